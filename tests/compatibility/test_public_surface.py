@@ -1,79 +1,74 @@
-"""Everything that programs may rely on. A line may be added to the list, but never removed."""
+"""`surface-released.txt` was listed from the released main. It only ever gains the lines of a later release."""
 
-import dataclasses
-import inspect
-import json
-from importlib import import_module
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
-import typer
+import pytest
 
-from kernrec_core import hookspecs
-from kernrec_core.catalog import component_class, component_names
-from kernrec_core.cli.commands import app
-from kernrec_core.data.options import ReadOptions
-from kernrec_core.data.table import Table
-from kernrec_core.evaluation.evaluate import Evaluation
-from kernrec_core.recommendation.recommend import Recommendation
+import kernrec_core
+from kernrec_core.catalog import component_class
+from kernrec_core.knowledge import Knowledge
 
-LISTED = Path(__file__).with_name("public-surface.txt")
-SCHEMA = Path(__file__).parents[2] / "docs" / "recipe.schema.json"
-MODULES = ("kernrec_core", "kernrec_core.knowledge", "kernrec_core.testing", "kernrec_core.metrics")
+lister = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("surface.py"))))
+RELEASED = lister.listed(lister.RELEASED)
 
 
-def arguments(name, function):
-    yield name
-    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-        position = "" if parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD) else f"{place}: "
-        if not parameter.name.startswith("_"):
-            yield f"{name}({position}{parameter.name})"
+def test_nothing_released_is_lost_and_nothing_becomes_public_by_accident():
+    found = lister.surface()
+    assert sorted(RELEASED - found) == []
+    assert sorted(found - RELEASED) == sorted(lister.listed(lister.ADDED))
 
 
-def python_names():
-    for module in map(import_module, MODULES):
-        defined = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__]
-        for name in getattr(module, "__all__", [name for name in defined if not name.startswith("_")]):
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
-            has_own_signature = inspect.isfunction(value) or name.endswith("SVC")
-            yield from arguments(path, value) if has_own_signature else [path]
-            if name.endswith("SVC"):
-                yield from (
-                    f"{path}.{member}" for member in vars(value) if not member.startswith(("_", "set_"))
-                )
-    for result in (Table, ReadOptions, Evaluation, Recommendation):
-        yield from (f"{result.__name__}.{field.name}" for field in dataclasses.fields(result))
+@pytest.mark.parametrize(
+    ("owner", "member", "line"),
+    [
+        (Knowledge, "without_families", "kernrec_core.knowledge.Knowledge.without_families(0: families)"),
+        (kernrec_core.Dataset, "of", "kernrec_core.Dataset.of(0: X)"),
+        (kernrec_core.Dataset, "encoded", "kernrec_core.Dataset.encoded"),
+        (
+            kernrec_core.DistanceKernel,
+            "of_squared_distance",
+            "kernrec_core.DistanceKernel.of_squared_distance",
+        ),
+        (kernrec_core.Kernel, "positive_definite", "kernrec_core.Kernel.positive_definite"),
+        (kernrec_core.MetaFeatureFamily, "extract", "kernrec_core.MetaFeatureFamily.extract(0: data)"),
+    ],
+)
+def test_a_renamed_member_is_noticed(monkeypatch, owner, member, line):
+    assert line in RELEASED & set(lister.python_names())
+    monkeypatch.setattr(owner, "renamed", vars(owner)[member], raising=False)
+    monkeypatch.delattr(owner, member)
+    assert line not in set(lister.python_names())
 
 
-def flags():
-    for name, command in typer.main.get_command(app).commands.items():
-        yield f"kernrec {name}"
-        for parameter in command.params:
-            options = [*parameter.opts, *parameter.secondary_opts]
-            yield from (f"kernrec {name} {option}" for option in options if option.startswith("-"))
+def test_a_renamed_argument_is_noticed(monkeypatch):
+    monkeypatch.setattr(kernrec_core.AutoSVC, "save", lambda self, file: None)
+    assert "kernrec_core.AutoSVC.save(0: path)" in RELEASED - set(lister.python_names())
 
 
-def components():
-    yield from (f"hook {name}" for name in vars(hookspecs) if name.startswith("kernrec_"))
-    for kind in ("kernels", "meta_features", "learners", "selectors", "classifiers"):
-        for name in component_names(kind):
-            if (cls := component_class(kind, name)).__module__.startswith("kernrec_plugins."):
-                yield f"{kind} {name}"
-                yield from (f"{kind} {name} {parameter}" for parameter in inspect.signature(cls).parameters)
+def test_a_renamed_fitted_attribute_is_noticed(monkeypatch):
+    fit = kernrec_core.KernelSVC.fit
+
+    def renaming(self, X, y):
+        self.support_counts_ = vars(fit(self, X, y)).pop("n_support_")
+        return self
+
+    monkeypatch.setattr(kernrec_core.KernelSVC, "fit", renaming)
+    assert {"fitted KernelSVC.n_support_", "fitted AutoSVC.params_"} & (RELEASED - set(lister.results())) == {
+        "fitted KernelSVC.n_support_"
+    }
+    assert "fitted AutoSVC.params_" in RELEASED
 
 
-def recipe_keys():
-    schema = json.loads(SCHEMA.read_text(encoding="utf-8"))  # another test keeps it current
-    for name, section in {"top": schema, **schema["$defs"]}.items():
-        yield from (f"recipe {name}.{key}" for key in section.get("properties", ()))
+def test_a_renamed_json_key_is_noticed(monkeypatch):
+    step = component_class("steps", "predict")
+    run = step.run
 
+    def renaming(self, context):
+        outcome = run(self, context)
+        outcome.json["labels"] = outcome.json.pop("predictions")
+        return outcome
 
-def surface():
-    return {*python_names(), *flags(), *components(), *recipe_keys()}
-
-
-def test_nothing_public_is_lost():
-    assert sorted(set(LISTED.read_text(encoding="utf-8").splitlines()) - surface()) == []
-
-
-def test_nothing_becomes_public_by_accident():
-    assert sorted(surface() - set(LISTED.read_text(encoding="utf-8").splitlines())) == []
+    monkeypatch.setattr(step, "run", renaming)
+    assert "predict --json.predictions" in RELEASED - set(lister.json_keys())
