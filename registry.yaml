@@ -1,7 +1,7 @@
-# Named, ordered line-ups that recipes can cite (`kernels: paper`), and the defaults.
+# Named, ordered presets that recipes can cite (`kernels: paper`), and the defaults.
 # Entry points say what is installed; only this file says what is used, so installing
 # a plugin never changes the result of an existing recipe.
-lineups:
+presets:
   kernels:
     paper: [linear, polynomial, rbf, sigmoid, laplace, multiquadric, rational_quadratic, spherical, spline, wave, circular]
     libsvm: [linear, polynomial, rbf, sigmoid]

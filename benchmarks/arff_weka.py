@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kernrec_core.data.table import read_frame
+from kernrec_plugins.tables.table import read_frame
 
 JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", "/usr/share/java/weka.jar"]
 TO_DENSE = "weka.filters.unsupervised.instance.SparseToNonSparse"

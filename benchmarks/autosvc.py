@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC
 from kernrec_core.data.dataset import stratified_sample
-from kernrec_core.evaluation.folds import held_out_rows, stratified_folds
+from kernrec_core.data.folds import held_out_rows, stratified_folds
 from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
 

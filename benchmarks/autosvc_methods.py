@@ -16,10 +16,10 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC
-from kernrec_core.auto import prior, verification
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.knowledge import Knowledge
+from kernrec_plugins.autosvc import prior, verification
 
 CS, GAMMAS = [0.1, 1, 10, 100, 1000], np.array([1 / 16, 1 / 4, 1, 4, 16])
 

@@ -15,10 +15,10 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import Dataset, Kernel, evaluate
-from kernrec_core.evaluation.folds import held_out_rows, stratified_folds
-from kernrec_core.evaluation.protocol import candidates_for
-from kernrec_core.svm.gram import GramBuilder
-from kernrec_core.svm.one_vs_one import class_starts, train
+from kernrec_core.data.folds import held_out_rows, stratified_folds
+from kernrec_plugins.svm.candidate import candidates_for
+from kernrec_plugins.svm.gram import GramBuilder
+from kernrec_plugins.svm.one_vs_one import class_starts, train
 
 SMALL = (
     "iris wine sonar glass heart-statlog ionosphere balance-scale breast-w diabetes vehicle credit-g pc4 cmc"

@@ -26,8 +26,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import component
-from kernrec_core.data.table import read_frame
 from kernrec_core.metrics import multilabel_measures
+from kernrec_plugins.tables.table import read_frame
 
 LEARNERS = ("br", "lp", "clr", "ilc", "mlknn", "rf_pct", "rank_cvmz", "rank_cvm")
 MEASURES = ("hamming_loss", "accuracy", "f1", "subset_accuracy", "ranking_loss")

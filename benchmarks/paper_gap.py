@@ -18,18 +18,19 @@ import pandas as pd
 from corpus import entries, print_row
 
 from kernrec_core import Dataset
-from kernrec_core.evaluation.measure import measure
-from kernrec_core.evaluation.protocol import Candidate, Protocol
 from kernrec_core.execution.executor import Executor, Outcome, Task
 from kernrec_core.knowledge import Knowledge
-from kernrec_core.knowledge.resumable import run_resumably
-from kernrec_core.registry import lineup
+from kernrec_core.registry import preset
+from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.protocol import Protocol
+from kernrec_plugins.knowledge.resumable import run_resumably
 from kernrec_plugins.study.corpus import Corpus, Scores
 from kernrec_plugins.study.design import Design
 from kernrec_plugins.study.experiment import Experiment
 from kernrec_plugins.study.tables import SUMMARY, summary
+from kernrec_plugins.svm.candidate import Candidate
 
-KERNELS = tuple(lineup("kernels", "paper"))
+KERNELS = tuple(preset("kernels", "paper"))
 PRINTED = ("sigmoid", "multiquadric", "circular")
 UNIT = {
     "linear": ["gamma"],
@@ -129,7 +130,7 @@ def compare_protocols(out: Path) -> None:
     answers = pd.read_csv(
         out / "answers.csv", keep_default_na=False, na_values=[""], dtype={"recommended": str}
     )
-    answers = answers[answers.learner.isin(lineup("learners", "paper"))]
+    answers = answers[answers.learner.isin(preset("learners", "paper"))]
     print(f"\nHit rates on {answers.dataset.nunique()} data sets, over the paper's learners.\n")
     columns = [
         "recommenders",

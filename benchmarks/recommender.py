@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_limits
 from kernrec_core import registry
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.metrics import recommendation_measures
-from kernrec_core.recommendation.experience import EXPERIMENT, Experience
-from kernrec_core.recommendation.pipeline import Pipeline
-from kernrec_core.recommendation.settings import chosen_families, chosen_pipeline
+from kernrec_plugins.recommendation.experience import EXPERIMENT, Experience
+from kernrec_plugins.recommendation.pipeline import Pipeline
+from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
 
 BETAS = (0.01, 0.10, 0.15)
 FOLDS = 6

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import yaml
 
-from kernrec_core.knowledge.base import FILE_NAME
-from kernrec_core.knowledge.loading import Loaded
-from kernrec_core.knowledge.manifest import MANIFEST, Entry, read_manifests
-from kernrec_core.knowledge.merging import export
+from kernrec_plugins.building.loading import Loaded
+from kernrec_plugins.building.manifest import MANIFEST, Entry, read_manifests
+from kernrec_plugins.knowledge.base import FILE_NAME
+from kernrec_plugins.knowledge.merging import export
 
 
 def sample(folder: Path, count: int, max_rows: int) -> list[Entry]:

@@ -15,7 +15,7 @@ from corpus import entries, print_row
 from evaluate_speed import SMALL, reference_loop, sorted_problem
 
 from kernrec_core import Kernel, evaluate
-from kernrec_core.evaluation.protocol import candidates_for
+from kernrec_plugins.svm.candidate import candidates_for
 
 IMBALANCED = "pc1 mw1 kc3 hepatitis"
 TIGHT, MOST_STEPS = 1e-8, 1_000_000  # LIBSVM never gets there if the best machine is a constant

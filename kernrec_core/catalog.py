@@ -1,5 +1,6 @@
 """What is installed: find components by kind and name, and build them."""
 
+import copy
 import inspect
 import logging
 from collections.abc import Iterable, Iterator
@@ -125,7 +126,7 @@ def _parameters(cls: type) -> tuple[list[str], list[str], bool]:
 
 
 def _offers(kind: str) -> dict[str, list[Offer]]:
-    if kind not in KINDS:
+    if kind not in (*KINDS, "sources"):
         raise InputError(f"There is no kind of component called {kind!r}. {suggest(kind, KINDS)}")
     return _inventory(_local_plugins).offers[kind]
 
@@ -140,8 +141,7 @@ def _installed() -> Inventory:
 
 @cache
 def _inventory(plugins: tuple[LocalPlugin, ...]) -> Inventory:
-    installed = _installed().offers
-    inventory = Inventory({kind: {n: list(c) for n, c in installed[kind].items()} for kind in KINDS})
+    inventory = Inventory(copy.deepcopy(_installed().offers)) if plugins else _installed()
     # A file that a recipe names is meant to be used, so its faults are errors, not warnings.
     for plugin in plugins:
         inventory.add(plugin.load(), plugin.name)

@@ -11,8 +11,9 @@ import pluggy
 from kernrec_core import hookspecs
 from kernrec_core.errors import suggest
 
-KINDS = tuple(name.removeprefix("kernrec_") for name in vars(hookspecs) if name.startswith("kernrec_"))
-_HOOKS = {f"kernrec_{kind}": kind for kind in KINDS}
+_HOOKS = {name: name.removeprefix("kernrec_") for name in vars(hookspecs) if name.startswith("kernrec_")}
+#: The kinds of component that users name. The other hooks furnish the command line and recipes.
+KINDS = tuple(kind for kind in _HOOKS.values() if kind not in ("commands", "sources"))
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Offer:
 class Inventory:
     """Every claim to a name, by kind, and a sentence on each thing that was wrong."""
 
-    offers: dict[str, dict[str, list[Offer]]] = field(default_factory=lambda: {kind: {} for kind in KINDS})
+    offers: dict[str, dict[str, list[Offer]]] = field(default_factory=lambda: defaultdict(dict))
     #: Faults that cost us components, so that they may explain why a name is unknown.
     failures: list[str] = field(default_factory=list)
     clashes: list[str] = field(default_factory=list)

@@ -59,3 +59,13 @@ def kernrec_executors() -> Components:  # type: ignore[empty-body]
 @hookspec
 def kernrec_comparators() -> Components:  # type: ignore[empty-body]
     """Provisional. Other ways to choose a kernel, which a study compares the recommender with."""
+
+
+@hookspec
+def kernrec_commands() -> Components:  # type: ignore[empty-body]
+    """Provisional. Commands of `kernrec`, each as "module:function", with a signature that typer reads."""
+
+
+@hookspec
+def kernrec_sources() -> Components:  # type: ignore[empty-body]
+    """Provisional. Under the name "table", the class that checks and reads a recipe's `data`."""

@@ -1,4 +1,4 @@
-"""The named line-ups and defaults of `registry.yaml`."""
+"""The named presets and defaults of `registry.yaml`."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -21,14 +21,14 @@ def default(key: str) -> Any:
     return _registry()["defaults"][key]
 
 
-def lineups(kind: str) -> dict[str, list[str]]:
-    """The line-ups of one kind, by name."""
-    return _registry()["lineups"].get(kind, {})
+def presets(kind: str) -> dict[str, list[str]]:
+    """The presets of one kind, by name."""
+    return _registry()["presets"].get(kind, {})
 
 
-def lineup(kind: str, choice: Any = None) -> list[Any]:
-    """`choice` as a flat list: line-up names are expanded, other entries kept, and None is the default."""
+def preset(kind: str, choice: Any = None) -> list[Any]:
+    """`choice` as a flat list: preset names are expanded, other entries kept, and None is the default."""
     choice = default(kind) if choice is None else choice
     entries = choice if isinstance(choice, Sequence) and not isinstance(choice, str) else [choice]
-    named = lineups(kind)
+    named = presets(kind)
     return [item for e in entries for item in (named[e] if isinstance(e, str) and e in named else [e])]

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 #: The extra that each command needs. Any other command gets the tests' too.
-EXTRAS = {"kernrec": "", "ruff": "[lint]", "mypy": "[lint]"}
+EXTRAS = {"kernrec": "", "ruff": "[lint]", "mypy": "[lint]", "lint-imports": "[lint]"}
 
 
 def install(extra: str) -> None:

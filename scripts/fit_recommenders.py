@@ -8,13 +8,13 @@ Run it after changing that base or the default recommender in registry.yaml.
 import numpy as np
 
 from kernrec_core.knowledge import Knowledge
-from kernrec_core.recommendation import shipped
-from kernrec_core.recommendation.experience import Experience
-from kernrec_core.recommendation.pipeline import Pipeline
-from kernrec_core.recommendation.settings import chosen_families, chosen_pipeline
 from kernrec_plugins.classifiers.forest import Forest
 from kernrec_plugins.learners.base_models import Constant
 from kernrec_plugins.learners.binary_relevance import BinaryRelevance
+from kernrec_plugins.recommendation import shipped
+from kernrec_plugins.recommendation.experience import Experience
+from kernrec_plugins.recommendation.pipeline import Pipeline
+from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
 
 
 def flattened(pipeline: Pipeline) -> shipped.Forests:

@@ -16,11 +16,11 @@ import typer
 from kernrec_core import hookspecs, registry
 from kernrec_core.catalog import KINDS, component_class, component_names, offer
 from kernrec_core.cli.commands import app
-from kernrec_core.data.options import ReadOptions
 from kernrec_core.description import as_written, describe
 from kernrec_core.recipes.recipe import Recipe
 from kernrec_core.recipes.schema import recipe_schema
 from kernrec_core.recipes.section import Section
+from kernrec_plugins.tables.options import ReadOptions
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 GENERATED = "<!-- scripts/generate_docs.py writes everything below this line. -->"
@@ -48,7 +48,8 @@ def flag_table(parameters: Iterable[Any]) -> str:
 
 
 def commands() -> Iterator[str]:
-    found = typer.main.get_command(app).commands
+    group = typer.main.get_command(app)
+    found = {name: group.get_command(None, name) for name in group.list_commands(None)}
     for name, command in found.items():
         yield f"## kernrec {name}"
         reads = any(parameter.name in TABLE_FLAGS for parameter in command.params)
@@ -80,10 +81,10 @@ def components() -> Iterator[str]:
             continue
         yield f"## {kind}"
         yield getattr(hookspecs, f"kernrec_{kind}").__doc__
-        if lineups := registry.lineups(kind):
+        if presets := registry.presets(kind):
             yield table(
-                ["line-up", kind],
-                ([f"`{name}`", ", ".join(map(str, names))] for name, names in lineups.items()),
+                ["preset", kind],
+                ([f"`{name}`", ", ".join(map(str, names))] for name, names in presets.items()),
             )
         for name in built_in(kind):
             found = describe(kind, name)
@@ -118,7 +119,9 @@ def keys_of(section: type[Section], heading: str, level: int) -> Iterator[str]:
         ([f"`{k}`", default(f), f.description or ""] for k, f in fields.items()),
     )
     for key, field in fields.items():
-        for inner in dict.fromkeys(sections_in(field.annotation)):
+        is_data = section is Recipe and key == "data"
+        annotation = component_class("sources", "table") if is_data else field.annotation
+        for inner in dict.fromkeys(sections_in(annotation)):
             yield from keys_of(inner, key if section is Recipe else f"{heading}.{key}", 3)
 
 

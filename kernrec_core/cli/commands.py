@@ -1,39 +1,79 @@
-"""The commands and their flags. Each is a short recipe, so defaults and checks live with the steps."""
+"""The command line's frame: `run`, `plugins`, and a place for the commands that plugins offer."""
 
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated
+from pkgutil import resolve_name
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperGroup
 
-from kernrec_core.cli.table_flags import one_step
+from kernrec_core.cli.options import AsJson, shared_values
+from kernrec_core.discovery import Offer, cause, discover
+
+_PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None}
+
+
+class _WithPlugins(TyperGroup):
+    """Imports a plugin's command only when it is wanted."""
+
+    @cached_property
+    def _offers(self) -> dict[str, list[Offer]]:
+        return discover().offers["commands"]
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(dict.fromkeys([*self._offers, *self.commands]))
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in self.commands:
+            offers = self._offers
+            # All are mounted for an unknown name, so that typer can suggest the nearest.
+            for name in [cmd_name] if cmd_name in offers else offers.keys() - self.commands.keys():
+                self._mount(name, offers[name][0])
+        return self.commands.get(cmd_name)
+
+    def _mount(self, name: str, offer: Offer) -> None:
+        try:
+            function = resolve_name(offer.target) if isinstance(offer.target, str) else offer.target
+            command = _as_command(function)
+        except Exception as error:
+            typer.echo(f"Warning: The command {name} of {offer.package} failed: {cause(error)}", err=True)
+            return
+        if group := getattr(function, "shared_options", None):
+            command.params += _shared(group)
+        command.name = name
+        self.add_command(command)
+
+
+def _as_command(function: Callable[..., object]) -> Any:
+    single = typer.Typer(**_PLAIN)
+    single.command()(function)
+    return typer.main.get_command(single)
+
+
+@cache
+def _shared(group: Callable[..., object]) -> list[Any]:
+    """The group's options, which hand their values to `shared_values` and not to the command."""
+
+    def remember(context: typer.Context, option: Any, value: Any) -> None:
+        if value not in (None, (), []):
+            shared_values(context)[option.name] = value
+
+    options = _as_command(group).params
+    for option in options:
+        option.expose_value, option.callback = False, remember
+    return options
+
 
 app = typer.Typer(
-    add_completion=False,
+    cls=_WithPlugins,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    **_PLAIN,
 )
-
-Table = Annotated[
-    str, Argument(metavar="DATA", help="A table: CSV or other text, xlsx, ARFF, Parquet or LIBSVM.")
-]
-AsJson = Annotated[
-    bool, Option("--json", help="Print one JSON object, and nothing else, on standard output.")
-]
-Beta = Annotated[
-    float | None,
-    Option(metavar="B", help="The share of AUC worth giving up for ten times the speed. Default: 0.01."),
-]
-Jobs = Annotated[int | None, Option(metavar="N", help="How many cores to use. Default: all.")]
-Seed = Annotated[int | None, Option(metavar="N", help="Seeds the folds and samples. Default: 0.")]
-Kernels = Annotated[
-    list[str] | None,
-    Option(metavar="LIST", help="Kernels or line-ups, as in 'libsvm, laplace'. Default: the paper's eleven."),
-]
-Knowledge = Annotated[str | None, Option(metavar="PATH", help="A knowledge base. Default: the shipped one.")]
-Report = Annotated[str | None, Option(metavar="HTML", help="Also write a self-contained report.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -49,79 +89,6 @@ def kernrec(
     version: Annotated[bool, Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Find the SVM kernels that suit a table, and get the fitted model."""
-
-
-@app.command()
-@one_step
-def recommend(
-    path: Table,
-    beta: Beta = None,
-    knowledge: Knowledge = None,
-    report: Report = None,
-    as_json: AsJson = False,
-) -> None:
-    """Name the kernels likely to suit a table, training no SVM."""
-
-
-@app.command()
-@one_step
-def evaluate(
-    path: Table,
-    beta: Beta = None,
-    repeats: Annotated[
-        int | None, Option(metavar="R", help="Repeats of the cross-validation. Default: 10.")
-    ] = None,
-    folds: Annotated[int | None, Option(metavar="F", help="Folds in each repeat. Default: 10.")] = None,
-    kernels: Kernels = None,
-    jobs: Jobs = None,
-    seed: Seed = None,
-    report: Report = None,
-    as_json: AsJson = False,
-) -> None:
-    """Cross-validate kernels on a table, and name those that do best."""
-
-
-@app.command()
-@one_step
-def fit(
-    path: Table,
-    model: Annotated[str, Option("-o", "--output", metavar="MODEL", help="Where to save the model.")],
-    budget: Annotated[
-        float | None, Option(metavar="SECONDS", help="Seconds for the search and the final fit.")
-    ] = None,
-    scoring: Annotated[
-        str | None,
-        Option(
-            metavar="NAME", help="roc_auc, accuracy or balanced_accuracy. Default: both AUC and accuracy."
-        ),
-    ] = None,
-    class_weight: Annotated[
-        str | None, Option(metavar="balanced", help="Give each class the same total weight.")
-    ] = None,
-    kernels: Kernels = None,
-    knowledge: Knowledge = None,
-    jobs: Jobs = None,
-    seed: Seed = None,
-    report: Report = None,
-    as_json: AsJson = False,
-) -> None:
-    """Shortlist SVMs for a table, verify them, and save the best."""
-
-
-@app.command()
-@one_step
-def predict(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model that `kernrec fit` saved.")],
-    path: Table,
-    output: Annotated[
-        str | None, Option("-o", "--output", metavar="CSV", help="Write the labels here.")
-    ] = None,
-    probabilities: Annotated[
-        bool | None, Option("--probabilities", help="Add each class's probability.", show_default=False)
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Label new rows with a saved model."""
 
 
 @app.command()

@@ -1,56 +1,5 @@
-"""What a reader of one file format provides. The core does the rest: types, gaps, target and checks."""
+"""The public names for readers of file formats."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from kernrec_plugins.tables.reader import Cells, Reader
 
-from kernrec_core.data.options import ReadOptions
-from kernrec_core.data.reading.source import Source
-
-if TYPE_CHECKING:
-    from kernrec_core.data.reading.text import Column
-
-Verbatim = Callable[[Sequence[str]], Collection[int]]
-"""Given the column names, the positions of the columns that must come back as text, as written."""
-
-
-@dataclass
-class Cells:
-    """A file's columns, before any is chosen or judged.
-
-    names: empty text for a column that has no name.
-    columns: each a float64 array with NaN for gaps, or `Text`, which may still turn out to hold numbers.
-    place: where a row, counted from 0, stands in the file, such as "line 12".
-    declared: positions of text that the file says is text, so that "?" and "1" are categories.
-    dates: positions of float columns that count days since 1970.
-    sparse: whether names are `x` and an index, and a column that the file never mentions holds zeros.
-    decimal: the decimal mark, if the format or the numbers already read show it.
-    usual_decimal: the mark that is usual in such files.
-    """
-
-    names: list[str]
-    columns: list["Column"]
-    place: Callable[[int], str]
-    declared: Collection[int] = ()
-    dates: Collection[int] = ()
-    sparse: bool = False
-    decimal: str | None = None
-    usual_decimal: str = "."
-
-
-class Reader(ABC):
-    """A file format."""
-
-    suffixes: ClassVar[tuple[str, ...]] = ()
-    """A file with one of these endings is offered to this reader first."""
-    fallback: ClassVar[bool] = False
-    """Whether to ask this reader only after all the others."""
-
-    @abstractmethod
-    def recognises(self, source: Source) -> bool:
-        """Whether the content is in this format. It should look at the opening only."""
-
-    @abstractmethod
-    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
-        """The file's cells. Guesses go to `source.notes`, and a fault raises `InputError`."""
+__all__ = ["Cells", "Reader"]

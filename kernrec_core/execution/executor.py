@@ -19,7 +19,7 @@ Task = tuple[Any, tuple[Any, ...]]
 Reply = tuple[Any, str | None, float]
 
 
-class Outcome(NamedTuple):
+class TaskResult(NamedTuple):
     """How a task ended. `error` is None, a message about bad input, or the traceback of a bug."""
 
     tag: Any
@@ -28,11 +28,14 @@ class Outcome(NamedTuple):
     seconds: float
 
 
+Outcome = TaskResult  # the released name
+
+
 class Executor(ABC):
     """A way to run tasks. Workers need kernrec and its installed plugins, but none of the caller's files."""
 
     @abstractmethod
-    def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Outcome]:
+    def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[TaskResult]:
         """Yield one outcome per task as each ends. Tasks start in order and are drawn only when needed."""
 
 

@@ -1,7 +1,5 @@
-"""The knowledge base: what was measured on known data sets. Reading it needs only NumPy."""
+"""The public names of the knowledge base."""
 
-from kernrec_core.knowledge.base import Knowledge, KnowledgeLike
-from kernrec_core.knowledge.records import KnownDataset
-from kernrec_core.knowledge.results import MetaFeatures, Results
+from kernrec_plugins.knowledge import Knowledge, KnowledgeLike, KnownDataset, MetaFeatures, Results
 
 __all__ = ["Knowledge", "KnowledgeLike", "KnownDataset", "MetaFeatures", "Results"]

@@ -1,4 +1,4 @@
-"""How a recipe names components: `rbf`, `{rbf: {width: 2}}`, or a line-up of `registry.yaml`."""
+"""How a recipe names components: `rbf`, `{rbf: {width: 2}}`, or a preset of `registry.yaml`."""
 
 import inspect
 from dataclasses import dataclass, field
@@ -93,7 +93,7 @@ class OneOf:
 
 
 class ManyOf(OneOf):
-    """`Annotated[list[Choice], ManyOf("kernels")]` is a field that names components and line-ups."""
+    """`Annotated[list[Choice], ManyOf("kernels")]` is a field that names components and presets."""
 
     def read(self, value: Any) -> Any:
         chosen: list[Choice | None] = []
@@ -111,12 +111,12 @@ class ManyOf(OneOf):
         return chosen
 
     def _expanded(self, entry: Any) -> list[Any]:
-        lineups = registry.lineups(self.kind)
-        if isinstance(entry, str) and entry not in (names := [*lineups, *component_names(self.kind), "none"]):
+        presets = registry.presets(self.kind)
+        if isinstance(entry, str) and entry not in (names := [*presets, *component_names(self.kind), "none"]):
             hint = suggest(entry, names)
-            if any(hint.startswith(f"Did you mean {lineup!r}") for lineup in lineups):
-                raise InputError(f"There is no line-up of {self.kind} called {entry!r}. {hint}")
-        return registry.lineup(self.kind, [entry])
+            if any(hint.startswith(f"Did you mean {preset!r}") for preset in presets):
+                raise InputError(f"There is no preset of {self.kind} called {entry!r}. {hint}")
+        return registry.preset(self.kind, [entry])
 
     def write(self, value: Any) -> Any:
         return [OneOf.write(self, entry) for entry in as_list(value)]
@@ -125,5 +125,5 @@ class ManyOf(OneOf):
         self, core: CoreSchema, handler: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
         entry = super().__get_pydantic_json_schema__(core, handler)
-        entry["examples"] = [*registry.lineups(self.kind), *entry["examples"]]
+        entry["examples"] = [*registry.presets(self.kind), *entry["examples"]]
         return {**entry, "type": ["string", "object", "array"], "items": entry, "minItems": 1}

@@ -7,7 +7,6 @@ from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, Val
 
 from kernrec_core.catalog import component_class
 from kernrec_core.recipes.choices import Choice, OneOf
-from kernrec_core.recipes.data import Data
 from kernrec_core.recipes.fields import AnyNumberOf, Count, InputFile, RecipePath, Seed, Several
 from kernrec_core.recipes.section import Section, name_and_settings, refusal
 from kernrec_core.recipes.step import Step
@@ -33,6 +32,15 @@ def _write_step(named: NamedStep) -> dict[str, Any]:
     return {named.name: named.step.model_dump(mode="json", by_alias=True)}
 
 
+def _read_data(value: Any, info: ValidationInfo) -> Section | None:
+    source = cast(type[Section], component_class("sources", "table"))
+    return None if value is None else source.model_validate(value, context=info.context)
+
+
+def _write_data(data: Section | None) -> dict[str, Any] | None:
+    return None if data is None else data.model_dump(mode="json")
+
+
 def _existing_folder(path: Path) -> Path:
     if not path.is_dir():
         raise ValueError(f"{path} is not a folder. Check the path: it leads to {path.absolute()}.")
@@ -49,7 +57,7 @@ class Plugins(Section):
 class Recipe(Plugins):
     """Some data, and the steps to take. Paths start at the recipe's folder."""
 
-    data: Data | None = None
+    data: Annotated[Any, PlainValidator(_read_data), PlainSerializer(_write_data)] = None
     """The table that steps such as `recommend`, `evaluate` and `fit` work on."""
     data_dir: Annotated[RecipePath, AfterValidator(_existing_folder)] | None = None
     """A folder of data sets with a manifest. `--data-dir` overrides it."""

@@ -25,8 +25,9 @@ class _Generator(GenerateJsonSchema):
 def recipe_schema() -> dict[str, Any]:
     """The schema for the steps that are installed."""
     steps: dict[str, Any] = {name: component_class("steps", name) for name in component_names("steps")}
+    source: Any = component_class("sources", "table")
     references, whole = models_json_schema(
-        [(model, "validation") for model in (Recipe, *steps.values())], schema_generator=_Generator
+        [(model, "validation") for model in (Recipe, source, *steps.values())], schema_generator=_Generator
     )
     definitions = whole["$defs"]
     recipe = definitions.pop("Recipe")
@@ -42,5 +43,9 @@ def recipe_schema() -> dict[str, Any]:
     definitions["Step"] = {"anyOf": [{"enum": list(steps)}, {"type": "object", **with_settings}]}
     step = {"$ref": "#/$defs/Step"}
     recipe["properties"]["steps"]["anyOf"] = [{"type": "array", "items": step, "minItems": 1}, step]
-    recipe["properties"]["data"]["anyOf"].insert(0, {"type": "string"})
+    recipe["properties"]["data"]["anyOf"] = [
+        {"type": "string"},
+        references[source, "validation"],
+        {"type": "null"},
+    ]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **recipe, "$defs": definitions}

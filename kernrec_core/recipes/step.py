@@ -14,8 +14,6 @@ from kernrec_core.threads import job_count
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from kernrec_core.data.table import Table
-    from kernrec_core.recipes.data import Data
     from kernrec_core.recipes.recipe import Recipe
 
 __all__ = ["Outcome", "Run", "Section", "Step"]
@@ -42,8 +40,8 @@ class Run:
         self.out: Path = recipe.out
 
     @property
-    def data(self) -> "Data":
-        """The recipe's `data`, not yet read."""
+    def data(self) -> Any:
+        """The recipe's `data`, not yet read. Its class comes from the hook `kernrec_sources`."""
         if self._recipe.data is None:
             raise InputError("This step needs a table. Add `data: FILE` at the top of the recipe.")
         return self._recipe.data
@@ -54,7 +52,7 @@ class Run:
         return self.data.name
 
     @cached_property
-    def table(self) -> "Table":
+    def table(self) -> Any:
         """The recipe's table, read once."""
         self.table = table = self.data.read()
         for note in table.notes:

@@ -20,7 +20,7 @@ import kernrec_core
 from kernrec_core import hookspecs
 from kernrec_core.catalog import component_class, component_names
 from kernrec_core.cli.commands import app
-from kernrec_core.data.options import ReadOptions
+from kernrec_plugins.tables.options import ReadOptions
 
 HERE = Path(__file__).parent
 RELEASED, ADDED = HERE / "surface-released.txt", HERE / "surface-added.txt"

@@ -1,4 +1,4 @@
-"""`surface-released.txt` was listed from the released main. It only ever gains the lines of a later release."""
+"""`surface-released.txt` was listed from the released main. It only gains a later release's lines."""
 
 import runpy
 from pathlib import Path

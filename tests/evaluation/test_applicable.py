@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from kernrec_core.evaluation.applicable import _chi_squared_tail, applicable_mask, arr, arr_against, judge
+from kernrec_plugins.evaluation.applicable import _chi_squared_tail, applicable_mask, arr, arr_against, judge
 
 
 def test_arr_is_the_papers_equation_1():

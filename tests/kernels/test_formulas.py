@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernrec_core import InputError, component
-from kernrec_core.registry import lineup
+from kernrec_core.registry import preset
 
 X = np.array([[0.0, 0.0], [3.0, 4.0], [1.0, -2.0], [0.5, 0.25], [-6.0, 9.0]])
 S = math.sqrt(sum(math.dist(x, z) ** 2 for x in X for z in X) / len(X) ** 2)
-KERNELS = lineup("kernels", "paper")
+KERNELS = preset("kernels", "paper")
 
 
 def circular(u, sign=1):

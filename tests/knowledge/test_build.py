@@ -9,10 +9,11 @@ from sklearn.dummy import DummyClassifier
 
 from kernrec_core import Dataset, InputError, component, read_table
 from kernrec_core.catalog import component_class
-from kernrec_core.evaluation.measure import measure
-from kernrec_core.evaluation.protocol import Protocol, candidates_for
-from kernrec_core.knowledge import Knowledge, keys, loading, subjects
 from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.protocol import Protocol
+from kernrec_plugins.knowledge import Knowledge, keys, loading, subjects
+from kernrec_plugins.svm.candidate import candidates_for
 
 
 def names(holder):
@@ -125,7 +126,7 @@ def test_new_versions_and_edited_plugins_are_measured_again(project, monkeypatch
     assert project.knowledge.meta_features().values[:, 0].tolist() == [100, 80, 60]
     monkeypatch.setattr(component_class("kernels", "rbf"), "version", 99)
     assert project.build(labels=labels)["measured"] == 3
-    monkeypatch.setattr("kernrec_core.evaluation.protocol.SOLVER_VERSION", 99)
+    monkeypatch.setattr("kernrec_plugins.evaluation.protocol.SOLVER_VERSION", 99)
     assert project.build(labels=labels)["measured"] == 6
 
 
@@ -205,7 +206,7 @@ def test_a_worker_with_other_versions_is_not_believed(project, monkeypatch, capl
         monkeypatch.setattr(rbf, "version", 99)
         return honest(*arguments, **more)
 
-    monkeypatch.setattr("kernrec_core.evaluation.measure.measure", upgraded)
+    monkeypatch.setattr("kernrec_plugins.evaluation.measure.measure", upgraded)
     with pytest.raises(InputError, match="Every data set failed"):
         project.build()
     assert "another version" in caplog.text
@@ -262,7 +263,7 @@ def test_bad_manifests_are_refused(project, cli, manifest, message):
 def test_the_shipped_list_of_the_papers_sets_matches_the_manifest(shared):
     from importlib.resources import files
 
-    shipped = files("kernrec_core.knowledge").joinpath("paper-manifest.csv").read_text("utf-8")
+    shipped = files("kernrec_plugins.building").joinpath("paper-manifest.csv").read_text("utf-8")
     original = (shared / "data/paper/manifest.csv").read_text("utf-8")
     facts = [
         [

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from kernrec_core import InputError
-from kernrec_core.evaluation.applicable import judge
 from kernrec_core.knowledge import Knowledge
-from kernrec_core.knowledge.export import main as export
+from kernrec_plugins.evaluation.applicable import judge
+from kernrec_plugins.knowledge.export import main as export
 
 FROZEN = Path(__file__).with_name("format-1.sqlite")
 
@@ -53,7 +53,7 @@ def test_the_first_format_still_gives_the_same_answers():
 
 def test_reading_needs_only_numpy():
     script = (
-        "import sys; from kernrec_core.knowledge import Knowledge;"
+        "import sys; from kernrec_plugins.knowledge import Knowledge;"
         "Knowledge.of(sys.argv[1]).results('labels').means('auc');"
         "assert not {'scipy', 'pandas', 'sklearn', 'numba', 'pydantic'} & set(sys.modules)"
     )

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from kernrec_core import InputError, component
-from kernrec_core.knowledge import Knowledge, sqlite
-from kernrec_core.knowledge.resumable import count_pending, run_resumably
+from kernrec_plugins.knowledge import Knowledge, sqlite
+from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
 
 NO_SVMS = {"experiments": {}}  # workers then start without numba
 

@@ -10,7 +10,7 @@ from sklearn import datasets
 from sklearn.utils import Bunch
 
 from kernrec_core import InputError
-from kernrec_core.knowledge.openml import read_openml
+from kernrec_plugins.tables.openml import read_openml
 
 FRAME = pd.DataFrame(
     {

@@ -6,8 +6,8 @@ import numpy as np
 import yaml
 
 from kernrec_core.knowledge import Knowledge
-from kernrec_core.knowledge.base import SHIPPED
 from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.knowledge.base import SHIPPED
 
 RECIPE = Path(__file__).parents[2] / "examples" / "knowledge.yaml"
 

@@ -32,7 +32,7 @@ def learner(request):
 @pytest.fixture(scope="session")
 def mulan(shared):
     """Reads a benchmark's standard split, scaled to [0, 1] by the training range."""
-    from kernrec_core.data.table import read_frame
+    from kernrec_plugins.tables.table import read_frame
 
     folder = shared / "data" / "multilabel"
     with (folder / "manifest.csv").open(encoding="utf-8", newline="") as lines:

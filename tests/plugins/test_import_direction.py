@@ -19,12 +19,6 @@ def imports(folder):
     return found
 
 
-def test_the_core_never_imports_a_plugin():
-    assert not {
-        name: file for name, file in imports("kernrec_core").items() if name.startswith("kernrec_plugins")
-    }
-
-
 def test_the_template_uses_only_public_names_and_no_numba():
     used = {name for name in imports("examples/plugin/src") if name.startswith(("kernrec", "numba"))}
     assert used <= {f"kernrec_core.{name}" for name in kernrec_core.__all__}

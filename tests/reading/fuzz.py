@@ -15,7 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 from kernrec_core import InputError, read_table
-from kernrec_core.data.new_rows import read_like
+from kernrec_plugins.tables.new_rows import read_like
 
 PIECES = [
     *(bytes([byte]) for byte in b",;|\t \n\r\"'\\{}%#?:.-+@()01e\0\xe9\x0c\x1a"),
@@ -54,7 +54,7 @@ def outcome(content):
 def check(content, other):
     started = time.process_time()
     table, fast = outcome(content)
-    with mock.patch("kernrec_plugins.readers.delimited._read_regular", return_value=None):
+    with mock.patch("kernrec_plugins.tables.formats.delimited._read_regular", return_value=None):
         assert outcome(content)[1] == fast, "the two ways disagree"
     if table is not None:
         with contextlib.suppress(InputError):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from kernrec_core.data.table import read_frame
+from kernrec_plugins.tables.table import read_frame
 
 WEKA = Path("/usr/share/java/weka.jar")
 QUIRKS = r"""% it's a comment {with braces}

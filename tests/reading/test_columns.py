@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from kernrec_core.data.reading.dates import all_days, days
-from kernrec_core.data.reading.numbers import number
+from kernrec_plugins.tables.reading.dates import all_days, days
+from kernrec_plugins.tables.reading.numbers import number
 
 
 @pytest.fixture

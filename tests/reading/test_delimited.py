@@ -224,8 +224,8 @@ def test_bad_file(refusal, content, cause):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("kernrec_plugins.readers.parsing._BLOCK_BYTES", 300)
-    monkeypatch.setattr("kernrec_plugins.readers.parsing._BLOCK_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr("kernrec_plugins.tables.formats.parsing._BLOCK_BYTES", 300)
+    monkeypatch.setattr("kernrec_plugins.tables.formats.parsing._BLOCK_BYTES_PER_COLUMN", 0)
 
 
 def test_blocks_that_differ_in_type_are_read_alike(read, small_blocks):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from kernrec_core import InputError, read_table
-from kernrec_core.data.layout import layout_of
-from kernrec_core.data.new_rows import read_like
+from kernrec_plugins.tables.layout import layout_of
+from kernrec_plugins.tables.new_rows import read_like
 
 TRAINING = "id,mass,doors,seen,kind\n" + "".join(
     f"S{k},{k}.5,{['02', '4', '5more'][k % 3]},{k + 1}/01/1970,{'ab'[k % 2]}\n" for k in range(20)

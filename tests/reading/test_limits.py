@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from kernrec_core.data.reading import limits
+from kernrec_plugins.tables.reading import limits
 
 ARFF = "@relation r\n" + "".join(f"@attribute a{j} numeric\n" for j in range(2000)) + "@data\n"
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kernrec_core import InputError, read_table
-from kernrec_core.data.spreadsheet import csv_text, write_csv
+from kernrec_plugins.tables.spreadsheet import csv_text, write_csv
 
 SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").glob("*.*[vtxf]"))]
 # A letter at each end, so that the text is neither padded nor a number or a gap.

@@ -35,7 +35,7 @@ def recipe(tmp_path):
         ("report: cells.csv/report.html", "report: Cannot write"),
         ("kernels: []", "kernels: The list is empty"),
         ("kernels: [rbff]", "kernels: 'rbff' is not among the installed kernels. Did you mean 'rbf'?"),
-        ("kernels: papr", "kernels: There is no line-up of kernels called 'papr'. Did you mean 'paper'?"),
+        ("kernels: papr", "kernels: There is no preset of kernels called 'papr'. Did you mean 'paper'?"),
         ("kernels: [paper, rbf]", "kernels: rbf is listed twice"),
         ("kernels: {rbf: {widht: 2}}", "kernels: 'rbf' has no parameter 'widht'. Did you mean 'width'?"),
         ("kernels: {rbf: {width: -1}}", "kernels: width must be a finite number above 0, not -1."),

@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import rankdata
 
 from kernrec_core import InputError
-from kernrec_core.recommendation.pipeline import Pipeline, RankScaler, never_empty
+from kernrec_plugins.knowledge.ranks import RankScaler
+from kernrec_plugins.recommendation.pipeline import Pipeline, never_empty
 
 FEATURES = np.random.RandomState(0).normal(size=(40, 5)) * [1, 1e30, 1, 1e-9, 1]
 LABELS = np.c_[FEATURES[:, 1] > 0, FEATURES[:, 1] <= 0]

@@ -10,10 +10,10 @@ import pytest
 from kernrec_core import Dataset, recommend, registry
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.metrics import top_hits, top_pick
-from kernrec_core.recommendation import shipped
-from kernrec_core.recommendation.experience import Experience
-from kernrec_core.recommendation.settings import chosen_families, chosen_pipeline
-from kernrec_core.recommendation.similarity import Neighbourhood
+from kernrec_plugins.recommendation import shipped
+from kernrec_plugins.recommendation.experience import Experience
+from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
+from kernrec_plugins.recommendation.similarity import Neighbourhood
 
 STALE = "run python scripts/fit_recommenders.py"
 
@@ -62,7 +62,7 @@ def test_any_beta_gets_an_answer(table, beta):
     result = recommend(*table("rings", 100), beta=beta)
     assert result.recommended
     assert list(result.scores)[: len(result.recommended)] == result.recommended
-    assert sorted(result.scores) == sorted(registry.lineup("kernels", "paper"))
+    assert sorted(result.scores) == sorted(registry.preset("kernels", "paper"))
     assert all(0 <= score <= 1 for score in result.scores.values())
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kernrec_core import component
-from kernrec_core.recommendation.pipeline import Pipeline
+from kernrec_plugins.recommendation.pipeline import Pipeline
 from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.corpus import Corpus, Scores

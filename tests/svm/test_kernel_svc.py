@@ -11,8 +11,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kernrec_core import InputError, KernelSVC, component, evaluate
 from kernrec_core.data import columns
-from kernrec_core.svm import decomposition
-from kernrec_core.svm.fitted import fit_svm
+from kernrec_plugins.svm import decomposition
+from kernrec_plugins.svm.fitted import fit_svm
 
 
 @parametrize_with_checks([KernelSVC()])

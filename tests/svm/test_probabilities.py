@@ -7,8 +7,8 @@ from scipy.stats import rankdata
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 
-from kernrec_core.svm.calibration import Calibration
-from kernrec_core.svm.scaling import Scaling
+from kernrec_plugins.svm.calibration import Calibration
+from kernrec_plugins.svm.scaling import Scaling
 
 RNG = np.random.default_rng(0)
 

@@ -13,7 +13,7 @@ from kernrec_core.data.columns import Columns
 from kernrec_core.data.labels import encode_labels, label_array
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.classifiers.training import Model, TrainingTable
+from kernrec_plugins.classifiers.training import Predictor, TrainingTable
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -52,7 +52,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         return TrainingTable(values, np.zeros(values.shape[1], np.int64) if levels is None else levels)
 
     @abstractmethod
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Model:
+    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         """A model of the class indices `y`, in which -1 leaves a row out. `self` is not changed."""
 
     def check_parameters(self) -> None:

@@ -13,7 +13,7 @@ from kernrec_plugins.classifiers.forest import fit_forest
 from kernrec_plugins.classifiers.ib1 import fit_ib1
 from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
 from kernrec_plugins.classifiers.ripper import fit_ripper
-from kernrec_plugins.classifiers.training import Model, TrainingTable
+from kernrec_plugins.classifiers.training import Predictor, TrainingTable
 
 
 class IB1(BaseClassifier):
@@ -25,7 +25,7 @@ class IB1(BaseClassifier):
     Source: Aha, Kibler and Albert, "Instance-based learning algorithms", Machine Learning 6, 1991.
     """
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Model:
+    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_ib1(table, y, n_classes)
 
 
@@ -38,7 +38,7 @@ class NaiveBayes(BaseClassifier):
     Source: John and Langley, "Estimating continuous distributions in Bayesian classifiers", UAI 1995.
     """
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Model:
+    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_naive_bayes(table, y, n_classes)
 
 
@@ -67,7 +67,7 @@ class C45(BaseClassifier):
         require_whole("min_rows", self.min_rows, 1)
         require_choice("prune", self.prune, (True, False))
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Model:
+    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_c45(table, y, n_classes, self.confidence, self.min_rows, self.prune)
 
 
@@ -95,7 +95,7 @@ class Ripper(BaseClassifier):
         require_whole("optimizations", self.optimizations, 0)
         require_whole("min_rows", self.min_rows, 1)
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Model:
+    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_ripper(table, y, n_classes, self.optimizations, self.min_rows, seed)
 
 
@@ -139,5 +139,5 @@ class RandomForest(BaseClassifier):
             "Give 'sqrt', 'log2', a number of columns, a share up to 1.0, or None for all."
         )
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Model:
+    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_forest(table, y, n_classes, self.n_estimators, self._n_tried(len(table.levels)), seed)

@@ -11,7 +11,7 @@ from kernrec_core.compilation import compiled
 from kernrec_core.errors import InputError
 
 
-class Model(Protocol):
+class Predictor(Protocol):
     """What each `fit_...` function of this package returns."""
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:

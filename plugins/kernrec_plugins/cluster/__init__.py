@@ -6,6 +6,6 @@ from kernrec_core.hookspecs import Components, hookimpl
 @hookimpl
 def kernrec_executors() -> Components:
     return {
-        "processes": "kernrec_core.execution.processes:Processes",
+        "processes": f"{__name__}.processes:Processes",
         "dask": f"{__name__}.dask_cluster:DaskCluster",
     }

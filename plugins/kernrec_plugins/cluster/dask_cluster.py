@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from kernrec_core.errors import InputError
-from kernrec_core.execution.executor import Executor, Outcome, Reply, Task, attempt, pack
+from kernrec_core.execution.executor import Executor, Reply, Task, TaskResult, attempt, pack
 from kernrec_core.parameters import require_positive
 
 # How often to look for workers that have joined or left.
@@ -40,7 +40,7 @@ class DaskCluster(Executor):
         if find_spec("distributed") is None:
             raise InputError("The dask executor needs Dask. Run: pip install 'dask[distributed]'")
 
-    def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Outcome]:
+    def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[TaskResult]:
         from distributed import Client
 
         try:
@@ -56,7 +56,7 @@ class DaskCluster(Executor):
 
     def _outcomes(
         self, client: Any, function: Callable[..., Any], waiting: Iterator[Task]
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[TaskResult]:
         running: dict[Any, Any] = {}
         ended: SimpleQueue[Any] = SimpleQueue()
         while True:
@@ -81,7 +81,7 @@ class DaskCluster(Executor):
                 future = ended.get(timeout=_LOOK_SECONDS)
             except Empty:
                 continue
-            yield Outcome(running.pop(future), *self._reply(future))
+            yield TaskResult(running.pop(future), *self._reply(future))
 
     def _reply(self, future: Any) -> Reply:
         from distributed import KilledWorker

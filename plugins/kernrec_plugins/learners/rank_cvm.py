@@ -14,12 +14,12 @@ from sklearn.utils import check_random_state
 
 from kernrec_core.catalog import component
 from kernrec_core.errors import InputError
-from kernrec_core.evaluation.protocol import Candidate
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import require_choice, require_positive, require_whole
 from kernrec_plugins.learners.base import MultiLabelLearner
 from kernrec_plugins.learners.cvm_solvers import Dual, Gram, coordinate_descent, frank_wolfe
 from kernrec_plugins.learners.inputs import Features, require_squarable
+from kernrec_plugins.svm.candidate import Candidate
 
 _DEFAULT_PASSES = {"coordinate": 2000, "frank_wolfe": 50}
 _BLOCK_CELLS = 2**20

@@ -7,7 +7,7 @@ import numpy as np
 from kernrec_core import registry
 from kernrec_core.catalog import component
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.evaluation.folds import held_out_rows, stratified_folds, usable_folds
+from kernrec_core.data.folds import held_out_rows, stratified_folds, usable_folds
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _REPEATS, _FOLDS = 5, 10
@@ -34,7 +34,7 @@ class KernelLandmarking(SampledFamily):
 
     def extract(self, data: Dataset) -> dict[str, float]:
         sample = self.sample(data, _MAX_WIDTH, least_per_class=_LEAST_PER_CLASS)
-        kernels = registry.lineup("kernels", "paper")
+        kernels = registry.preset("kernels", "paper")
         auc = np.full((len(kernels), 1), 0.5)
         if usable_folds(sample.y, _FOLDS) >= 2:
             X, ridge = sample.encoded, _RIDGE * np.sqrt(len(sample.y) / len(data.y))

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernrec_core.evaluation.applicable import judge
-from kernrec_core.knowledge import Knowledge, KnownDataset
 from kernrec_core.metrics import top_pick
+from kernrec_plugins.evaluation.applicable import judge
+from kernrec_plugins.knowledge import Knowledge, KnownDataset
 
 #: The experiments of a knowledge base that a study reads.
 LABELS, SAMPLED = "labels", "mkl"

@@ -13,10 +13,10 @@ import numpy as np
 from kernrec_core.catalog import component_class
 from kernrec_core.errors import InputError
 from kernrec_core.execution.executor import Executor
-from kernrec_core.knowledge.keys import component_key
-from kernrec_core.knowledge.resumable import count_pending, run_resumably
 from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice
+from kernrec_plugins.knowledge.keys import component_key
+from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
 from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.corpus import Corpus
@@ -29,7 +29,7 @@ FEWEST_DATASETS = 3
 _Task = tuple[dict[str, Any], tuple[Any, ...]]
 
 
-class Experiment:
+class StudyRun:
     """A design on a corpus. Answers are stored in `path`; scores are cheap, so they never are."""
 
     def __init__(self, design: Design, corpus: Corpus, seed: int, path: Path) -> None:

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from kernrec_core.errors import InputError
-from kernrec_core.knowledge.settings import ExperimentSettings
 from kernrec_core.recipes.fields import Count
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.steps.knowledge import Knowledge as KnowledgeStep
+from kernrec_plugins.building.settings import ExperimentSettings
+from kernrec_plugins.building.step import KnowledgeStep
 from kernrec_plugins.study.corpus import LABELS, SAMPLED
 from kernrec_plugins.study.design import Design
 
 if TYPE_CHECKING:
-    from kernrec_core.knowledge import Knowledge
+    from kernrec_plugins.knowledge import Knowledge
 
 _Rows = Annotated[Count, Field(ge=4)]
 _WAY_OUT = "Give --data-dir, a folder of data sets with a manifest, so that they can be measured."
@@ -62,7 +62,7 @@ def require_stored(
     knowledge: "Knowledge", design: Design, measuring: Measuring, sampling: Sampling, seed: int
 ) -> None:
     """Refuse knowledge that lacks something, or that measured it otherwise than the recipe says."""
-    from kernrec_core.knowledge.keys import canonical, component_key
+    from kernrec_plugins.knowledge.keys import canonical, component_key
 
     def lacking(what: str) -> InputError:
         return InputError(f"{knowledge.path.name} holds no measurements {what}. {_WAY_OUT}")

@@ -9,7 +9,7 @@ from kernrec_plugins.reports import Report
 from kernrec_plugins.reports.charts import ACCENT, PALETTE, name_rows
 from kernrec_plugins.study import figures
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Method
-from kernrec_plugins.study.experiment import Experiment
+from kernrec_plugins.study.experiment import StudyRun
 from kernrec_plugins.study.scoring import MEASURES, Answers
 
 _WIDTH = 10.7
@@ -20,7 +20,7 @@ _VARIED = ("hit_rate", "precision", "set_size", "top_hit_rate", "top_arr", "auc_
 class Panels:
     """Each method adds one chart to the page."""
 
-    def __init__(self, page: Report, experiment: Experiment, answers: Mapping[Cell, Answers]) -> None:
+    def __init__(self, page: Report, experiment: StudyRun, answers: Mapping[Cell, Answers]) -> None:
         self.page, self.experiment, self.answers = page, experiment, answers
         self.design = experiment.design
         self._recommenders, self._rivals = self.design.recommenders, self.design.rivals

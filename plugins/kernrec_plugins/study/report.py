@@ -10,7 +10,7 @@ import yaml
 from kernrec_core.terminal import counted
 from kernrec_plugins.reports import Report
 from kernrec_plugins.study.design import MULTI_LABEL, PARTS, VALIDATIONS, Cell, Method
-from kernrec_plugins.study.experiment import Experiment
+from kernrec_plugins.study.experiment import StudyRun
 from kernrec_plugins.study.panels import Panels
 from kernrec_plugins.study.scoring import MEASURES, Answers
 from kernrec_plugins.study.significance import TESTED, Comparison, Difference
@@ -37,7 +37,7 @@ class StudyReport:
     """Writes the page, section by section."""
 
     def __init__(
-        self, experiment: Experiment, answers: Mapping[Cell, Answers], tests: Sequence[Comparison]
+        self, experiment: StudyRun, answers: Mapping[Cell, Answers], tests: Sequence[Comparison]
     ) -> None:
         self.experiment, self.answers = experiment, answers
         self.tests = [test for test in tests if test.rival.name != "random"]  # tests.csv has room for it

@@ -8,15 +8,15 @@ from pydantic import Field
 from kernrec_core.recipes.fields import RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.steps.knowledge import Knowledge as KnowledgeStep
+from kernrec_plugins.building.step import KnowledgeStep
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Design
 from kernrec_plugins.study.measuring import Measuring, Sampling, kernel_labels, knowledge_step, require_stored
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from kernrec_core.knowledge import Knowledge
-    from kernrec_plugins.study.experiment import Experiment
+    from kernrec_plugins.knowledge import Knowledge
+    from kernrec_plugins.study.experiment import StudyRun
     from kernrec_plugins.study.scoring import Answers
 
 _SHOWN = {
@@ -49,7 +49,7 @@ class Study(Design, Step):
     """Study only these collections. Default: `paper` of the shipped base, and otherwise all."""
 
     def check(self, run: Run) -> None:
-        from kernrec_core.knowledge.manifest import read_manifests
+        from kernrec_plugins.building.manifest import read_manifests
         from kernrec_plugins.study.experiment import require_enough
 
         if run.data_dir and (measure := self._measuring_step(run)):
@@ -80,8 +80,8 @@ class Study(Design, Step):
 
     def run(self, run: Run) -> Outcome:
         from kernrec_core.execution.executor import executor_of
-        from kernrec_core.knowledge import Knowledge
-        from kernrec_core.knowledge.lock import only_writer
+        from kernrec_plugins.knowledge import Knowledge
+        from kernrec_plugins.knowledge.lock import only_writer
         from kernrec_plugins.study import tables
         from kernrec_plugins.study.report import StudyReport
         from kernrec_plugins.study.significance import comparisons
@@ -123,7 +123,7 @@ class Study(Design, Step):
         return self.knowledge is not None and self.knowledge.resolve().is_relative_to(run.out.resolve())
 
     def _stored(self, run: Run) -> "Knowledge":
-        from kernrec_core.knowledge import Knowledge
+        from kernrec_plugins.knowledge import Knowledge
 
         knowledge = Knowledge.of(self.knowledge)
         knowledge = self._chosen(knowledge, () if self.knowledge else ["paper"])
@@ -135,15 +135,15 @@ class Study(Design, Step):
         datasets = [known.name for name in names for known in knowledge.collection(name).datasets]
         return knowledge.only(datasets) if names else knowledge
 
-    def _experiment(self, run: Run, knowledge: "Knowledge") -> "Experiment":
+    def _experiment(self, run: Run, knowledge: "Knowledge") -> "StudyRun":
         from kernrec_plugins.study.corpus import Corpus
-        from kernrec_plugins.study.experiment import Experiment
+        from kernrec_plugins.study.experiment import StudyRun
 
         families, builders = ([c.label for c in chosen] for chosen in (self.families_needed, self.builders))
         corpus = Corpus.read(knowledge, kernel_labels(self), families, builders)
-        return Experiment(self, corpus, run.seed, run.out / "study.sqlite")
+        return StudyRun(self, corpus, run.seed, run.out / "study.sqlite")
 
-    def _notes(self, experiment: "Experiment", knowledge: "Knowledge", failures: dict[str, str]) -> list[str]:
+    def _notes(self, experiment: "StudyRun", knowledge: "Knowledge", failures: dict[str, str]) -> list[str]:
         studied = {known.name for known in experiment.corpus.datasets}
         unusable = [known.name for known in knowledge.datasets if known.name not in studied]
         reasons = dict.fromkeys(unusable, "It lacks meta-features, or a kernel that worked.") | failures

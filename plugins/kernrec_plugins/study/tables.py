@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.spreadsheet import write_csv
 from kernrec_plugins.study.design import PARTS, Cell
-from kernrec_plugins.study.experiment import Experiment
+from kernrec_plugins.study.experiment import StudyRun
 from kernrec_plugins.study.scoring import MEASURES, Answers
 from kernrec_plugins.study.significance import Comparison
+from kernrec_plugins.tables.spreadsheet import write_csv
 
 _CELL = ("beta", "validation", "method", "meta_features", *PARTS)
 _DATASET = ("dataset", "family")
@@ -20,7 +20,7 @@ _Row = Sequence[Any]
 
 
 def write_tables(
-    out: Path, experiment: Experiment, answers: Mapping[Cell, Answers], tests: Sequence[Comparison]
+    out: Path, experiment: StudyRun, answers: Mapping[Cell, Answers], tests: Sequence[Comparison]
 ) -> None:
     """`summary.csv` is written last, so the others are never older than it."""
     files = {
@@ -40,7 +40,7 @@ def summary(answers: Mapping[Cell, Answers]) -> Iterator[_Row]:
         yield *_described(cell), answered, *map(found.mean, MEASURES)
 
 
-def _kernels(experiment: Experiment) -> Iterator[_Row]:
+def _kernels(experiment: StudyRun) -> Iterator[_Row]:
     scores = experiment.corpus.kernels
     for beta, judge in experiment.judges.items():
         tables = scores.auc, scores.cost, judge.truth.arr, judge.truth.applicable.astype(int)
@@ -49,7 +49,7 @@ def _kernels(experiment: Experiment) -> Iterator[_Row]:
                 yield beta, known.name, known.family, *values
 
 
-def _answers(experiment: Experiment, answers: Mapping[Cell, Answers]) -> Iterator[_Row]:
+def _answers(experiment: StudyRun, answers: Mapping[Cell, Answers]) -> Iterator[_Row]:
     labels = experiment.corpus.kernels.labels
     for cell, (measures, sets, scores) in answers.items():
         described = _described(cell)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.recommendation.pipeline import Pipeline, RankScaler
+from kernrec_plugins.knowledge.ranks import RankScaler
+from kernrec_plugins.recommendation.pipeline import Pipeline
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 

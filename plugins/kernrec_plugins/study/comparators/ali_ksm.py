@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.catalog import component
-from kernrec_core.recommendation.pipeline import RankScaler
+from kernrec_plugins.knowledge.ranks import RankScaler
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 

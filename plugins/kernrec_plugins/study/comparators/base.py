@@ -7,7 +7,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from kernrec_core.data.dataset import Dataset
-    from kernrec_core.evaluation.protocol import Protocol
+    from kernrec_plugins.evaluation.protocol import Protocol
 
 
 class Examples(NamedTuple):

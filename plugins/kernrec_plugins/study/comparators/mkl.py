@@ -16,7 +16,7 @@ from kernrec_plugins.study.comparators.base import KernelBuilder
 
 if TYPE_CHECKING:
     from kernrec_core.data.dataset import Dataset
-    from kernrec_core.evaluation.protocol import Protocol
+    from kernrec_plugins.evaluation.protocol import Protocol
 
 _MOST_VALUES = 2**27  # a GiB of Gram matrices
 
@@ -36,10 +36,10 @@ class _MKL(KernelBuilder):
         """The kernels to combine."""
 
     def measure(self, data: "Dataset", protocol: "Protocol") -> dict[str, np.ndarray]:
-        from kernrec_core.evaluation.folds import held_out_rows, stratified_folds
-        from kernrec_core.svm.cost import work_cost
-        from kernrec_core.svm.scores import ovr_scores, weighted_auc
+        from kernrec_core.data.folds import held_out_rows, stratified_folds
         from kernrec_plugins.study.comparators.simple_mkl import SimpleMKL
+        from kernrec_plugins.svm.cost import work_cost
+        from kernrec_plugins.svm.scores import ovr_scores, weighted_auc
 
         data = data.sample(protocol.max_rows, protocol.seed)
         data.require_variation()

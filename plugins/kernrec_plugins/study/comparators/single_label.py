@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.parameters import require_whole
-from kernrec_core.recommendation.pipeline import RankScaler
+from kernrec_plugins.knowledge.ranks import RankScaler
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 # Keeps the vote of a data set with the very same meta-features finite.

@@ -1,0 +1,116 @@
+"""Fit the chosen candidates on all rows, or on as many as the budget allows."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS, Goal, Trial, weigh
+from kernrec_plugins.autosvc.limits import Limits
+from kernrec_plugins.autosvc.model import Member
+from kernrec_plugins.svm.decomposition import OutOfTime
+from kernrec_plugins.svm.fitted import fit_svm
+from kernrec_plugins.svm.gram import KernelFailure
+from kernrec_plugins.svm.scaling import Scaling
+
+# Above this, averaging gains little and multiplies a long wait, in fitting and in predicting.
+_MOST_ROWS_AVERAGED = 20_000
+# Time is taken to grow with rows to this power, above 2 as ever fewer kernel rows fit in the cache.
+# That is trusted only over this many times the rows.
+_GROWTH_EXPONENT, _MOST_GROWTH = 2.5, 4.0
+
+
+@dataclass
+class FinalFit:
+    """Fits members one by one, and keeps notes on every corner that it cuts."""
+
+    data: Dataset
+    goal: Goal
+    limits: Limits
+    notes: list[str] = field(default_factory=list)
+    #: Why kernels that worked on the search's sample failed on more rows, by label.
+    failures: dict[str, str] = field(default_factory=dict)
+    _capped: bool = False
+
+    def usable(self, trials: list[Trial]) -> list[Trial]:
+        """The trials whose kernels have not failed here."""
+        return [trial for trial in trials if trial.candidate.label not in self.failures]
+
+    def members(self, finalists: list[Trial]) -> list[Member]:
+        """The average of the best finalists. If a kernel fails, it is chosen again among the others."""
+        try:
+            return self._members(weigh(finalists))
+        except KernelFailure:
+            if not (others := self.usable(finalists)):
+                raise
+            return self.members(others)
+
+    def _members(self, weights: dict[Trial, float]) -> list[Member]:
+        """The winner on as many rows as time allows, then the others for as long as it does."""
+        winner, *others = weights
+        rows = len(self.data.y)
+        member, fitted_rows, seconds = self._grow(winner)
+        members = [member]
+        if fitted_rows < rows:
+            self.notes.append(
+                f"The budget allowed the final fit a sample of {fitted_rows:,} of the {rows:,} rows."
+            )
+        elif rows <= _MOST_ROWS_AVERAGED:
+            for trial in others:
+                affordable = seconds < self.limits.seconds_left
+                if not (affordable and (other := self._fit(trial, rows, self.limits.deadline))):
+                    self.notes.append(
+                        f"The budget allowed {len(members)} of {len(weights)} SVMs in the average."
+                    )
+                    break
+                members.append(other)
+        if self._capped:
+            self.notes.append("The solver stopped short of the optimum, so the final fit is approximate.")
+        shares = np.array(list(weights.values())[: len(members)])
+        return [replace(m, weight=float(w)) for m, w in zip(members, shares / shares.sum(), strict=True)]
+
+    def _grow(self, trial: Trial) -> tuple[Member, int, float]:
+        """Under a deadline, fit on ever more rows, so that there is always a model to hand over."""
+        all_rows = len(self.data.y)
+        rows = all_rows if self.limits.deadline == math.inf else len(trial.y)
+        done: tuple[Member, int, float] | None = None
+        while done is None or rows > 1.25 * done[1] or done[1] < rows == all_rows:
+            start = time.monotonic()
+            member = self._fit(trial, rows, self.limits.deadline if done else math.inf)
+            if member is None:
+                break
+            done = member, rows, max(time.monotonic() - start, 1e-6)
+            reach = rows * (0.8 * self.limits.seconds_left / done[2]) ** (1 / _GROWTH_EXPONENT)
+            target = min(reach, all_rows)
+            # A step on the way is kept to a third of the target, so that it takes a tenth of the time.
+            rows = int(target if target <= _MOST_GROWTH * rows else min(target / 3, _MOST_GROWTH * rows))
+        assert done is not None  # the first fit has no deadline
+        return done
+
+    def _fit(self, trial: Trial, rows: int, deadline: float) -> Member | None:
+        candidate, data = trial.candidate, self.data
+        chosen = np.arange(len(data.y))[data.sample_rows(rows, self.limits.seed, LEAST_PER_CLASS)]
+        chosen = chosen[np.argsort(data.y[chosen], kind="stable")]
+        y = data.y[chosen]
+        scaling, X = Scaling.learn(candidate.scaling, data.encoded[chosen], len(data.encoder.numeric), y)
+        try:
+            svm, capped = fit_svm(
+                candidate.fitted_kernel(X),
+                X,
+                y,
+                candidate.C,
+                candidate.row_weights(y, self.goal.training_weights(np.bincount(y))),
+                rough=True,
+                max_bytes=self.limits.max_bytes,
+                deadline=deadline,
+                n_jobs=self.limits.n_jobs,
+            )
+        except OutOfTime:
+            return None
+        except KernelFailure as failure:
+            self.failures[candidate.label] = str(failure)
+            raise
+        self._capped |= capped
+        return Member(candidate, 1.0, scaling, svm, trial.calibration)

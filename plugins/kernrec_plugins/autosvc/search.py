@@ -1,0 +1,137 @@
+"""The search: verify a shortlist on a sample, and on a large table its leaders again on more rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import numpy as np
+
+from kernrec_core import registry
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.data.folds import usable_folds
+from kernrec_core.errors import InputError
+from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS, Goal, Trial, Verifier, best_of_each_path
+from kernrec_plugins.autosvc.limits import Limits
+from kernrec_plugins.autosvc.prior import Prior
+from kernrec_plugins.autosvc.shortlist import USUAL_CS, Suggestion, shortlist
+from kernrec_plugins.svm.calibration import Calibration
+from kernrec_plugins.svm.candidate import Candidate
+
+# How many plain paths' worth of time to spend: with no budget, and at most with one.
+_EFFORT, _EFFORT_WITH_BUDGET = 8.0, 40.0
+_FIRST_ROUND_ROWS, _SECOND_ROUND_ROWS = 2000, 6000
+_FEWEST_ROWS = 200
+_LEAST_GROWTH = 1.5  # in rows, for a second round to be worth its time
+_BYTES_FOR_DECISIONS = 2**30
+_LEADERS = 3
+_BASELINE = "the usual default"
+# A first guess at what a plain path takes, for sizing the sample to a small budget.
+_SECONDS_PER_PAIR_OF_ROWS = 2e-8
+
+
+@dataclass(frozen=True)
+class Search:
+    """What was tried. `finalists` are the last round's trials, which alone can be compared for the choice."""
+
+    trials: list[Trial]
+    finalists: list[Trial]
+    baseline: Trial | None  # the default kernel at C = 1, among the finalists
+    row_weights: np.ndarray  # what each of the finalists' rows counts for in a score; they sum to 1
+    failures: dict[str, str]
+    notes: list[str]
+
+
+def search(
+    data: Dataset, kernels: Sequence[Candidate], prior: Prior | None, goal: Goal, limits: Limits
+) -> Search:
+    """Find the candidates worth fitting."""
+    rows = len(data.y)
+    affordable = math.sqrt(limits.seconds_left / 10 / _SECONDS_PER_PAIR_OF_ROWS)
+    most_rows = _most_rows(data, limits)
+    size = int(max(_FEWEST_ROWS, 2 * len(data.class_counts), min(_FIRST_ROUND_ROWS, most_rows, affordable)))
+    sample = data.sample(size, limits.seed, LEAST_PER_CLASS)
+    entries = shortlist(sample, kernels, prior, goal.scoring)
+    if usable_folds(sample.y, 2) < 2:
+        return _unverified(next(entries), sample, goal)
+
+    verifier = Verifier(sample, goal, limits.seed, limits.n_jobs)
+    effort = _EFFORT if limits.deadline == math.inf else _EFFORT_WITH_BUDGET
+    baseline = _baseline(kernels)
+    second_round_rows = _LEAST_GROWTH * len(sample.y)
+    share = 0.7 if rows < second_round_rows else 0.15
+    verifier.verify_all(chain(islice(entries, 1), baseline, entries), effort, limits.after_share(share))
+    if not verifier.trials:
+        raise InputError(" ".join(["No kernel works on this table.", *verifier.failures.values()]))
+    verifier.verify_all(_larger_Cs(verifier.trials), math.inf, limits.after_share(share))
+    trials, failures, notes = list(verifier.trials), verifier.failures, []
+    if verifier.out_of_time and len(best_of_each_path(trials)) < _EFFORT / 2:
+        notes.append(f"The budget cut the search short, after {len(trials)} candidates.")
+
+    affordable = len(sample.y) * math.sqrt(limits.seconds_left / 50 / max(verifier.seconds_per_price, 1e-6))
+    size = int(min(rows, _SECOND_ROUND_ROWS, most_rows, affordable))
+    if size >= second_round_rows:
+        second = Verifier(data.sample(size, limits.seed, LEAST_PER_CLASS), goal, limits.seed, limits.n_jobs)
+        leaders = _leaders(trials)
+        second.verify_all([leaders[0], *baseline, *leaders[1:]], math.inf, limits.after_share(0.3))
+        trials, failures = trials + second.trials, failures | second.failures
+        verifier = second if second.trials else verifier
+    if (seen := len(verifier.validation.y)) < rows:
+        notes.append(f"Candidates were compared on a stratified sample of {seen:,} of the {rows:,} rows.")
+    default = next((trial for trial in verifier.trials if _is_baseline(trial)), None)
+    return Search(trials, verifier.trials, default, verifier.row_weights, failures, notes)
+
+
+def _most_rows(data: Dataset, limits: Limits) -> float:
+    """What memory allows. Validation holds a Gram matrix, and a value for each row, C and pair of classes."""
+    classes = len(data.class_counts)
+    row_bytes = 8 * len(USUAL_CS) * math.comb(classes, 2)
+    rows = max(limits.max_bytes, _BYTES_FOR_DECISIONS) / row_bytes
+    if rows < (needed := min(len(data.y), 2 * classes)):
+        raise InputError(
+            f"A search among {classes} classes needs a memory_mb of {math.ceil(needed * row_bytes / 2**20)} "
+            "or more. Raise it, merge rare classes, or use KernelSVC, which does not search."
+        )
+    return min(rows, limits.rows_in_memory)
+
+
+def _baseline(kernels: Sequence[Candidate]) -> list[Suggestion]:
+    """The default kernel at C = 1, and at a large C too, in case the classes are an exact but odd rule."""
+    default = (kernel for kernel in kernels if kernel.label == registry.default("autosvc")["baseline"])
+    return [
+        Suggestion([kernel, replace(kernel, C=30.0)], 1.0, _BASELINE, required=True) for kernel in default
+    ]
+
+
+def _is_baseline(trial: Trial) -> bool:
+    return trial.reason == _BASELINE and trial.candidate.C == 1
+
+
+def _larger_Cs(trials: Sequence[Trial]) -> list[Suggestion]:
+    """Go on along the best path if its last step in C still cut the loss by a twentieth."""
+    best = max(trials, key=lambda trial: trial.score)
+    *earlier, last = [trial for trial in trials if trial.path == best.path]
+    if last is not best or not earlier or 1 - best.score >= 0.95 * (1 - earlier[-1].score) - 1e-4:
+        return []
+    path = [replace(best.candidate, C=best.candidate.C * factor) for factor in (10, 100)]
+    return [Suggestion(path, 2.0, "still improving with C")]
+
+
+def _leaders(trials: Sequence[Trial]) -> list[Suggestion]:
+    """More rows support a closer fit, so each leader comes with a larger C, and the best with less width."""
+    leaders = [trial.candidate for trial in best_of_each_path(trials)[:_LEADERS]]
+    if narrower := leaders[0].widened(0.5) if leaders[0].changed_params.keys() <= {"width"} else None:
+        leaders.insert(1, narrower)
+    paths = ([replace(leader, C=leader.C * factor) for factor in (1 / 3, 1, 3)] for leader in leaders)
+    return [Suggestion(path, 1.0, "from a leader of the first round") for path in paths]
+
+
+def _unverified(entry: Suggestion, sample: Dataset, goal: Goal) -> Search:
+    """With three rows, or a single one outside the largest class, no fold can be judged: trust the prior."""
+    rows, classes = len(sample.y), len(sample.class_counts)
+    pairs = math.comb(classes, 2)
+    calibration = Calibration(slope=np.full(pairs, 3.0), intercept=np.zeros(pairs))
+    even = np.full((rows, classes), 1 / classes)
+    trial = Trial(entry.path[-1], entry.reason, calibration, sample.y, even, 0.25, goal.scoring, capped=False)
+    note = "One class has a single row, so nothing could be verified, and probabilities are not calibrated."
+    return Search([], [trial], None, np.full(rows, 1 / rows), {}, [note])

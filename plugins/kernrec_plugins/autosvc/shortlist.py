@@ -1,0 +1,134 @@
+"""Choose what to verify: the paths that, together and for their price, served similar data sets best."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.autosvc.prior import Prior, usual_work
+from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.svm.cost import work_cost
+from kernrec_plugins.svm.scaling import LEARNED_FROM_CLASSES
+
+USUAL_CS = (0.3, 3.0, 30.0)
+
+# The scores on which a shortlist should leave little regret, by `scoring`.
+_CRITERIA = {
+    None: ("brier",),
+    "roc_auc": ("brier", "auc"),
+    "accuracy": ("brier", "accuracy"),
+    "balanced_accuracy": ("brier", "auc"),
+}
+# No single data set, however badly served, may decide the shortlist.
+_MOST_REGRET = 0.15
+# In the unit of `work_cost`: what Python adds to every Gram matrix and call of the solver, and to a path.
+_CALL, _PATH = 500_000, 1_000_000
+_USUAL_EFFORT = 1.5
+_FEW_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """Candidates that differ only in C."""
+
+    path: list[Candidate]
+    price: float  # the predicted time to verify them, in plain paths
+    reason: str
+    required: bool = False  # verified whatever the effort, if time allows
+
+
+def folds_for(rows: int) -> int:
+    """Every row is judged once either way; more folds only train on more rows, which small tables need."""
+    return 5 if rows < _FEW_ROWS else 3
+
+
+def shortlist(
+    data: Dataset, kernels: Sequence[Candidate], prior: Prior | None, scoring: str | None
+) -> Iterator[Suggestion]:
+    """Paths in the order in which to verify them, for as long as the caller wants more.
+
+    Kernels that the knowledge says nothing about come right after its first choice.
+    """
+    prices = _Prices(len(data.y), data.encoded.shape[1], len(data.class_counts))
+    measured = {path[0]["kernel"] for path in prior.paths} if prior else set()
+    known = {kernel.name: kernel for kernel in kernels if kernel.label in measured}
+    unknown = [kernel for kernel in kernels if kernel.label not in measured]
+    recommended = _greedy(data, known, prior, scoring, prices) if prior and known else iter(())
+    if first := next(recommended, None):
+        yield first
+    for required, variants in ((True, [(1.0, False)]), (False, [(2.5, True), (0.4, False)])):
+        for width, balanced in variants:
+            for kernel in unknown:
+                # A kernel given with its own parameters is tried as it was given.
+                varied = kernel if kernel.changed_params else kernel.widened(width)
+                if varied and (balanced or required or varied is not kernel):
+                    path = [replace(varied, C=C, balanced=balanced) for C in USUAL_CS]
+                    yield Suggestion(path, prices.of_plain(kernel), "not in the knowledge base", required)
+        if required and (second := next(recommended, None)):
+            yield second
+    yield from recommended
+
+
+def _greedy(
+    data: Dataset, kernels: dict[str, Candidate], prior: Prior, scoring: str | None, prices: "_Prices"
+) -> Iterator[Suggestion]:
+    allowed = [k for k, path in enumerate(prior.paths) if path[0]["kernel"] in kernels]
+    keys = [prior.paths[k][0] for k in allowed]
+    scores = np.vstack([prior.scores[name] for name in _CRITERIA[scoring]])
+    scores = scores.T[allowed].clip(min=-1)  # a failure is bad, but must not make a difference undefined
+    regret = np.minimum(scores.max(axis=0) - scores, _MOST_REGRET)
+    similarity = prior.weights(data)
+    weights = np.tile(similarity / len(_CRITERIA[scoring]), len(_CRITERIA[scoring])).astype(np.float32)
+
+    columns = data.encoded.shape[1]
+    value_costs = {name: kernel.kernel.cost(columns) for name, kernel in kernels.items()}
+    scalings = np.array([key["scaling"] for key in keys])
+    effort = np.exp(similarity @ prior.log_effort)[allowed]
+    price = prices.of_paths(np.array([value_costs[key["kernel"]] for key in keys]), scalings, effort)
+    left, remaining = np.full(len(weights), _MOST_REGRET, dtype=np.float32), np.ones(len(keys), dtype=bool)
+    while remaining.any():
+        gain = left @ weights - np.minimum(left, regret) @ weights
+        first = remaining.all()
+        # The first path's gain is mostly what any path would gain, so a price would favour the cheapest.
+        worth = gain - 0.002 * price if first else gain / np.sqrt(price)
+        k = int(np.where(remaining, worth, -np.inf).argmax())
+        reason = "best on similar data sets" if first else "good where the earlier picks did badly"
+        candidate = Candidate.from_key(keys[k])
+        yield Suggestion(
+            [replace(candidate, C=key["C"]) for key in prior.paths[allowed[k]]], float(price[k]), reason
+        )
+        left = np.minimum(left, regret[k])
+        remaining &= [key is not keys[k] for key in keys]  # a path, and its shorter or longer form
+
+
+@dataclass(frozen=True)
+class _Prices:
+    """Predicted times to verify a path on one table, relative to that of a plain kernel of distance."""
+
+    rows: int
+    columns: int
+    classes: int
+
+    @property
+    def folds(self) -> int:
+        return folds_for(self.rows)
+
+    def of_plain(self, kernel: Candidate) -> float:
+        return float(self.of_paths(kernel.kernel.cost(self.columns), np.array("standard"), _USUAL_EFFORT))
+
+    def of_paths(
+        self, value_cost: np.ndarray | float, scalings: np.ndarray, effort: np.ndarray | float
+    ) -> np.ndarray:
+        grams = np.where(sum(scalings == name for name in LEARNED_FROM_CLASSES), self.folds, 1)
+        rank = min(self.rows, self.columns)
+        whitening = (scalings == "whitened") * self.folds * rank * (rank**2 + self.rows * self.columns)
+        plain = self._time(6 + self.columns / 4, 1, _USUAL_EFFORT)
+        return (self._time(value_cost, grams, effort) + whitening) / plain
+
+    def _time(
+        self, value_cost: np.ndarray | float, grams: np.ndarray | int, effort: np.ndarray | float
+    ) -> np.ndarray:
+        gram = work_cost(value_cost, self.rows, 0, 0, 0)
+        solving = work_cost(0, 0, 0, 0, self.folds * effort * usual_work(self.rows, self.classes))
+        return _PATH + grams * (_CALL + gram) + solving

@@ -1,0 +1,78 @@
+"""Read the data sets of a manifest, and keep as many in memory as is reasonable."""
+
+import logging
+import traceback
+from collections.abc import Sequence
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
+from kernrec_core.progress import progress
+from kernrec_plugins.building.manifest import Entry
+from kernrec_plugins.knowledge.records import KnownDataset
+from kernrec_plugins.tables.openml import read_openml
+from kernrec_plugins.tables.reading.names import listed
+from kernrec_plugins.tables.reading.screening import numbered_identifiers
+from kernrec_plugins.tables.table import read_table
+
+# Past this, a data set is read again when its turn comes.
+KEPT_BYTES = 2**29
+
+_log = logging.getLogger("kernrec")
+
+
+class Loaded:
+    """The facts about each entry that could be read, and the reason for each that could not.
+
+    Every file is read on every run. Results are filed under the values themselves, so no edit, and no
+    change in how files are read, can go unnoticed.
+    """
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.datasets: dict[str, KnownDataset] = {}
+        self.failures: dict[str, str] = {}
+        self._entries = {entry.name: entry for entry in entries}
+        self._kept: dict[str, Dataset] = {}
+        room = KEPT_BYTES
+        with progress("Reading data sets", total=len(entries)) as advance:
+            for entry in entries:
+                try:
+                    data, self.datasets[entry.name] = _read(entry)
+                except InputError as refusal:
+                    self.failures[entry.name] = str(refusal)
+                except Exception:
+                    self.failures[entry.name] = traceback.format_exc().rstrip()
+                else:
+                    if entry.has_changed():
+                        _log.warning(
+                            "%s differs from its sha256 in the manifest. Using it as it is.", entry.file
+                        )
+                    if data.values.nbytes <= room:
+                        self._kept[entry.name] = data
+                        room -= data.values.nbytes
+                advance()
+
+    def data(self, known: KnownDataset) -> Dataset:
+        """The rows behind the facts."""
+        if known.name in self._kept:
+            return self._kept[known.name]
+        data, again = _read(self._entries[known.name])
+        if again.digest != known.digest:
+            raise InputError("Its file changed during the run. Run again to measure it.")
+        return data
+
+
+def _read(entry: Entry) -> tuple[Dataset, KnownDataset]:
+    if entry.file is None:
+        table = read_openml(entry.openml, entry.target or None, entry.drop)
+    else:
+        table = read_table(entry.file, entry.target or None, entry.drop, guess=False)
+    if suspects := numbered_identifiers(table.X):
+        _log.warning(
+            f"{entry.name}: {listed(suspects)} may only number the rows, which gives the class away if they "
+            "are sorted. If so, add that to the manifest's `drop`."
+        )
+    data = Dataset.of(table.X, table.y)
+    rows, columns = data.values.shape
+    sizes = rows, columns, len(data.class_counts)
+    facts = table.target, entry.origin, entry.source
+    return data, KnownDataset(entry.name, entry.family, entry.collection, data.digest, *sizes, *facts)

@@ -1,0 +1,103 @@
+"""The part of a recipe that defines an experiment. It is stored too, so new data can be measured alike."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from kernrec_core.recipes.choices import Choice, ManyOf
+from kernrec_core.recipes.fields import Count, Flag, Positive, Seed, Several, Text
+from kernrec_core.recipes.section import Section
+
+if TYPE_CHECKING:
+    from kernrec_plugins.building.subjects import Experiment
+    from kernrec_plugins.svm.candidate import Candidate
+
+Score = Literal["auc", "accuracy", "balanced_accuracy", "cost", "support_vectors", "brier", "work"]
+
+
+class Grid(Section):
+    """Every combination of these."""
+
+    kernels: Annotated[list[Choice], ManyOf("kernels")] = Field("paper", validate_default=True)
+    """The kernels, or a preset."""
+    widths: Several[Positive] = Field([1.0])
+    """Factors on each kernel's width. A kernel with no width is measured once."""
+    C: Several[Positive] = Field([1.0])
+    """The costs of a margin violation."""
+    scalings: Several[Text] = Field(["standard"])
+    """How the encoded columns are scaled."""
+    balanced: Several[Flag] = Field([False])
+    """Whether every class weighs the same."""
+
+    def candidates(self) -> Iterator["Candidate"]:
+        from kernrec_plugins.svm.candidate import Candidate
+
+        for choice in self.kernels:
+            plain = Candidate.of(choice.spec)
+            widened = [candidate for factor in self.widths if (candidate := plain.widened(factor))] or [plain]
+            for candidate, scaling, balanced, C in product(widened, self.scalings, self.balanced, self.C):
+                yield replace(candidate, C=C, scaling=scaling, balanced=balanced)
+
+
+class ExperimentSettings(Grid):
+    """SVMs to cross-validate on each data set, and how."""
+
+    grids: Several[Grid] | None = None
+    """Several grids to pool, in place of the five keys above."""
+    comparators: Annotated[list[Choice], ManyOf("comparators")] | None = None
+    """Other methods to measure on the same folds, such as `mkl_rbf`."""
+    repeats: Count = 10
+    """How often to repeat the cross-validation."""
+    folds: Annotated[Count, Field(ge=2)] = 10
+    """The folds of each repeat."""
+    max_rows: Annotated[Count, Field(ge=4)] | None = None
+    """Measure larger data sets on a stratified sample of this size."""
+    every_row: Several[Text] | None = None
+    """Collections that are never sampled."""
+    collections: Several[Text] | None = None
+    """Measure only these collections."""
+    seed: Seed | None = None
+    """Draws the samples and folds. Default: the recipe's."""
+    solver: Literal["smo", "libsvm"] = "smo"
+    """kernrec's solver, or scikit-learn's LIBSVM."""
+    cost: Literal["work", "cpu"] = "work"
+    """A repeatable count of work, or measured processor time."""
+    calibrated: Flag = False
+    """Score class probabilities, as `AutoSVC` gives them, in place of votes."""
+    keep: Annotated[dict[Score, Annotated[Count, Field(le=23)]], Field(min_length=1)] | None = None
+    """The scores to store, each with its bits of mantissa (23 loses nothing). Default: all, without loss."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        beside = [key for key in Grid.model_fields if key in self.model_fields_set]
+        if self.grids and beside:
+            raise ValueError(f"Move `{beside[0]}` into an entry of `grids`, or leave out `grids`.")
+        for choice in self.comparators or ():
+            if not hasattr(choice.build(), "measure"):
+                raise ValueError(
+                    f"{choice.name!r} has nothing to measure. Name it in a `study` step instead."
+                )
+        return self
+
+    def experiment(self, name: str, default_seed: int) -> "Experiment":
+        from kernrec_plugins.building.subjects import Experiment, Named
+        from kernrec_plugins.evaluation.protocol import Protocol
+        from kernrec_plugins.knowledge.keys import canonical
+
+        seed = default_seed if self.seed is None else self.seed
+        unused = set(Grid.model_fields) if self.grids else None
+        how = {"solver", "cost", "calibrated", "repeats", "folds", "max_rows"}
+        distinct = {canonical(c.key()): c for grid in self.grids or [self] for c in grid.candidates()}
+        return Experiment(
+            name,
+            self.model_dump(mode="json", exclude=unused, exclude_none=True) | {"seed": seed},
+            Protocol(seed=seed, **self.model_dump(include=how)),
+            list(distinct.values()),
+            [Named(choice.name, choice.label, choice.build()) for choice in self.comparators or ()],
+            self.collections,
+            self.every_row or (),
+            {str(score): bits for score, bits in (self.keep or {}).items()},
+        )

@@ -1,0 +1,134 @@
+"""The step that builds a knowledge base."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, ValidationError
+
+from kernrec_core.errors import InputError
+from kernrec_core.execution.executor import executor_of
+from kernrec_core.recipes.choices import Choice, ManyOf
+from kernrec_core.recipes.fields import AnyNumberOf, RecipePath, Text
+from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_core.registry import preset
+from kernrec_core.terminal import counted, grid
+from kernrec_plugins.building.settings import ExperimentSettings
+
+if TYPE_CHECKING:
+    from kernrec_plugins.building.build import Build
+    from kernrec_plugins.building.subjects import Subject
+    from kernrec_plugins.knowledge.records import Contents
+
+_MOST_NAMED = 10
+
+
+class KnowledgeStep(Step):
+    """Measure the data sets of a manifest, and store the results in `knowledge.sqlite` under `out`.
+
+    Results are stored as they finish. A later run computes only what is missing or has changed.
+    """
+
+    needs_data: ClassVar[bool] = False
+
+    data: RecipePath | None = None
+    """A folder with a `manifest.csv`, or a folder of such folders. Default: the recipe's `data_dir`."""
+    extends: AnyNumberOf[Annotated[Literal["shipped"] | RecipePath, Field(union_mode="left_to_right")]] = (
+        Field([])
+    )
+    """Knowledge to start from: `shipped`, or paths. Its experiments and meta-features become the defaults."""
+    meta_features: Annotated[list[Choice], ManyOf("meta_features")] | None = None
+    """The families that describe each data set. Default: the paper's five."""
+    experiments: dict[Text, ExperimentSettings] | None = None
+    """What to cross-validate, by name. Default: `labels`, the paper's eleven kernels on 10 x 10 folds."""
+
+    def check(self, run: Run) -> None:
+        self._build(run).check()
+
+    def plan(self, run: Run) -> list[str]:
+        build = self._build(run)
+        build.plan()
+        lines = [f"Bring {build.path} up to date for {counted(len(build.entries), 'data set')}."]
+        for (_, name), tally in build.tallies.items():
+            lines.append(
+                f"{name}: {counted(tally.missing, 'result')} to measure and {tally.stored:,} stored, "
+                f"on {counted(tally.datasets, 'data set')}."
+            )
+        return lines + [f"Leave out {name}, which cannot be read." for name in build.failures]
+
+    def run(self, run: Run) -> Outcome:
+        from kernrec_plugins.knowledge import Knowledge
+
+        build = self._build(run)
+        build.run(executor_of(run))
+        knowledge = Knowledge.of(build.path)
+        rows, notes = [], []
+        for (kind, name), tally in build.tallies.items():
+            rows.append((name, tally.datasets, tally.measured, tally.stored, round(tally.seconds)))
+            if kind == "experiment":
+                results = knowledge.only(build.readable).results(name)
+                sets = [known.name for known in results.datasets]
+                capped = [dataset for dataset, row in zip(sets, results.capped, strict=True) if row.any()]
+                notes += _naming(f"In {name}, some fits stopped at the solver's limit on", capped)
+                failed = [f"{label} on {dataset}" for dataset, label in results.failures]
+                notes += _naming(f"In {name}, these gave no result:", failed)
+        notes += _naming("These data sets failed, and the next run tries them again:", list(build.failures))
+        headers = ["measurement", "data sets", "new results", "reused", "CPU seconds"]
+        return Outcome(
+            {
+                "knowledge": build.path,
+                "datasets": len(knowledge.datasets),
+                "measured": sum(tally.measured for tally in build.tallies.values()),
+                "reused": sum(tally.stored for tally in build.tallies.values()),
+                "failures": build.failures,
+            },
+            [
+                grid(headers, rows),
+                *notes,
+                f"{build.path} knows {counted(len(knowledge.datasets), 'data set')}.",
+            ],
+        )
+
+    def _build(self, run: Run) -> "Build":
+        from kernrec_plugins.building.build import Build
+        from kernrec_plugins.building.manifest import read_manifests
+        from kernrec_plugins.knowledge.base import FILE_NAME, file_of
+        from kernrec_plugins.knowledge.merging import merged
+
+        if (folder := self.data or run.data_dir) is None:
+            raise InputError(
+                "There are no data sets to measure. Give --data-dir, a folder with a manifest.csv."
+            )
+        path = run.out / FILE_NAME
+        files = [file_of(source if isinstance(source, Path) else None) for source in self.extends]
+        if path.exists() and any(map(path.samefile, files)):
+            raise InputError(f"{path} cannot extend itself. Choose another --out.")
+        base = merged(files)
+        return Build(path, read_manifests(folder), self._subjects(base, run.seed), base)
+
+    def _subjects(self, base: "Contents", seed: int) -> list["Subject"]:
+        from kernrec_plugins.building.subjects import Description, Named
+        from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES
+
+        def inherited(kind: str) -> dict[str, Any]:
+            return {name: entry.definition for (of, name), entry in base.listings.items() if of == kind}
+
+        experiments, families = self.experiments, self.meta_features
+        try:
+            if experiments is None:
+                definitions = inherited(EXPERIMENT) or {"labels": {}}
+                experiments = {name: ExperimentSettings.model_validate(d) for name, d in definitions.items()}
+            if families is None:
+                specs = inherited(META_FEATURES).values() or preset("meta_features")
+                families = [Choice.of("meta_features", spec) for spec in specs]
+        except (ValidationError, InputError) as error:
+            reason = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+            raise InputError(f"The knowledge to extend needs a plugin that is not here. {reason}") from error
+        return [
+            *(settings.experiment(name, seed) for name, settings in experiments.items()),
+            *(Description(c.label, c.spec, Named(c.name, c.label, c.build())) for c in families),
+        ]
+
+
+def _naming(lead: str, names: list[str]) -> list[str]:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return [f"{lead} {', '.join(names[:_MOST_NAMED])}{more}."] if names else []

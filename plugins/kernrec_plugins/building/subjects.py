@@ -1,0 +1,210 @@
+"""What a build measures on each data set, and how that is cut into tasks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import compress
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.data.encoding import ENCODER_VERSION
+from kernrec_core.errors import InputError
+from kernrec_plugins.evaluation.protocol import Protocol
+from kernrec_plugins.knowledge import codec
+from kernrec_plugins.knowledge.keys import canonical, component_key, source_key
+from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES, KnownDataset, Result
+from kernrec_plugins.svm.candidate import Candidate
+
+# Effort is counted as rows squared, times fits. Candidates in one task share their distances, while small
+# tasks balance better and lose less to a kill. This much takes seconds.
+_TASK_EFFORT = 1e10
+_SMALL_ROWS = 200  # below this, overheads outweigh the rows
+_COMPARATOR_FITS = 30
+_META_FEATURE_EFFORT = 5e7
+
+#: The setting and the results, with the keys that the worker's own code gives them.
+Measured = tuple[str, list[Result]]
+Keep = Mapping[str, int] | None
+
+
+class Part(NamedTuple):
+    """A task's work on one data set, which can be pickled, and the keys of the results that it gives."""
+
+    work: Callable[[Dataset], Measured]
+    keys: Sequence[str]
+    effort: float
+
+
+class Named(NamedTuple):
+    """A component with the name it is installed under and the label it is shown by."""
+
+    name: str
+    label: str
+    instance: Any
+
+
+@dataclass(frozen=True)
+class Subject(ABC):
+    """Something to measure. `definition` is its part of the recipe, which is stored with it."""
+
+    kind: ClassVar[str]
+    name: str
+    definition: Any
+
+    @property
+    @abstractmethod
+    def columns(self) -> dict[str, str]:
+        """The label of each result, by key."""
+
+    @abstractmethod
+    def setting(self, known: KnownDataset) -> str | None:
+        """What this data set's results are filed under; None if it takes no part."""
+
+    @abstractmethod
+    def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
+        """Work that gives at least the missing results."""
+
+
+@dataclass(frozen=True)
+class Description(Subject):
+    """One family of meta-features, on every row."""
+
+    kind = META_FEATURES
+    family: Named
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        return {_key(META_FEATURES, self.family): self.name}
+
+    def setting(self, known: KnownDataset) -> str:
+        return _description_setting()
+
+    def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
+        yield Part(partial(_describe, self.family), list(self.columns), _META_FEATURE_EFFORT)
+
+
+@dataclass(frozen=True)
+class Experiment(Subject):
+    """SVMs and comparators, cross-validated on the same folds."""
+
+    kind = EXPERIMENT
+    protocol: Protocol
+    candidates: Sequence[Candidate]
+    comparators: Sequence[Named] = ()
+    collections: Sequence[str] | None = None  # None: all
+    every_row: Sequence[str] = ()  # collections that `protocol.max_rows` does not apply to
+    keep: Keep = None  # the scores to store, with their bits of mantissa
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        keys = _candidate_keys(self.candidates)
+        labels = {key: _label(candidate) for key, candidate in zip(keys, self.candidates, strict=True)}
+        return labels | {_key("comparator", comparator): comparator.label for comparator in self.comparators}
+
+    def setting(self, known: KnownDataset) -> str | None:
+        if self.collections is not None and known.collection not in self.collections:
+            return None
+        return _setting(self._protocol(known), self.keep)
+
+    def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
+        protocol = self._protocol(known)
+        each = ((protocol.max_rows or known.rows) + _SMALL_ROWS) ** 2 * protocol.repeats * protocol.folds
+        wanted = [path for path in self._paths if not missing.isdisjoint(path)]
+        gathered: dict[str, Candidate] = {}
+        for path in wanted:
+            gathered |= path
+            if len(gathered) * each >= _TASK_EFFORT or path is wanted[-1]:
+                work = partial(_cross_validate, list(gathered.values()), protocol, self.keep)
+                yield Part(work, list(gathered), len(gathered) * each)
+                gathered = {}
+        for comparator in self.comparators:
+            if (key := _key("comparator", comparator)) in missing:
+                yield Part(partial(_compare, comparator, protocol, self.keep), [key], _COMPARATOR_FITS * each)
+
+    @cached_property
+    def _paths(self) -> list[dict[str, Candidate]]:
+        """Candidates that differ only in C start from each other's solutions, so they stay together."""
+        paths: dict[str, dict[str, Candidate]] = {}
+        for key, candidate in zip(_candidate_keys(self.candidates), self.candidates, strict=True):
+            paths.setdefault(_path_of(candidate), {})[key] = candidate
+        return list(paths.values())
+
+    def _protocol(self, known: KnownDataset) -> Protocol:
+        """A limit that leaves the rows as they are is no part of the key, so raising it repeats nothing."""
+        whole = known.collection in self.every_row or known.rows <= (self.protocol.max_rows or known.rows)
+        return replace(self.protocol, max_rows=None) if whole else self.protocol
+
+
+def _key(kind: str, component: Named) -> str:
+    return canonical(component_key(kind, component.name, component.instance))
+
+
+def _label(candidate: Candidate) -> str:
+    """Such as `rbf`, or `rbf(width=2), C=10` in a grid."""
+    parts = [candidate.label, f"C={candidate.C:g}", candidate.scaling, "balanced"]
+    shown = [True, candidate.C != 1, candidate.scaling != "standard", candidate.balanced]
+    return ", ".join(compress(parts, shown))
+
+
+def _path_of(candidate: Candidate) -> str:
+    return canonical(candidate.key() | {"C": None})
+
+
+def _candidate_keys(candidates: Sequence[Candidate]) -> list[str]:
+    """Each key lists the smaller values of C on its path, since its last digits depend on them."""
+    paths = [_path_of(candidate) for candidate in candidates]
+    values: dict[str, set[float]] = {}
+    for path, candidate in zip(paths, candidates, strict=True):
+        values.setdefault(path, set()).add(candidate.C)
+    keys = []
+    for path, candidate in zip(paths, candidates, strict=True):
+        before = sorted(C for C in values[path] if C < candidate.C)
+        keys.append(
+            canonical(candidate.key() | source_key(candidate.kernel) | ({"after": before} if before else {}))
+        )
+    return keys
+
+
+def _setting(protocol: Protocol, keep: Keep) -> str:
+    return canonical(protocol.key() | ({"keep": dict(keep)} if keep else {}))
+
+
+def _description_setting() -> str:
+    return canonical({"encoder": ENCODER_VERSION})
+
+
+def _kept(scores: Mapping[str, Any], keep: Keep) -> dict[str, np.ndarray]:
+    arrays = {name: np.asarray(values, dtype=np.float32) for name, values in scores.items()}
+    if any(array.ndim != 1 for array in arrays.values()):
+        raise InputError("Each score must be an array with one value for each fold.")
+    return (
+        {name: codec.rounded(arrays[name], keep[name]) for name in keep if name in arrays} if keep else arrays
+    )
+
+
+def _cross_validate(candidates: list[Candidate], protocol: Protocol, keep: Keep, data: Dataset) -> Measured:
+    from kernrec_plugins.evaluation.measure import measure
+
+    found = {canonical(m.candidate.key()): m for m in measure(data, candidates, protocol, n_jobs=1)}
+    results = []
+    for key, candidate in zip(_candidate_keys(candidates), candidates, strict=True):
+        measurement = found[canonical(candidate.key())]
+        note = {"capped": int(measurement.capped), "failure": measurement.failure}
+        results.append(Result(key, _kept(measurement.scores, keep), {k: v for k, v in note.items() if v}))
+    return _setting(protocol, keep), results
+
+
+def _compare(comparator: Named, protocol: Protocol, keep: Keep, data: Dataset) -> Measured:
+    scores = _kept(comparator.instance.measure(data, protocol), keep)
+    return _setting(protocol, keep), [Result(_key("comparator", comparator), scores, {})]
+
+
+def _describe(family: Named, data: Dataset) -> Measured:
+    values = family.instance.extract(data)
+    if undefined := [name for name, value in values.items() if not np.isfinite(value)]:
+        raise InputError(f"{family.label} gave no finite value for {', '.join(undefined)}. Define one.")
+    scores = {"values": np.array(list(values.values()), dtype=np.float64)}
+    return _description_setting(), [Result(_key(META_FEATURES, family), scores, {"names": list(values)})]

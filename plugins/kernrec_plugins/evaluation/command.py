@@ -1,0 +1,34 @@
+"""The `evaluate` command."""
+
+from typing import Annotated
+
+from typer import Context, Option
+
+from kernrec_core.cli.options import AsJson, Beta, Jobs, Kernels, ReportPath, Seed, Unparsed, run_step
+from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+
+
+@reads_table
+def evaluate(
+    context: Context,
+    path: TablePath,
+    beta: Beta = None,
+    repeats: Annotated[
+        int | None, Option(metavar="R", help="Repeats of the cross-validation. Default: 10.")
+    ] = None,
+    folds: Annotated[int | None, Option(metavar="F", help="Folds in each repeat. Default: 10.")] = None,
+    kernels: Kernels = None,
+    jobs: Jobs = None,
+    seed: Seed = None,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cross-validate kernels on a table, and name those that do best."""
+    settings = {
+        "beta": beta,
+        "repeats": repeats,
+        "folds": folds,
+        "kernels": Unparsed(kernels),
+        "report": report,
+    }
+    run_step(context, "evaluate", settings, as_json, data=data_of(context, path), jobs=jobs, seed=seed)

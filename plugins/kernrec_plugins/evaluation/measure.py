@@ -1,0 +1,117 @@
+"""Algorithm 1: each candidate's scores in every fold of a repeated cross-validation."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
+from kernrec_core.threads import one_blas_thread
+from kernrec_plugins.evaluation.protocol import Measurement, Protocol
+from kernrec_plugins.evaluation.validation import Validation
+from kernrec_plugins.svm.calibration import Calibration, brier_scores
+from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.svm.cost import work_cost
+from kernrec_plugins.svm.fitted import fit_svm
+from kernrec_plugins.svm.gram import KernelFailure
+from kernrec_plugins.svm.one_vs_one import Machines, list_held_out
+from kernrec_plugins.svm.scaling import Scaling
+from kernrec_plugins.svm.scores import METRICS, ovr_scores, split_metrics
+
+MAX_ROWS = 32_768  # a Gram matrix of 4 GiB
+
+# Arrays of (Cs, splits), by name.
+Scores = dict[str, np.ndarray]
+
+
+def measure(
+    data: Dataset, candidates: Sequence[Candidate], protocol: Protocol, n_jobs: int = 1
+) -> Iterator[Measurement]:
+    """Each candidate's measurement, as it finishes. Those that differ only in C share a warm start."""
+    data = data.sample(protocol.max_rows, protocol.seed)
+    if len(data.y) > MAX_ROWS:
+        raise InputError(
+            f"Cross-validation holds a Gram matrix in memory, for at most {MAX_ROWS:,} rows, "
+            f"but there are {len(data.y):,}. Set max_rows to use a sample."
+        )
+    validation = Validation(data, protocol, n_jobs)
+    for path in paths_along_C(candidates):
+        try:
+            with one_blas_thread():
+                measurements = _measure_path(validation, path)
+        except KernelFailure as failure:
+            measurements = [Measurement(candidate, failure=str(failure)) for candidate in path]
+        yield from measurements
+
+
+def paths_along_C(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
+    """The candidates in groups that differ only in C, which ascends."""
+    paths: dict[str, list[Candidate]] = {}
+    for candidate in candidates:
+        paths.setdefault(repr(candidate.key() | {"C": None}), []).append(candidate)
+    return [sorted(path, key=lambda candidate: candidate.C) for path in paths.values()]
+
+
+def _measure_path(validation: Validation, path: list[Candidate]) -> list[Measurement]:
+    protocol = validation.protocol
+    scores = (_scores_of_probabilities if protocol.calibrated else _scores_of_votes)(validation, path)
+    capped, work = scores.pop("capped").sum(axis=1), scores["work"]
+    if not protocol.calibrated:
+        del scores["work"]
+    if protocol.cost == "cpu":
+        scores["cost"] = np.array([[_seconds(validation, c, h) for h in validation.held_out] for c in path])
+    else:
+        (rows, columns), tests = validation.X.shape, np.diff(validation.test_starts)
+        value_cost = path[0].kernel.cost(columns)
+        scores["cost"] = work_cost(value_cost, rows - tests, tests, scores["support_vectors"], work)
+    return [
+        Measurement(candidate, {name: scores[name][k].astype(np.float32) for name in scores}, int(capped[k]))
+        for k, candidate in enumerate(path)
+    ]
+
+
+def _scores_of_votes(validation: Validation, path: list[Candidate]) -> Scores:
+    def summarise(machines: Machines, held_out: np.ndarray) -> Scores:
+        (rows, starts), classes = list_held_out(held_out), len(validation.starts) - 1
+        metrics = [
+            split_metrics(validation.y[rows], ovr_scores(d, classes), starts) for d in machines.decisions
+        ]
+        counts = {
+            "support_vectors": machines.support_vectors,
+            "work": machines.work,
+            "capped": machines.capped,
+        }
+        return dict(zip(METRICS, np.stack(metrics, axis=1), strict=True)) | counts
+
+    parts = validation.train(path, summarise)
+    return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
+
+
+def _scores_of_probabilities(validation: Validation, path: list[Candidate]) -> Scores:
+    counts = validation.out_of_fold(path)._asdict()
+    y, starts = validation.y[validation.test_rows], validation.test_starts
+    rows_by_repeat, metrics = validation.test_rows.reshape(validation.protocol.repeats, -1), []
+    for repeats in counts.pop("decisions"):
+        probabilities = np.concatenate(
+            [
+                Calibration.learn(decisions, validation.starts).probabilities(decisions[rows])
+                for decisions, rows in zip(repeats, rows_by_repeat, strict=True)
+            ]
+        )
+        brier = np.add.reduceat(brier_scores(y, probabilities), starts[:-1]) / np.diff(starts)
+        metrics.append([*split_metrics(y, probabilities, starts), brier])
+    return dict(zip((*METRICS, "brier"), np.stack(metrics, axis=1), strict=True)) | counts
+
+
+def _seconds(validation: Validation, candidate: Candidate, held: np.ndarray) -> float:
+    """The processor time of a fit and a prediction that share nothing with any other."""
+    X, y, tests = validation.X[~held], validation.y[~held], validation.X[held]
+    start = time.thread_time()
+    scaling, X = Scaling.learn(candidate.scaling, X, validation.numeric, y)
+    weights = candidate.row_weights(y)
+    svm, _ = fit_svm(
+        candidate.fitted_kernel(X), X, y, candidate.C, weights, solver=validation.protocol.solver
+    )
+    svm.pairwise(scaling(tests))
+    return max(time.thread_time() - start, 1e-6)  # some clocks tick too slowly to see a small fit

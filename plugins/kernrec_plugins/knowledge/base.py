@@ -1,0 +1,161 @@
+"""A knowledge base in memory, and views of some of its data sets."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.knowledge import sqlite
+from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES, Contents, KnownDataset
+from kernrec_plugins.knowledge.results import MetaFeatures, Results, Unpacked
+
+FILE_NAME = "knowledge.sqlite"
+SHIPPED = Path(__file__).with_name("shipped.sqlite")
+
+KnowledgeLike: TypeAlias = "Knowledge | str | os.PathLike[str] | None"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Knowledge:
+    """Measurements on known data sets. Get one with `Knowledge.of`.
+
+    It is a snapshot that never changes and keeps no file open. Views cost almost nothing:
+
+        held_out = Knowledge.of(None).without_families(["iris"])
+        held_out.results("labels").means("auc")  # (data sets, kernels)
+    """
+
+    path: Path
+    datasets: tuple[KnownDataset, ...]
+    _contents: Contents
+    _unpacked: dict[tuple[str, str], Unpacked] = field(default_factory=dict)
+    _viewed: "Knowledge | None" = None
+
+    @staticmethod
+    def of(knowledge: KnowledgeLike = None) -> "Knowledge":
+        """The shipped base for None; otherwise a file, a run's output folder, or a `Knowledge` as it is."""
+        if isinstance(knowledge, Knowledge):
+            return knowledge
+        path = file_of(knowledge)
+        status = path.stat()
+        return _opened(path.absolute(), status.st_ino, status.st_mtime_ns, status.st_size, _edits(path))
+
+    @property
+    def whole(self) -> "Knowledge":
+        """The knowledge that this is a view of, or itself."""
+        return self._viewed or self
+
+    @property
+    def experiments(self) -> tuple[str, ...]:
+        """The names that `results` takes."""
+        return self._names(EXPERIMENT)
+
+    @property
+    def families_of_meta_features(self) -> tuple[str, ...]:
+        """The names that `meta_features` takes."""
+        return self._names(META_FEATURES)
+
+    def without_families(self, families: str | Iterable[str]) -> "Knowledge":
+        """The data sets outside these families. An unknown family holds nothing out, with a warning."""
+        held_out, present = set(_several(families)), {known.family for known in self.whole.datasets}
+        for name in sorted(held_out - present):
+            hint = suggest(name, sorted(present))
+            logging.getLogger("kernrec").warning(f"There is no family {name!r} to hold out. {hint}")
+        return self._where(lambda known: known.family not in held_out)
+
+    def collection(self, name: str) -> "Knowledge":
+        """The data sets of one collection, such as "paper"."""
+        if name not in (names := dict.fromkeys(known.collection for known in self.datasets)):
+            raise InputError(f"{self.path} has no collection {name!r}. {suggest(name, names)}")
+        return self._where(lambda known: known.collection == name)
+
+    def only(self, names: str | Iterable[str]) -> "Knowledge":
+        """The data sets with these names, in stored order."""
+        wanted, present = set(_several(names)), [known.name for known in self.datasets]
+        for name in sorted(wanted.difference(present)):
+            raise InputError(f"{self.path} has no data set {name!r}. {suggest(name, present)}")
+        return self._where(lambda known: known.name in wanted)
+
+    def complete(
+        self, experiments: str | Iterable[str] = (), meta_features: str | Iterable[str] = ()
+    ) -> "Knowledge":
+        """The data sets that have all of these, so that their arrays line up row for row."""
+        needed = [self._unpack(EXPERIMENT, name).row for name in _several(experiments)]
+        needed += [self._unpack(META_FEATURES, name).row for name in _several(meta_features)]
+        return self._where(lambda known: all(known.name in rows for rows in needed))
+
+    def results(self, experiment: str) -> Results:
+        """One experiment, on the data sets that have finished it."""
+        return Results(self._unpack(EXPERIMENT, experiment), self.datasets)
+
+    def meta_features(self, families: str | Iterable[str] | None = None) -> MetaFeatures:
+        """These families side by side (default: all), on the data sets that have them all."""
+        names = _several(self.families_of_meta_features if families is None else families)
+        stored = [self._unpack(META_FEATURES, name) for name in names]
+        return MetaFeatures.of(stored, self.complete(meta_features=names).datasets)
+
+    def __repr__(self) -> str:
+        return f"<Knowledge of {len(self.datasets)} data sets from {self.path.name}>"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Knowledge":
+        return self  # scikit-learn copies every parameter when it clones an estimator
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Knowledge, (self.path, self.datasets, self._contents)
+
+    def _where(self, keep: Callable[[KnownDataset], bool]) -> "Knowledge":
+        return replace(self, datasets=tuple(filter(keep, self.datasets)), _viewed=self.whole)
+
+    def _names(self, kind: str) -> tuple[str, ...]:
+        return tuple(name for listed, name in self._contents.listings if listed == kind)
+
+    def _unpack(self, kind: str, name: str) -> Unpacked:
+        if (kind, name) not in self._unpacked:
+            if (kind, name) not in self._contents.listings:
+                what = "experiment" if kind == EXPERIMENT else "meta-features"
+                raise InputError(
+                    f"{self.path} has no {what} called {name!r}. {suggest(name, self._names(kind))} "
+                    "A recipe's `knowledge` step measures more."
+                )
+            self._unpacked[kind, name] = Unpacked(
+                self._contents, self._contents.listings[kind, name], self.path
+            )
+        return self._unpacked[kind, name]
+
+
+def file_of(knowledge: object) -> Path:
+    """The existing file that None, a path or an output folder stands for."""
+    if not (knowledge is None or isinstance(knowledge, str | os.PathLike)):
+        raise InputError(f"knowledge must be the path of a knowledge base or None, not {knowledge!r}.")
+    path = SHIPPED if knowledge is None else Path(knowledge)
+    path = path / FILE_NAME if path.is_dir() else path
+    if not path.is_file():
+        raise InputError(
+            f"There is no knowledge base at {path}. Check the path, or build one with a `knowledge` step."
+        )
+    return path
+
+
+def _edits(path: Path) -> bytes:
+    """SQLite's count of commits, which tells apart two states within one tick of the file system's clock."""
+    try:
+        with path.open("rb") as file:
+            return file.read(28)[24:]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+
+@lru_cache(maxsize=4)
+def _opened(path: Path, *state: object) -> Knowledge:
+    contents = sqlite.read(path)
+    if not contents.datasets:
+        raise InputError(f"{path} holds no data sets. Build it with a `knowledge` step.")
+    return Knowledge(path, tuple(contents.datasets.values()), contents)
+
+
+def _several(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

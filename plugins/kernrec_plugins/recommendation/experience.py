@@ -1,0 +1,75 @@
+"""What a recommender learns from: known data sets, their meta-features and their applicable kernels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kernrec_core.catalog import component, require_installed
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
+from kernrec_plugins.evaluation.applicable import judge
+from kernrec_plugins.knowledge import Knowledge
+from kernrec_plugins.knowledge.keys import component_key
+from kernrec_plugins.knowledge.records import KnownDataset
+
+EXPERIMENT = "labels"
+_REBUILD = "Run the `knowledge` step that built it again; only what is missing is measured."
+
+
+@dataclass(frozen=True, eq=False)
+class Experience:
+    """The paper's meta-knowledge for one beta. Rows follow `datasets`."""
+
+    datasets: tuple[KnownDataset, ...]
+    kernels: list[str]
+    keys: dict[str, dict[str, Any]]  # each meta-feature family's name, version and parameters
+    names: list[str]  # of the meta-features
+    features: np.ndarray  # (data sets, meta-features)
+    applicable: np.ndarray  # (data sets, kernels)
+
+    @classmethod
+    def of(cls, knowledge: Knowledge, families: Sequence[str], beta: float) -> "Experience":
+        """From the data sets of `knowledge` that have both kernel results and these families."""
+        complete = knowledge.complete(EXPERIMENT, families)
+        if not complete.datasets:
+            raise InputError(
+                f"{knowledge.path} has no data set with both kernel results and meta-features. {_REBUILD}"
+            )
+        results, described = complete.results(EXPERIMENT), complete.meta_features(families)
+        columns = [j for j, key in enumerate(results.candidates) if "comparator" not in key]
+        auc, cost = (results.scores(name)[:, columns].astype(np.float64) for name in ("auc", "cost"))
+        applicable = [
+            judge(auc[i, :, :folds].T, cost[i, :, :folds].T, beta)[1] for i, folds in enumerate(results.folds)
+        ]
+        kernels = [results.labels[j] for j in columns]
+        return cls(
+            complete.datasets,
+            kernels,
+            described.keys,
+            described.names,
+            described.values,
+            np.array(applicable),
+        )
+
+    def describe(self, data: Dataset) -> np.ndarray:
+        """The meta-features of a new data set, measured as those of the known ones were."""
+        values: dict[str, float] = {}
+        for label, key in self.keys.items():
+            name = key["meta_features"]
+            require_installed("meta_features", name, "The knowledge base")
+            family = component("meta_features", name, **key["params"])
+            if component_key("meta_features", name, family) != key:
+                raise InputError(
+                    f"The knowledge base holds another version of the meta-features {label!r} than the "
+                    f"installed one. {_REBUILD}"
+                )
+            values |= {f"{label}.{measure}": value for measure, value in family.extract(data).items()}
+        for name in self.names:
+            if not np.isfinite(values.get(name, np.nan)):
+                raise InputError(
+                    f"The meta-feature {name!r} has no finite value on this table. "
+                    "Its family must define one for every table; until it does, leave the family out."
+                )
+        return np.array([values[name] for name in self.names], dtype=np.float64)

@@ -1,0 +1,106 @@
+"""The `recommend` step."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from kernrec_core.recipes.choices import Choice, OneOf
+from kernrec_core.recipes.fields import OutputFile, RecipePath, Several, Share, Text
+from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_core.terminal import grid
+
+if TYPE_CHECKING:
+    from kernrec_plugins.recommendation.recommend import Recommendation
+
+_RANKING = ["kernel", "recommended", "score"]
+_SIMILAR = ["data set", "distance", "rows", "columns", "classes", "applicable there"]
+_SIMILAR_TITLE = "The most similar known data sets"
+
+
+class Recommend(Step):
+    """Name the kernels that suit the table, from what is known about other data sets. Trains no SVM."""
+
+    writes = ("report",)
+
+    beta: Share = 0.01
+    """The share of AUC worth giving up for ten times the speed."""
+    knowledge: RecipePath | None = None
+    """A knowledge base, or the output folder of the recipe that built it. Default: the shipped base."""
+    meta_features: Several[Text] | None = None
+    """Families and presets of meta-features in that base. Default: as in `registry.yaml`."""
+    selector: Annotated[Choice, OneOf("selectors", none=True)] | None = None
+    """The selector of meta-features, or `none`. Default: as in `registry.yaml`."""
+    learner: Annotated[Choice, OneOf("learners")] | None = None
+    """The multi-label learner. Default: as in `registry.yaml`."""
+    classifier: Annotated[Choice, OneOf("classifiers")] | None = None
+    """The base classifier of a transformation such as `br`, which is the learner unless one is named."""
+    report: OutputFile | None = None
+    """Also write a self-contained HTML report here."""
+
+    def check(self, run: Run) -> None:
+        super().check(run)
+        if self.classifier:
+            from kernrec_plugins.recommendation.settings import chosen_pipeline
+
+            chosen_pipeline(self.selector, self.learner, self.classifier)
+        if (self.knowledge or self.meta_features) and not run.builds_knowledge:
+            from kernrec_plugins.knowledge import Knowledge
+            from kernrec_plugins.recommendation.experience import EXPERIMENT
+            from kernrec_plugins.recommendation.settings import chosen_families
+
+            base = Knowledge.of(self.knowledge)
+            base.complete(EXPERIMENT, chosen_families(base, self.meta_features))
+
+    def plan(self, run: Run) -> list[str]:
+        source = self.knowledge or "the shipped knowledge base"
+        return [f"Recommend kernels for {len(run.table.y):,} rows from {source}, at beta = {self.beta:g}."]
+
+    def run(self, run: Run) -> Outcome:
+        from kernrec_plugins.recommendation.recommend import recommend
+
+        choices = {name: value for name, value in self if name != "report"}
+        if "selector" in self.model_fields_set:
+            choices["selector"] = self.selector or "none"
+        result = recommend(run.table.X, run.table.y, **choices)
+        for warning in result.warnings:
+            logging.getLogger("kernrec").warning(warning)
+        title = f"Predicted from known data sets (beta = {result.beta:g})"
+        view: list[Any] = [
+            grid(_RANKING, _ranking_rows(result), title, bold=range(len(result.recommended))),
+            grid(_SIMILAR, _similar_rows(result), _SIMILAR_TITLE),
+            f"Recommended: {', '.join(result.recommended)}",
+        ]
+        if self.report:
+            _write_report(self.report, run, result, title)
+            view.append(f"Wrote {self.report}")
+        similar = [known._asdict() for known in result.similar]
+        return Outcome({"data": run.data_json, **vars(result), "similar": similar}, view)
+
+
+def _ranking_rows(result: "Recommendation") -> list[list[Any]]:
+    others = [kernel for kernel in result.scores if kernel not in result.recommended]
+    return [[k, k in result.recommended, result.scores[k]] for k in [*result.recommended, *others]]
+
+
+def _similar_rows(result: "Recommendation") -> list[list[Any]]:
+    return [[*facts, ", ".join(applicable)] for *facts, applicable in result.similar]
+
+
+def _write_report(path: Path, run: Run, result: "Recommendation", title: str) -> None:
+    from kernrec_plugins.reports import Report
+
+    report = Report(f"Kernels recommended for {run.data_name}", title)
+    report.notes([*run.table.warnings, *result.warnings])
+    report.heading("Ranking")
+    report.text(
+        f"Recommended: {', '.join(result.recommended)}. This is a prediction from the table's meta-features; "
+        "no SVM was trained. `kernrec evaluate` measures the kernels, and `kernrec fit` gives a tuned model."
+    )
+    kernels, _, scores = zip(*_ranking_rows(result), strict=True)
+    report.bars(kernels, scores, axis="score", marked=range(len(result.recommended)))
+    report.heading(_SIMILAR_TITLE)
+    report.table(_SIMILAR, _similar_rows(result))
+    report.data(run.data_json)
+    report.notes(run.table.notes)
+    report.versions()
+    report.save(path)

@@ -1,0 +1,131 @@
+"""An SVM that could be trained: its kernel and hyperparameters."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from kernrec_core.catalog import component, component_class, component_names, source_digest
+from kernrec_core.errors import InputError
+from kernrec_core.kernel import Kernel
+from kernrec_core.parameters import (
+    default_parameters,
+    parameters_of,
+    require_choice,
+    require_positive,
+)
+from kernrec_core.registry import preset
+from kernrec_plugins.svm import SCALINGS
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An SVM to try: a kernel, C, a scaling of the encoded columns, and whether classes weigh the same."""
+
+    name: str
+    kernel: Kernel
+    C: float = 1.0
+    scaling: str = "standard"
+    balanced: bool = False
+
+    def __post_init__(self) -> None:
+        require_positive("C", self.C)
+        require_choice("scaling", self.scaling, SCALINGS)
+
+    @classmethod
+    def of(cls, spec: Any, C: float = 1.0) -> "Candidate":
+        """From `"rbf"`, `{"rbf": {"width": 2}}` or a kernel."""
+        if isinstance(spec, Kernel):
+            return cls(_name_of(spec), spec, C)
+        if isinstance(spec, str):
+            return cls(spec, component("kernels", spec), C)
+        if isinstance(spec, Mapping) and len(spec) == 1:
+            [(name, params)] = spec.items()
+            if isinstance(params, Mapping | None):
+                return cls(name, component("kernels", name, **(params or {})), C)
+        raise InputError(f"{spec!r} is no kernel. Give a name, {{'rbf': {{'width': 2}}}} or a Kernel object.")
+
+    @classmethod
+    def from_key(cls, key: Mapping[str, Any]) -> "Candidate":
+        """The candidate that `key` stands for, built from the kernel that is installed now."""
+        kernel = component("kernels", key["kernel"], **key["params"])
+        return cls(key["kernel"], kernel, key["C"], key["scaling"], key["balanced"])
+
+    def key(self) -> dict[str, Any]:
+        """Everything about the candidate that a result depends on."""
+        params = {name: _plain(value) for name, value in parameters_of(self.kernel).items()}
+        source = source_digest(type(self.kernel))  # a local plugin file may change without a new version
+        return ({"source": source} if source else {}) | {
+            "kernel": self.name,
+            "version": self.kernel.version,
+            "params": params,
+            "C": _plain(self.C),
+            "scaling": self.scaling,
+            "balanced": self.balanced,
+        }
+
+    @property
+    def changed_params(self) -> dict[str, Any]:
+        """The kernel's parameters that are not at their defaults."""
+        defaults = default_parameters(type(self.kernel))
+        params = parameters_of(self.kernel).items()
+        return {
+            name: _plain(value)
+            for name, value in params
+            if name not in defaults or isinstance(value, np.ndarray) or value != defaults[name]
+        }
+
+    @cached_property
+    def label(self) -> str:
+        """The kernel's name, with the parameters that were changed."""
+        changed = ", ".join(f"{name}={value}" for name, value in self.changed_params.items())
+        return f"{self.name}({changed})" if changed else self.name
+
+    def widened(self, factor: float) -> "Candidate | None":
+        """The same with the kernel's width multiplied; None if it has no width to change."""
+        if factor == 1:
+            return self
+        params, width = parameters_of(self.kernel), self.kernel.width_parameter
+        if params.get(width or "") is None:
+            return None
+        return replace(self, kernel=type(self.kernel)(**params | {str(width): params[str(width)] * factor}))
+
+    def row_weights(self, y: np.ndarray, class_weights: np.ndarray | None = None) -> np.ndarray | None:
+        """What multiplies C in each row, with a mean of 1; None if nothing does."""
+        if self.balanced:
+            class_weights = 1 / np.maximum(np.bincount(y), 1)
+        return None if class_weights is None else class_weights[y] / class_weights[y].mean()
+
+    def fitted_kernel(self, X: np.ndarray) -> Kernel:
+        """A copy of the kernel that has learned its scale from `X`."""
+        kernel = copy.copy(self.kernel)
+        kernel.fit(X)
+        return kernel
+
+
+def candidates_for(kernels: Any = None, C: float = 1.0) -> list[Candidate]:
+    """The candidates of a preset's name or a list of kernels."""
+    candidates = [Candidate.of(spec, C) for spec in preset("kernels", kernels)]
+    labels = [candidate.label for candidate in candidates]
+    if not labels:
+        raise InputError("The list of kernels is empty. Name at least one, or leave the list out.")
+    if repeated := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(f"The kernel {repeated[0]} is listed twice. List each once.")
+    return candidates
+
+
+def _name_of(kernel: Kernel) -> str:
+    """The name that a kernel's class is installed under, or else the class's own."""
+    for name in component_names("kernels"):
+        if component_class("kernels", name) is type(kernel):
+            return name
+    return type(kernel).__name__
+
+
+def _plain(value: Any) -> Any:
+    """Python's own types, and 2 for 2.0, so that equal parameters give equal keys."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value

@@ -1,0 +1,236 @@
+"""One machine per pair of classes, for many folds and values of C in one compiled call.
+
+Rows are sorted by class, so a pair of classes is two slices. Pairs run (0, 1), (0, 2), ... (1, 2), ...,
+and a positive decision value favours the pair's first class.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
+from itertools import pairwise
+
+import numpy as np
+
+from kernrec_core.compilation import compiled, compiled_sums
+from kernrec_plugins.svm.interrupts import check_signals
+from kernrec_plugins.svm.smo import TOLERANCE, bias_of, optimise, work_limit
+
+# A value of C that is only a stepping stone to a larger one needs no exact solution.
+_STEPPING_STONE_TOLERANCE = 0.03
+_WORK_BETWEEN_SIGNAL_CHECKS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Machines:
+    """The machines of every (C, split). `coef` has LIBSVM's layout: see `pairwise_decisions`."""
+
+    coef: np.ndarray  # (Cs, splits, classes - 1, rows)
+    bias: np.ndarray  # (Cs, splits, pairs)
+    decisions: np.ndarray  # (Cs, held-out rows of each split in turn, pairs)
+    work: np.ndarray  # (Cs, splits), with that of the smaller values of C that led up to it
+    capped: np.ndarray  # (Cs, splits): whether a machine stopped short of its optimum
+
+    @property
+    def support_vectors(self) -> np.ndarray:
+        """(Cs, splits): the rows that some machine uses."""
+        return self.coef.any(axis=2).sum(axis=2)
+
+    @classmethod
+    def blank(cls, n_Cs: int, held_out: np.ndarray, classes: int) -> "Machines":
+        """Arrays for a solver to fill."""
+        shape, pairs = (n_Cs, len(held_out)), classes * (classes - 1) // 2
+        return cls(
+            coef=np.zeros((*shape, classes - 1, held_out.shape[1])),
+            bias=np.empty((*shape, pairs)),
+            decisions=np.empty((n_Cs, np.count_nonzero(held_out), pairs)),
+            work=np.zeros(shape, dtype=np.int64),
+            capped=np.zeros(shape, dtype=bool),
+        )
+
+
+def trainer(solver: str) -> Callable[..., Machines]:
+    """The `train` function of "smo", our solver, or of "libsvm"."""
+    return train if solver == "smo" else import_module("kernrec_plugins.svm.libsvm").train
+
+
+def class_starts(y: np.ndarray) -> np.ndarray:
+    """Where each class begins once rows are sorted by class, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(np.bincount(y))])
+
+
+def pair_bytes(class_counts: np.ndarray) -> int:
+    """The memory of the largest pair's own Gram matrix, which `train` copies if there are several pairs."""
+    return 4 * int(np.sort(class_counts)[-2:].sum()) ** 2 if len(class_counts) > 2 else 0
+
+
+def gram_bytes(class_counts: np.ndarray) -> int:
+    """The memory that training on a whole Gram matrix takes."""
+    return 4 * int(class_counts.sum()) ** 2 + pair_bytes(class_counts)
+
+
+def train(
+    gram: np.ndarray,
+    starts: np.ndarray,
+    Cs: Sequence[float],
+    held_out: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    tolerance: float = TOLERANCE,
+    max_work: int | None = None,
+) -> Machines:
+    """Train on the rows that each split of `held_out` (splits, rows) keeps, and decide on the others.
+
+    `Cs` ascend. Each starts from the solution before it, and a large one is reached through stepping
+    stones: from zero, the steps needed grow in proportion to C. `weights` (rows,) multiply C.
+    """
+    n, classes = len(gram), len(starts) - 1
+    held_out = np.zeros((1, n), dtype=bool) if held_out is None else held_out
+    machines = Machines.blank(len(Cs), held_out, classes)
+    weights = np.ones(n) if weights is None else weights
+    limit = max_work or work_limit(n)
+    _train(gram, starts, held_out, weights, *ladder(tuple(Cs)), tolerance, limit, *vars(machines).values())
+    return machines
+
+
+def pairwise_decisions(
+    block: np.ndarray, starts: np.ndarray, coef: np.ndarray, bias: np.ndarray
+) -> np.ndarray:
+    """Decision values (new rows, pairs), from the kernel's values between new rows and training rows.
+
+    A row of class a keeps its coef against class b in coef[b - 1] if a < b, and in coef[b] otherwise.
+    """
+    classes = len(starts) - 1
+    by_class = np.stack([block[:, a:b] @ coef[:, a:b].T for a, b in pairwise(starts)], axis=1)
+    first, second = np.triu_indices(classes, 1)
+    return by_class[:, first, second - 1] + by_class[:, second, first] + bias
+
+
+@lru_cache(maxsize=64)
+def ladder(Cs: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Every C to solve for, at most tenfold apart from about 1 upwards, and its place in `Cs` or -1."""
+    rungs: list[tuple[float, int]] = []
+    for place, C in enumerate(Cs):
+        below = max(rungs[-1][0], 0.3) if rungs else 0.3
+        stones = int(np.ceil(np.log10(C / below) - 1e-9)) - 1
+        rungs += [(C / 10.0**power, -1) for power in range(stones, 0, -1)] + [(C, place)]
+    return np.array([C for C, _ in rungs], dtype=np.float64), np.array([place for _, place in rungs])
+
+
+@compiled
+def _train(
+    gram: np.ndarray,
+    starts: np.ndarray,
+    held_out: np.ndarray,
+    weights: np.ndarray,
+    rungs: np.ndarray,
+    places: np.ndarray,
+    tolerance: float,
+    max_work: int,
+    all_coef: np.ndarray,
+    all_bias: np.ndarray,
+    decisions: np.ndarray,
+    all_work: np.ndarray,
+    capped: np.ndarray,
+) -> None:
+    test_rows, test_starts = list_held_out(held_out)
+    pair = unchecked_work = 0
+    for a in range(len(starts) - 2):
+        for b in range(a + 1, len(starts) - 1):
+            block, diagonal, rows = _pair_problem(gram, starts, a, b)
+            size, in_a = len(rows), starts[a + 1] - starts[a]
+            signs, box, coef, residual = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+            for split in range(len(held_out)):
+                for t in range(size):
+                    signs[t] = 0.0 if held_out[split, rows[t]] else 1.0 if t < in_a else -1.0
+                    coef[t], residual[t] = 0.0, signs[t]
+                work = 0
+                for rung in range(len(rungs)):
+                    place = places[rung]
+                    for t in range(size):
+                        box[t] = abs(signs[t]) * rungs[rung] * weights[rows[t]]
+                    if rung:
+                        rescale(signs, box, coef, residual, rungs[rung] / rungs[rung - 1])
+                    gap = tolerance if place >= 0 else max(tolerance, _STEPPING_STONE_TOLERANCE)
+                    spent, converged = optimise(block, diagonal, signs, box, coef, residual, gap, max_work)
+                    work += spent
+                    if place < 0:
+                        continue
+                    bias = all_bias[place, split, pair] = bias_of(signs, box, coef, residual)
+                    all_work[place, split] += work
+                    capped[place, split] |= not converged
+                    for t in range(size):
+                        all_coef[place, split, b - 1 if t < in_a else a, rows[t]] = coef[t]
+                    for test in range(test_starts[split], test_starts[split + 1]):
+                        row = test_rows[test]
+                        # All rows take the same route, so that equal ones tie exactly, whatever their class.
+                        if size == len(gram):
+                            value = -residual[row]  # the solver kept it up to date for free
+                        else:
+                            value = _dot(gram, row, starts[a], coef, 0, in_a)
+                            value += _dot(gram, row, starts[b], coef, in_a, size)
+                        decisions[place, test, pair] = value + bias
+                unchecked_work += work
+                if unchecked_work > _WORK_BETWEEN_SIGNAL_CHECKS:
+                    check_signals()
+                    unchecked_work = 0
+            pair += 1
+
+
+@compiled
+def list_held_out(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The held-out rows of each split in turn, and where each split's rows begin in that list."""
+    rows, starts = np.empty(held_out.size + 1, np.int64), np.empty(len(held_out) + 1, np.int64)
+    count = starts[0] = 0
+    for split in range(len(held_out)):
+        for row in range(held_out.shape[1]):
+            rows[count] = row
+            count += held_out[split, row]
+        starts[split + 1] = count
+    return rows[:count], starts
+
+
+@compiled
+def _pair_problem(
+    gram: np.ndarray, starts: np.ndarray, a: int, b: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The Gram matrix of two classes, its diagonal, and their rows. All folds share it."""
+    in_a = starts[a + 1] - starts[a]
+    size = in_a + starts[b + 1] - starts[b]
+    rows, diagonal = np.empty(size, np.int64), np.empty(size, np.float32)
+    for t in range(size):
+        rows[t] = starts[a] + t if t < in_a else starts[b] + t - in_a
+        diagonal[t] = gram[rows[t], rows[t]]
+    if size == len(gram):
+        return gram, diagonal, rows
+    block = np.empty((size, size), np.float32)
+    for t in range(size):
+        left, right, second_half = gram[rows[t], starts[a] :], gram[rows[t], starts[b] :], block[t, in_a:]
+        for u in range(in_a):
+            block[t, u] = left[u]
+        for u in range(size - in_a):
+            second_half[u] = right[u]
+    return block, diagonal, rows
+
+
+@compiled
+def rescale(
+    signs: np.ndarray, box: np.ndarray, coef: np.ndarray, residual: np.ndarray, growth: float
+) -> None:
+    """A start for a box that has grown `growth`-fold: coef grows with it, if that lowers the objective."""
+    linear = quadratic = 0.0
+    for t in range(len(signs)):
+        linear += signs[t] * coef[t]
+        quadratic += coef[t] * (signs[t] - residual[t])
+    if (growth + 1) * quadratic < 2 * linear:
+        for t in range(len(signs)):
+            coef[t] = growth * coef[t] if growth * abs(coef[t]) < box[t] * (1 - 1e-12) else signs[t] * box[t]
+            residual[t] = signs[t] - growth * (signs[t] - residual[t])
+
+
+@compiled_sums
+def _dot(gram: np.ndarray, row: int, first_column: int, coef: np.ndarray, start: int, stop: int) -> float:
+    total = 0.0
+    for t in range(stop - start):
+        # Unsigned indices spare the test for negative ones, which would keep the loop from vectorising.
+        total += gram[row, np.uint64(first_column + t)] * coef[np.uint64(start + t)]
+    return total

@@ -1,0 +1,250 @@
+"""Find the names and the first row of data among the opening rows of text or of a worksheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high
+from typing import NamedTuple
+
+from kernrec_core.errors import InputError
+from kernrec_plugins.tables.reading.dates import is_date
+from kernrec_plugins.tables.reading.numbers import is_number, number
+from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.text import clean, is_numeric_gap
+
+_TARGET_NAMES = {"class", "label", "target", "outcome", "category", "species", "diagnosis"}
+_COMMENT = re.compile(r"#(\s|#)")
+_JUDGED_COLUMNS = 60
+_SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_CELLS = 120, 12, 10_000
+
+
+class Row(NamedTuple):
+    """A row's cells, and the first and last line that it takes, from 1."""
+
+    line: int
+    last_line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns' names (empty where there is none) and the line on which the data start."""
+
+    names: list[str]
+    first_line: int
+
+
+def extent(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that is not blank."""
+    end = len(cells)
+    while end and not cells[end - 1].strip():
+        end -= 1
+    return end
+
+
+def filled(cells: Iterable[str]) -> int:
+    """The number of cells that are not blank."""
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def opening_rows(rows: Iterable[Row]) -> list[Row]:
+    """Enough rows to judge by, cleaned, without the empty ones."""
+    sample, n_rows, n_cells = [], 0.0, 0
+    for row in rows:
+        if extent(row.cells):
+            sample.append(row._replace(cells=list(map(clean, row.cells))))
+            n_rows += 0.1 if row.cells[0].startswith("#") else 1  # comments say little
+            n_cells += len(row.cells)
+            if n_rows >= _SAMPLE_ROWS or (n_cells > _SAMPLE_CELLS and n_rows >= _FEWEST_ROWS):
+                break
+    return sample
+
+
+def is_comment(cells: Sequence[str], width: int) -> bool:
+    """Whether a row is a # comment. A full row may also start with #N/A, #1 or a colour."""
+    return cells[0].startswith("#") and (len(cells) != width or bool(_COMMENT.match(cells[0])))
+
+
+def usual_length(rows: Sequence[Row]) -> int:
+    """The commonest number of cells. Later rows count for more, since titles come first."""
+    weights: Counter[int] = Counter()
+    for weight, row in enumerate([row for row in rows if not row.cells[0].startswith("#")] or rows, 1):
+        weights[len(row.cells)] += weight
+    return max(weights, key=weights.__getitem__)
+
+
+def find_header(source: Source, sample: list[Row], line: int | None, unit: str = "line") -> Header:
+    """Judge `sample`, which starts at `line` if the user gave one; 0 means that there are no names."""
+    if not sample:
+        if line:
+            raise InputError(f"{source.name} has nothing on or after {unit} {line}. Check --header.")
+        raise InputError(f"{source.name} is empty. Give a table with one row for each example.")
+    length = usual_length(sample)
+    rows = [row for row in sample if not is_comment(row.cells, length)] or sample
+    names: list[str] | None
+    if line:
+        names, body = _uncommented(sample[0].cells), [row for row in rows if row.line > sample[0].line]
+    else:
+        names, body = _guess(source, sample, rows, length, unit, has_names=line is None)
+    if not body:
+        raise InputError(
+            f"{source.name} has column names but no rows of data. Add one row for each example, "
+            "or give --header 0 if the first row is data."
+        )
+    widest = max((extent(row.cells) for row in body if len(row.cells) == length), default=0)
+    if names is None:
+        return Header([""] * (widest or length), body[0].line)
+    if len(names) == widest - 1 and _are_row_names([row.cells[0] for row in body], source):
+        names = ["", *names]
+    return Header(names[: max(extent(names), widest)], body[0].line)
+
+
+def _guess(
+    source: Source, sample: list[Row], rows: list[Row], length: int, unit: str, has_names: bool
+) -> tuple[list[str] | None, list[Row]]:
+    profile = _Profile([row.cells for row in rows if len(row.cells) == length] or [rows[0].cells])
+    wide = [k for k, row in enumerate(rows) if filled(row.cells) >= min(2, profile.filled)] or [0]
+    at = _names_row(rows, wide, profile) if has_names else None
+    if at is None:
+        start = next((k for k in wide if not profile.is_title(rows[k].cells)), wide[0])
+        comments = [row for row in sample if row.line < rows[start].line and row.cells[0].startswith("#")]
+        names = _uncommented(comments[-1].cells) if comments and has_names else []
+        if len(names) == length and not profile.is_data(names):  # as numpy.savetxt writes them
+            return names, rows[start:]
+        if start:
+            source.notes.append(f"Skipped the text above {unit} {rows[start].line}.")
+        if has_names:
+            source.notes.append(
+                f"The first {unit} looks like data, so the columns are called column1, column2... (--header)."
+            )
+        return None, rows[start:]
+    names, body = rows[at].cells, rows[at + 1 :]
+    if at:
+        source.notes.append(f"The names are on {unit} {rows[at].line}; what is above was skipped (--header).")
+        above = rows[at - 1]
+        if (
+            above.last_line + 1 == rows[at].line
+            and len(above.cells) == len(names)
+            and filled(above.cells) > 1
+        ):
+            names = [name or upper for name, upper in zip(names, above.cells, strict=True)]  # merged cells
+    while len(body) > 2 and body[0].line < rows[at].last_line + 3 and profile.is_units(body[0].cells):
+        source.notes.append(f"Skipped {unit} {body.pop(0).line}, which looks like units or more names.")
+    return names, body
+
+
+def _names_row(rows: list[Row], wide: list[int], profile: "_Profile") -> int | None:
+    """The position of the fullest row of words above the first full row of data."""
+    candidates = []
+    for k in wide:
+        cells = rows[k].cells
+        if not profile.is_data(cells):
+            candidates.append(k)
+        elif filled(cells) + (not cells[0]) >= profile.filled:  # row labels have no name
+            if not any(filled(rows[c].cells) >= filled(cells) - 1 for c in candidates) and (
+                profile.could_be_names(cells)
+            ):
+                return k
+            break
+
+    last_words = max((k for k in candidates if profile.is_units(rows[k].cells)), default=0)
+
+    def merit(k: int) -> tuple[bool, int, bool]:
+        cells = rows[k].cells
+        # Between the names and the data stand at most a row or two of units, and no empty row.
+        leads_to_data = rows[last_words].line - rows[k].last_line <= min(last_words - k, 2) or k >= last_words
+        fits = extent(cells) <= profile.length and len(cells) >= profile.extent - 1
+        return fits, min(len(set(cells) - {""}), profile.extent), leads_to_data
+
+    best = max(candidates, key=merit, default=None)
+    return None if best is None or filled(rows[best].cells) <= profile.filled / 2 else best
+
+
+class _Profile:
+    """What the cells of each column usually are."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        later = rows[len(rows) // 2 :]
+        self.length = len(rows[-1])
+        self.filled = median_high(map(filled, later))
+        self.extent = max(map(extent, later))
+        self.numeric: list[int] = []
+        self.categories: dict[int, Counter[str]] = {}
+        self._later = later
+        for j in [*range(self.length)[:_JUDGED_COLUMNS], *range(self.length)[_JUDGED_COLUMNS:][-5:]]:
+            known = [row[j] for row in later[-12:] if not is_numeric_gap(row[j])]
+            counts = Counter(row[j] for row in rows if row[j])
+            if known and sum(map(_is_value, known)) > len(known) / 2:
+                self.numeric.append(j)
+            elif len(counts) <= 1 + counts.total() / 2:
+                self.categories[j] = counts
+
+    def _votes(self, cells: list[str]) -> tuple[int, int, int, int]:
+        """Numbers and words where numbers belong; categories that other rows have, and that none has."""
+        known = [cells[j] for j in self.numeric if j < len(cells) and not is_numeric_gap(cells[j])]
+        numbers = sum(map(_is_value, known))
+        seen = [counts[cells[j]] > 1 for j, counts in self.categories.items() if j < len(cells) and cells[j]]
+        return numbers, len(known) - numbers, sum(seen), len(seen) - sum(seen)
+
+    def is_data(self, cells: list[str]) -> bool:
+        numbers, words, seen, unseen = self._votes(cells)
+        if words:
+            return numbers + seen > words + unseen and numbers > 0 and (seen > 0 or not unseen)
+        return numbers > 0 or seen > unseen
+
+    def is_units(self, cells: list[str]) -> bool:
+        numbers, words, seen, _ = self._votes(cells)
+        if set(cells) - {""} == {"-"}:
+            return True
+        return words > 0 and not numbers and not seen and (words > 1 or bool(self.categories))
+
+    def is_title(self, cells: list[str]) -> bool:
+        return filled(cells) < self.filled and not self.is_data(cells)
+
+    def could_be_names(self, cells: list[str]) -> bool:
+        """Whether a row that passes for data is names after all: years, wavelengths, or 0, 1, 2."""
+        _, words, seen, unseen = self._votes(cells)
+        if len(set(cells) - {""}) < filled(cells):
+            return False
+        lone = [cells[j] for j, counts in self.categories.items() if j < len(cells) and counts[cells[j]] == 1]
+        if words == 0 and any(cell.lower() in _TARGET_NAMES for cell in lone):
+            return True
+        values = {j: number(cells[j], ".") for j in self.numeric if j < len(cells) and is_number(cells[j])}
+        if not values:
+            return unseen > 0 and len(self._later) > 5
+        steps = [after - before for before, after in pairwise(values.values())]
+        steps = steps[: _JUDGED_COLUMNS - 2]  # without the leap to the last columns
+        if seen or not steps or not (min(steps) > 0 or max(steps) < 0) or len(self._later) < 3:
+            return False
+        strange = sum(self._is_strange(cells[j], j) for j in values)
+        if unseen or words:
+            return len(values) > 4 or strange > len(values) / 2
+        first = next(iter(values.values()))
+        return set(steps) == {1} and first in (0, 1) and (strange > 0 or (first == 0 and len(values) > 4))
+
+    def _is_strange(self, cell: str, j: int) -> bool:
+        """Whether a number is whole among fractions, or lies far outside its column."""
+        column = [row[j] for row in self._later if is_number(row[j])]
+        if cell.isdigit() and not any(other.lstrip("-").isdigit() for other in column):
+            return True
+        values = [number(other, ".") for other in column]
+        low, high = min(values, default=0), max(values, default=0)
+        return not low - (high - low) / 2 <= number(cell, ".") <= high + (high - low) / 2
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
+
+
+def _uncommented(cells: list[str]) -> list[str]:
+    first = re.sub(r"^#+(\s+(?!of )|$)", "", cells[0])
+    return [first, *cells[1:]] if first else cells[1:]
+
+
+def _are_row_names(cells: list[str], source: Source) -> bool:
+    """R's write.table gives its row names no place in the header. It quotes them, or they count up."""
+    is_quoted = source.opening.startswith('"') and source.opening.partition("\n")[2].startswith('"')
+    counting = list(map(str, range(len(cells) + 1)))
+    return len(set(cells)) == len(cells) and (is_quoted or cells in (counting[1:], counting[:-1]))

@@ -1,0 +1,90 @@
+"""The sparse text format of LIBSVM and SVMlight."""
+
+import io
+import re
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from kernrec_core.errors import InputError
+from kernrec_plugins.tables.options import ReadOptions
+from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
+from kernrec_plugins.tables.reading import limits
+from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.text import Column, Text, shown, written
+
+_PAIR = re.compile(r"(?:^|\s)\d+:[-+.\d]")
+_ROW = re.compile(r"(?:[^\s:]++(?:\s++|$))?(?:(?:\d++|qid):[^\s:,;]++(?:\s++|$))*+")
+
+
+class LibsvmReader(Reader):
+    """Lines of `label index:value ...`, in which an omitted value is 0.
+
+    Columns are called `x` and their index, and the target `label`. Comments and `qid` are ignored.
+    """
+
+    suffixes = (".libsvm", ".svm", ".svmlight")
+
+    def recognises(self, source: Source) -> bool:
+        lines = [line.partition("#")[0].strip() for line in source.opening.split("\n", 50)[:50]]
+        lines = [line for line in lines if line]
+        # A column of times of day, under its name, has the same shape; but 09:05 is no pair.
+        paired = [line for line in lines if _PAIR.search(line) and _ROW.fullmatch(line.rstrip(":"))]
+        are_times = all(re.fullmatch(r"(\S+\s+)?\d\d?:[0-5]\d", line) for line in paired)
+        if are_times and source.suffix not in self.suffixes:
+            return False
+        return len(paired) > len(lines) / 4 and bool(_ROW.fullmatch(lines[0].rstrip(":")))
+
+    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+        limits.check_shape(source.name, source.n_line_ends, 0)
+        labels, lines, lengths, indices, values = [], [], [], array("q"), array("d")
+        for line, label, row in _rows(source):
+            labels.append(label)
+            lines.append(line)
+            lengths.append(len(row))
+            indices.extend(row)
+            values.extend(row.values())
+        used = np.unique(indices)
+        if len(used) and used[-1] < min(limits.MAX_COLUMNS, limits.MAX_CELLS // len(lines) - 1):
+            used = np.arange(min(used[0], 1), used[-1] + 1)  # with the columns that hold only zeros
+        limits.check_shape(source.name, len(lines), len(used))
+        dense = np.zeros((len(used), len(lines)))
+        dense[np.searchsorted(used, indices), np.repeat(np.arange(len(lines)), lengths)] = values
+        names = [*(f"x{index}" for index in used), "label"]
+        columns: list[Column] = [*dense, _one_spelling_each(Text.of(labels))]
+        for j in set(verbatim(names)) - {len(used)}:
+            columns[j] = Text.of([None if np.isnan(value) else written(value) for value in dense[j].tolist()])
+        return Cells(names, columns, place=lambda row: f"line {lines[row]}", sparse=True, decimal=".")
+
+
+def _rows(source: Source) -> Iterator[tuple[int, str | None, dict[int, float]]]:
+    for line, raw in enumerate(io.BytesIO(source.utf8), 1):
+        words = raw.partition(b"#")[0].decode().split(None, limits.MAX_COLUMNS + 2)
+        if not words:
+            continue
+        limits.check_shape(source.name, 0, len(words) - 2)
+        label = None if ":" in words[0] else words.pop(0)
+        if label and "," in label:
+            raise InputError(f"{source.name}, line {line}: {shown(label)} is several labels. Give just one.")
+        row: dict[int, float] = {}
+        for word in words:
+            index, _, value = word.partition(":")
+            if index == "qid":
+                continue
+            try:
+                if not index.isdecimal() or len(index) > 15 or int(index) in row or "_" in value:
+                    raise ValueError
+                row[int(index)] = np.nan if value == "?" else float(value)
+            except ValueError:
+                raise InputError(
+                    f"{source.name}, line {line}: {shown(word)} is not a new index and a number, "
+                    "as in 3:0.5. Correct it; if the file is not in LIBSVM's format, give --format."
+                ) from None
+        yield line, label, row
+
+
+def _one_spelling_each(labels: Text) -> Text:
+    """LIBSVM reads labels as numbers, so +1 and 1 are one class."""
+    first: dict[str, str] = {}
+    return labels.renamed([first.setdefault(label.removeprefix("+"), label) for label in labels.values])

@@ -1,0 +1,169 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.tables.formats.body import data_rows
+from kernrec_plugins.tables.formats.header import Row, filled, find_header, opening_rows
+from kernrec_plugins.tables.options import ReadOptions
+from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
+from kernrec_plugins.tables.reading.limits import MAX_SHEET_CELLS
+from kernrec_plugins.tables.reading.names import listed
+from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, Source
+from kernrec_plugins.tables.reading.text import Column, Text, folded, written
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
+
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+# The address of a cell that has content. One that is merely formatted closes at once, with "/>".
+_ADDRESS = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
+
+Grid = list[list[Any]]
+
+
+class XlsxReader(Reader):
+    """One sheet of an Excel workbook: the one named, or else the first that holds a sizeable table.
+
+    Formulas give the values that Excel last saved, and errors such as #DIV/0! are gaps. Titles, units and
+    totals are found as in delimited text.
+    """
+
+    suffixes = (".xlsx", ".xlsm")
+
+    def recognises(self, source: Source) -> bool:
+        return source.content.startswith((b"PK\x03\x04", _OLD_OFFICE))
+
+    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        _check_workbook(source)
+        try:
+            with CalamineWorkbook.from_filelike(io.BytesIO(source.content)) as workbook:
+                title, grid = _chosen_sheet(source, workbook, options.sheet)
+        except CalamineError as error:
+            raise _damaged(source, error) from None
+        header = find_header(source, opening_rows(_rows(grid, options.header or 1)), options.header, "row")
+        as_written = verbatim(header.names)
+        lines = [row.line for row in data_rows(source, _rows(grid, header.first_line), header, "row")]
+        columns = [
+            _column([grid[line - 1][j] for line in lines], j in as_written) for j in range(len(header.names))
+        ]
+        return Cells(header.names, columns, place=lambda row: f"row {lines[row]} of sheet {title!r}")
+
+
+def _damaged(source: Source, error: Exception) -> InputError:
+    return InputError(f"{source.name} is not a readable workbook ({error}). Save it again as xlsx or CSV.")
+
+
+def _check_workbook(source: Source) -> None:
+    """calamine lays a sheet out in full, so that one far cell could exhaust memory. Look for it first."""
+    if source.content.startswith(_OLD_OFFICE):
+        raise InputError(
+            f"{source.name} is an old .xls workbook or has a password. Save it as plain xlsx or CSV."
+        )
+    try:
+        with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise InputError(f"{source.name} is not an xlsx workbook. Save the table as xlsx or CSV.")
+            for part in archive.namelist():
+                with archive.open(part) as stream:
+                    rows, columns, rest = 0, 0, b""
+                    while block := stream.read(2**22):
+                        if found := re.findall(_ADDRESS, rest + block):
+                            letters, numbers = map(set, zip(*found, strict=True))
+                            rows = max(rows, *map(int, numbers))
+                            columns = max(columns, *map(_column_number, letters))
+                            _check_extent(source, rows, columns)
+                        rest = block[-1000:]
+    except InputError:
+        raise
+    except ARCHIVE_ERRORS as error:
+        raise _damaged(source, error) from None
+
+
+def _check_extent(source: Source, rows: int, columns: int) -> None:
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"{source.name} has a sheet that reaches row {rows:,} and column {columns:,}, but the limit is "
+            f"{MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or save it as CSV."
+        )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
+
+
+def _chosen_sheet(source: Source, workbook: "CalamineWorkbook", wanted: str | None) -> tuple[str, Grid]:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    titles = [sheet.name for sheet in sheets]
+    if wanted is not None:
+        by_number = {str(number): title for number, title in enumerate(titles, 1)}
+        title = (by_number | {folded(title): title for title in titles}).get(folded(wanted))
+        if title is None:
+            raise InputError(f"{source.name} has no sheet {wanted!r} (--sheet). {suggest(wanted, titles)}")
+    else:
+        visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
+        sizes = {name: _table_rows(workbook, name) for name in visible}
+        # Notes and summaries often come first, and are much shorter than the data.
+        title = next((name for name, size in sizes.items() if size >= max(sizes.values()) / 4), None)
+        if title is None:
+            raise InputError(f"{source.name} is empty: it has no worksheet.")
+        if others := [name for name in titles if name != title]:
+            source.notes.append(f"Read the sheet {title!r}, and not {listed(others)} (--sheet).")
+    sheet = workbook.get_sheet_by_name(title)
+    grid = sheet.to_python(skip_empty_area=False)
+    # A value that is merged down over several rows belongs to each of them.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and bottom < len(grid) and left < len(grid[0]):
+            for row in grid[top + 1 : bottom + 1]:
+                row[left] = grid[top][left]
+    margin = sheet.start[1] if sheet.start else 0
+    return title, [row[margin:] for row in grid] if margin else grid
+
+
+def _table_rows(workbook: "CalamineWorkbook", title: str) -> int:
+    """How many rows have several cells, counting no further than any real table needs."""
+    if len(workbook.sheet_names) == 1:
+        return 0
+    return sum(filled(map(str, row)) > 1 for row in workbook.get_sheet_by_name(title).to_python(nrows=200))
+
+
+def _rows(grid: Grid, first: int) -> Iterator[Row]:
+    for line in range(first, len(grid) + 1):
+        cells = grid[line - 1]
+        yield Row(line, line, [] if cells.count("") == len(cells) else list(map(_text, cells)))
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, timedelta):
+        return repr(cell / timedelta(days=1))
+    return cell.isoformat(" ") if isinstance(cell, datetime) else written(cell)
+
+
+def _column(cells: list[Any], as_written: bool) -> Column:
+    if as_written:
+        return Text.of(list(map(_text, cells)))
+    if all(type(cell) in (float, int) or cell == "" for cell in cells):
+        return np.array([np.nan if cell == "" else cell for cell in cells], dtype=np.float64)
+    texts = list(map(_text, cells))
+    if any(isinstance(cell, str) and "," in cell for cell in cells):
+        # Beside text with decimal commas, the true number 1.234 must not pass for a thousand.
+        texts = [
+            f"{text}0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text else text
+            for cell, text in zip(cells, texts, strict=True)
+        ]
+    return Text.of(texts)

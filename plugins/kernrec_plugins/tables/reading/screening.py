@@ -1,0 +1,159 @@
+"""Find columns that describe no example, and columns that give the answer away."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from kernrec_core.errors import InputError
+from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
+from kernrec_plugins.tables.reading.names import listed
+from kernrec_plugins.tables.reading.sheet import Sheet
+from kernrec_plugins.tables.reading.target import spelling_variants
+from kernrec_plugins.tables.reading.text import Column, Text, gaps_of
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|labels?)?|index|idx|level_0")
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial"}
+_TIME_WORDS = {"year", "age", "time", "day", "week", "month", "hour", "date"}
+# In fewer rows than this, different values in every row are no surprise.
+_FEWEST_ROWS = 10
+_JUDGED_ROWS = 3000
+
+
+def plain_identifiers(sheet: Sheet, positions: list[int]) -> dict[int, str]:
+    """In a long table, the columns of text that a sample shows to be no features, each with the reason."""
+    if len(sheet) < 10 * _JUDGED_ROWS:
+        return {}
+    sample, wanted, found = sheet.thinned(_JUDGED_ROWS), _wanted(sheet), {}
+    converter = Converter(sample)
+    for j in positions:
+        if j not in wanted and isinstance(sheet.cells.columns[j], Text):
+            column = sample.column(j)
+            if isinstance(column, Text) and len(column.values) > 0.98 * len(sample):
+                converter.guess(j, column)
+                if converter.types[j].kind == "categorical" and (kind := _text_kind(column, is_id=False)):
+                    found[j] = kind
+    return found
+
+
+def features(
+    sheet: Sheet,
+    columns: dict[int, Column],
+    types: dict[int, ColumnType],
+    labels: Text,
+    left_out: dict[int, str],
+) -> dict[int, Column]:
+    """The columns that are features, with notes on the others, including those already `left_out`."""
+    names, notes, wanted = sheet.names, sheet.source.notes, _wanted(sheet)
+    kinds = {j: _instead_of_feature(sheet, j, columns[j], types[j]) for j in columns if j not in wanted}
+    kept = {j: column for j, column in columns.items() if not kinds.get(j)}
+    by_kind: dict[str, list[str]] = {}
+    for j, kind in sorted((kinds | left_out).items()):
+        if kind:
+            by_kind.setdefault(kind, []).append(names[j])
+    if by_kind and not kept:
+        reasons = "; ".join(f"{listed(group)}: {kind}" for kind, group in by_kind.items())
+        raise InputError(f"{names.file} has no usable feature ({reasons}). Use one anyway with --keep.")
+    notes += [f"Left out {listed(group)}: {kind} (--keep)." for kind, group in by_kind.items()]
+    if dated := [names[j] for j in kept if types[j].kind == "date"]:
+        notes.append(f"Dates and times in {listed(dated)} became numbers of days (--categorical).")
+    if 0 in kept and 0 in names.unnamed - wanted and _may_be_identifier(kept[0]):
+        sheet.source.warnings.append(f"If {names[0]!r} holds identifiers, leave it out with --drop.")
+    for j, column in kept.items():
+        if isinstance(column, Text) and (variants := spelling_variants(column.values[:1000])):
+            notes.append(f"In column {names[j]!r}, {listed(variants[0])} are separate categories.")
+        if _copies(column, labels):
+            sheet.source.warnings.append(
+                f"Column {names[j]!r} copies the target, so every kernel will look perfect. "
+                "Unless it is known before the class is, leave it out with --drop."
+            )
+    return kept
+
+
+def numbered_identifiers(X: pd.DataFrame) -> list[str]:
+    """In a table that was read without guessing, the numeric columns that seem to number or name its rows."""
+    return [
+        name
+        for j, (name, column) in enumerate(X.items())
+        if column.dtype.kind == "f" and _identifier_kind(name, column.to_numpy(), is_first=j == 0)
+    ]
+
+
+def _wanted(sheet: Sheet) -> set[int]:
+    options = sheet.options
+    flags = {"--keep": options.keep, "--numeric": options.numeric, "--categorical": options.categorical}
+    return {j for flag, names in flags.items() for j in sheet.names.find_all(names, flag)}
+
+
+def _instead_of_feature(sheet: Sheet, j: int, column: Column, type_: ColumnType) -> str | None:
+    gaps, names = gaps_of(column), sheet.names
+    if gaps.all():
+        return "no values"
+    lacks_name = names.are_given and j in names.unnamed
+    if lacks_name and gaps.mean() > 0.5:
+        return f"no name and few values, the first on {sheet.place(int(gaps.argmin()))}"
+    if type_.kind == "date" or sheet.cells.sparse:
+        return None
+    # pandas and R write their row labels first, under no name.
+    name = "index" if lacks_name and j == 0 else "" if j in names.unnamed else names[j]
+    return _identifier_kind(name, column, is_first=j == 0)
+
+
+def _identifier_kind(name: str, column: Column, is_first: bool) -> str | None:
+    words = [word.lower() for word in _WORD.findall(name)]
+    is_id = bool(_ID_WORDS.intersection(words) or _ROW_NAMES.fullmatch(name.lower()))
+    if isinstance(column, Text):
+        return _text_kind(column, is_id)
+    is_serial = bool(words) and words[-1] in _SERIAL_WORDS and (is_first or len(column) >= 50)
+    opening = column[:100]
+    if (opening % 1 > 0).any() or not (is_id or is_serial or (np.diff(opening) > 0).all()):
+        return None
+    known = column[~np.isnan(column)]
+    # Rows that were left out, for want of a class, leave holes in the count.
+    counts_up = len(known) >= _FEWEST_ROWS and (np.diff(known) > 0).all() and np.ptp(known) < 1.1 * len(known)
+    if counts_up and (is_first or known[0] in (0, 1)) and not _TIME_WORDS.intersection(words):
+        return "row numbers"
+    if len(known) > 2 and (is_id or is_serial) and not (known % 1).any():
+        distinct = len(pd.unique(known)) / len(known)
+        if distinct == 1 or (is_id and distinct > 0.5 and len(known) >= _FEWEST_ROWS):
+            return "identifiers"
+    return None
+
+
+def _may_be_identifier(column: Column) -> bool:
+    """Whether nameless numbers are long and nearly all different, as serial numbers and incomes both are."""
+    if isinstance(column, Text) or len(column) < _FEWEST_ROWS or (column % 1 != 0).any():
+        return False
+    return bool(np.median(column) >= 10_000 and len(pd.unique(column)) > 0.9 * len(column))
+
+
+def _copies(column: Column, labels: Text) -> bool:
+    """Whether the column is the target under other names, but for a few slips."""
+    n_classes = len(labels.values)
+    step = len(labels) // (10 * _JUDGED_ROWS) + 1
+    if isinstance(column, Text):
+        codes, n_values = column.codes[::step], len(column.values)
+    elif len({value for value in column[: 2 * n_classes + 50].tolist() if value == value}) > n_classes:
+        return False
+    else:
+        codes, values = pd.factorize(column[::step])
+        n_values = len(values)
+    known = codes >= 0
+    if n_values != n_classes or known.sum() < max(_FEWEST_ROWS, 2 * n_classes, len(codes) / 2):
+        return False
+    pairs = np.bincount(codes[known] * n_classes + labels.codes[::step][known], minlength=n_classes**2)
+    pairs = pairs.reshape(n_classes, n_classes)
+    slips, slips_of_a_constant = pairs.sum() - pairs.max(axis=1).sum(), pairs.sum() - pairs.sum(axis=0).max()
+    return bool(slips_of_a_constant and slips <= 0.02 * slips_of_a_constant)
+
+
+def _text_kind(column: Text, is_id: bool) -> str | None:
+    known = int((column.codes >= 0).sum())
+    distinct = len(column.values) / max(known, 1)
+    if distinct <= 0.5 or (known < _FEWEST_ROWS and not (is_id and distinct == 1)):
+        return None
+    if np.mean([value.count(" ") for value in column.values[:200]]) >= 3:
+        return "free text"
+    return "identifiers" if is_id or distinct >= 0.9 else None

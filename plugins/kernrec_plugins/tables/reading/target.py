@@ -1,0 +1,159 @@
+"""Choose the target column, and check that it holds classes."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from kernrec_core.data.labels import MAX_CLASSES
+from kernrec_core.errors import InputError
+from kernrec_core.terminal import counted
+from kernrec_plugins.tables.reading.names import Names, listed
+from kernrec_plugins.tables.reading.numbers import Readings
+from kernrec_plugins.tables.reading.sheet import Sheet
+from kernrec_plugins.tables.reading.text import NULLS, Text, folded, gaps_of, nulls_are_gaps, shown, written
+
+_PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
+_WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)\.0+")
+# Up to this many numbers that repeat are taken for classes without further thought.
+_FEW_FRACTIONS, _FEW_INTEGERS = 10, 20
+
+
+def candidates(names: Names, target: str | None, dropped: Collection[int]) -> list[int]:
+    """The named target; else the last column with a name and any after it, which may be empty."""
+    if target is not None:
+        if (found := names.find(target, "--target")) in dropped:
+            raise InputError(f"{names[found]!r} is both the target and dropped. Take it out of --drop.")
+        return [found]
+    left = [j for j in range(len(names)) if j not in dropped]
+    if not left:
+        raise InputError(f"{names.file}: every column is dropped. Take some out of --drop.")
+    return left[max((k for k, j in enumerate(left) if j not in names.unnamed), default=-1) :]
+
+
+def choose(sheet: Sheet, positions: list[int]) -> int:
+    """The last of the candidates that is more than remarks in the margin."""
+    filled = [j for j in positions[1:] if gaps_of(sheet.column(j)).mean() < 0.5]
+    return filled[-1] if filled else positions[0]
+
+
+def labels_of(sheet: Sheet, j: int) -> Text:
+    """Each row's class, as written."""
+    column = sheet.column(j)
+    if not isinstance(column, Text):  # from a reader that knows only numbers
+        column = Text.of([None if np.isnan(value) else written(value) for value in column.tolist()])
+    if j in sheet.cells.declared or j in sheet.names.find_all(sheet.options.categorical, "--categorical"):
+        return column
+    others = [value for value in column.values if value not in NULLS]
+    if len(others) > 1 and all(map(_PLAIN_NUMBER.fullmatch, others)):
+        if nulls := sorted(NULLS.intersection(column.values)):
+            sheet.source.notes.append(f"{listed(nulls)} among numbered classes is a gap (--categorical).")
+        column = column.without(NULLS.__contains__)
+    present = set(column.values)
+    merged = [
+        whole[1] if (whole := _WHOLE_WITH_POINT.fullmatch(value)) and whole[1] in present else value
+        for value in column.values
+    ]
+    if merged != column.values:
+        sheet.source.notes.append("Labels such as 1 and 1.0 were read as one class (--categorical).")
+    return column.renamed(merged)
+
+
+def check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
+    """Refuse a target that cannot be classified, and point out labels that look like slips."""
+    n_classes = len(labels.values)
+    forced = j in sheet.names.find_all(sheet.options.categorical, "--categorical")
+    fault = None
+    if n_classes == 0:
+        fault = "is empty, so no row has a class"
+    elif n_classes == 1:
+        fault = f"holds only one class, {shown(labels.values[0])}, so there is nothing to separate"
+    elif not forced and (doubt := _doubt(sheet, j, labels)):
+        fault = f"{doubt}. If these really are classes, give --categorical {sheet.names[j]!r}"
+    elif n_classes > MAX_CLASSES:
+        fault = f"has {n_classes:,} different values, and the limit is {MAX_CLASSES} classes"
+    if fault:
+        which = "the target" if is_named else "the last column, taken as the target,"
+        raise InputError(
+            f"{sheet.source.name}: {which} {sheet.names[j]!r} {fault}. "
+            f"Name the column of classes with --target{_likely_targets(sheet, j)}."
+        )
+    _point_out_slips(sheet, labels, is_declared=forced or j in sheet.cells.declared)
+
+
+def _point_out_slips(sheet: Sheet, labels: Text, is_declared: bool) -> None:
+    for alike in spelling_variants(labels.values):
+        row, _ = labels.first(np.array([value == alike[-1] for value in labels.values]))
+        (sheet.source.notes if is_declared else sheet.source.warnings).append(
+            f"The labels {listed(alike)} ({sheet.place(row)}) differ only in letter case, spacing or a "
+            "final point, and were kept as separate classes. If they are one class, spell them alike."
+        )
+    if (lone := labels.counts == 1).any():
+        row, label = labels.first(lone)
+        sheet.source.notes.append(
+            f"Only one row has the class {shown(label)} ({sheet.place(row)})"
+            + (f", and likewise {counted(int(lone.sum()) - 1, 'other label')}." if lone.sum() > 1 else ".")
+        )
+        last = labels.values[labels.codes[-1]]
+        if (
+            lone[labels.codes[-1]]
+            and sheet.source.content.endswith(last.encode())
+            and sum(label.startswith(last) for label in labels.values) > 1
+        ):
+            sheet.source.warnings.append(
+                f"The file ends in {shown(last)}, the start of another label. Check that it is not cut short."
+            )
+    if nulls := sorted(NULLS.intersection(labels.values)):
+        is_suspect = nulls_are_gaps(labels.values) and not is_declared
+        (sheet.source.warnings if is_suspect else sheet.source.notes).append(
+            f"The label {listed(nulls)} was read as a class. If it is a gap, give --missing {nulls[0]}."
+        )
+
+
+def spelling_variants(values: list[str]) -> list[list[str]]:
+    """Groups of values that may be one word."""
+    groups: dict[str, list[str]] = {}
+    for value in values:
+        groups.setdefault(folded(value).removesuffix("."), []).append(value)
+    return [alike for alike in groups.values() if len(alike) > 1]
+
+
+def _doubt(sheet: Sheet, j: int, labels: Text) -> str | None:
+    """Why the values look like anything but classes."""
+    n_classes, counts = len(labels.values), labels.counts
+    spread = f"{n_classes:,} different values in {counted(len(labels), 'row')}"
+    numbers = Readings.of(labels.values[: 2 * MAX_CLASSES]).under(".")
+    is_number = np.isfinite(numbers)
+    if j in sheet.cells.declared or is_number.mean() < 0.9:
+        is_unique = sheet.options.guess and n_classes > _FEW_INTEGERS and counts.mean() < 1.5
+        return f"looks like an identifier or free text: it has {spread}" if is_unique else None
+    numbers = numbers[is_number]
+    if (numbers % 1).any():
+        is_measured = n_classes > _FEW_FRACTIONS or (n_classes > 2 and counts.mean() < 2)
+    elif not sheet.options.guess:
+        is_measured = False
+    elif n_classes <= _FEW_INTEGERS:
+        is_measured = n_classes > _FEW_FRACTIONS and counts.mean() < 2
+    else:
+        # Codes count up from about 1, or were designed with about as many rows for each.
+        count_up = 0 <= numbers.min() <= 2 and numbers.max() < (100 if n_classes <= 50 else n_classes + 2)
+        is_balanced = counts.min() >= max(3, counts.max() / 3)
+        is_dense_range = np.ptp(numbers) < 1.2 * n_classes and counts.min() < counts.max() - 1
+        is_measured = not ((count_up and counts.mean() >= 4) or (is_balanced and not is_dense_range))
+        if not is_measured and not is_balanced:
+            sheet.source.warnings.append(
+                f"The target {sheet.names[j]!r} has {spread}, all whole numbers. Each is a class of its "
+                "own, in no order. If it is a count or a measurement, choose another --target."
+            )
+    if is_measured:
+        return f"is continuous, a measurement and not a class: it has {spread}, such as {labels.values[0]}"
+    return None
+
+
+def _likely_targets(sheet: Sheet, rejected: int) -> str:
+    few = []
+    for j, column in enumerate(sheet.cells.columns[:200]):
+        n_values = len(column.values if isinstance(column, Text) else np.unique(column[:5000]))
+        if j != rejected and 2 <= n_values <= min(30, len(column) / 3):
+            few.append((not isinstance(column, Text), n_values, sheet.names[j]))
+    return f" (perhaps {listed([name for *_, name in sorted(few)[:3]])})" if few else ""

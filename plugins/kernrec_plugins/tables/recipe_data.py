@@ -1,0 +1,118 @@
+"""A recipe's `data`: the one table that its steps work on."""
+
+import dataclasses
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, create_model, model_validator
+
+from kernrec_core.recipes.fields import AnyNumberOf, InputFile, Text
+from kernrec_core.recipes.section import Section
+from kernrec_core.terminal import counted, plain
+from kernrec_plugins.tables.options import ReadOptions
+
+if TYPE_CHECKING:
+    from kernrec_plugins.tables.table import Table
+
+_SOURCES = ("path", "sklearn", "openml")
+_MOST_NAMED = 8
+
+
+class _Source(Section):
+    path: InputFile | None = None
+    """A table file."""
+    sklearn: Literal["breast_cancer", "digits", "iris", "wine"] | None = None
+    """A data set that scikit-learn ships."""
+    openml: Text | None = None
+    """An OpenML data set's id, name or `name:version`. It is downloaded once and cached."""
+    target: Text | None = None
+    """The column that holds the class. Default: the last."""
+    drop: AnyNumberOf[Text] = Field(default_factory=list)
+    """Columns to leave out."""
+
+
+def _as_field(option: "dataclasses.Field[Any]") -> tuple[Any, Any]:
+    """`ReadOptions` declares each option once, for Python, recipes and flags alike."""
+    if option.default == ():
+        return AnyNumberOf[Text], Field(default_factory=list, description=option.metadata["help"])
+    annotation = Text | None if option.type == str | None else option.type
+    return annotation, Field(option.default, description=option.metadata["help"])
+
+
+if TYPE_CHECKING:
+    _SourceAndOptions = _Source
+else:
+    _SourceAndOptions = create_model(
+        "_SourceAndOptions",
+        __base__=_Source,
+        **{o.name: _as_field(o) for o in dataclasses.fields(ReadOptions)},
+    )
+
+
+class Data(_SourceAndOptions):
+    """A table, and any corrections to how it is read. A path alone may stand for the whole group."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_lone_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | os.PathLike) else value
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(getattr(self, source) not in (None, "") for source in _SOURCES) != 1:
+            raise ValueError("Give exactly one of `path`, `sklearn` and `openml`.")
+        ReadOptions.of({k: v for k, v in self.read_options().items() if k not in _Source.model_fields})
+        return self
+
+    @property
+    def name(self) -> str:
+        """What titles call the table."""
+        return self.path.name if self.path else self.sklearn or f"OpenML {self.openml}"
+
+    def read_options(self) -> dict[str, Any]:
+        """The keyword arguments of `read_table` that the recipe sets."""
+        return {key: getattr(self, key) for key in sorted(self.model_fields_set) if key not in _SOURCES}
+
+    def read(self) -> "Table":
+        """Read the table. Data sets pass through the file reader too, so that every option applies."""
+        from kernrec_plugins.tables.table import read_table
+
+        if self.path:
+            return read_table(self.path, **self.read_options())
+        if self.openml:
+            from kernrec_plugins.tables.openml import read_openml
+
+            return read_openml(self.openml, **self.read_options())
+        from sklearn import datasets
+
+        shipped = getattr(datasets, f"load_{self.sklearn}")(as_frame=True)
+        frame = shipped.data.assign(**{"class": shipped.target_names[shipped.target]})
+        options: dict[str, Any] = {"header": 1, "target": "class", **self.read_options()}
+        return read_table(self.name, content=frame.to_csv(index=False).encode(), **options)
+
+    def overview(self, table: "Table") -> list[str]:
+        """How the table was read. It comes before the work, so that a misreading can be stopped."""
+        data = table.summary()
+        classes = [f"{label} ({count:,})" for label, count in data["classes"].items()]
+        facts = {"target": data["target"], counted(len(classes), "class", "classes"): _some(classes)}
+        facts |= {
+            f"{len(data[kind]):,} {kind}": _some(data[kind])
+            for kind in ("numeric", "categorical")
+            if data[kind]
+        }
+        size = f"{counted(data['rows'], 'row')}, {counted(data['missing_cells'], 'missing cell')}"
+        width = max(map(len, facts))
+        return [
+            plain(f"{self.name}: {size}"),
+            *(plain(f"  {label:<{width}}  {text}") for label, text in facts.items()),
+        ]
+
+
+def _some(names: Iterable[str]) -> str:
+    """As many names as fit on a line."""
+    names = list(names)
+    shown = names[:1]
+    while len(shown) < min(len(names), _MOST_NAMED) and len(", ".join(names[: len(shown) + 1])) <= 56:
+        shown = names[: len(shown) + 1]
+    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
