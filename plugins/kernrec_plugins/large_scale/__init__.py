@@ -1,0 +1,1 @@
+"""Kernel machines whose cost grows in proportion to the rows."""

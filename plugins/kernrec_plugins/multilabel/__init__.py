@@ -1,0 +1,1 @@
+"""Compare multi-label learners on any table."""
