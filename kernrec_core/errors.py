@@ -1,5 +1,6 @@
 """The one error that means "fix your input", and help with wording it."""
 
+import reprlib
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -13,14 +14,25 @@ class InputError(ValueError):
     """
 
 
+def nearest(wrong: object, choices: Iterable[object]) -> list[str]:
+    """The choices that are spelt most like `wrong`, if any are close."""
+    by_folded = {str(choice).casefold(): str(choice) for choice in choices}
+    return [by_folded[name] for name in get_close_matches(str(wrong).casefold(), by_folded, n=3)]
+
+
 def suggest(wrong: object, choices: Iterable[object]) -> str:
     """A sentence that offers the nearest spellings of `wrong`, or else lists the choices."""
     names = [str(choice) for choice in choices]
-    by_folded = {name.casefold(): name for name in names}
-    near = get_close_matches(str(wrong).casefold(), by_folded, n=3)
-    if near:
-        return f"Did you mean {' or '.join(repr(by_folded[name]) for name in near)}?"
+    if near := nearest(wrong, names):
+        return f"Did you mean {' or '.join(map(repr, near))}?"
     if not names:
         return "There is nothing to choose from."
     more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
     return f"Choose from {', '.join(map(repr, names[:_MOST_LISTED]))}{more}."
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it: short, and in YAML's words."""
+    if value is None or isinstance(value, bool):
+        return {None: "nothing", True: "true", False: "false"}[value]
+    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)

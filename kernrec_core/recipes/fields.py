@@ -8,8 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandle
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from kernrec_core.errors import suggest
-from kernrec_core.recipes.section import shown
+from kernrec_core.errors import nearest, shown, suggest
 
 T = TypeVar("T")
 
@@ -49,8 +48,8 @@ def _existing_file(path: Path) -> Path:
         raise ValueError(f"{path} is a folder. Name a file in it.")
     if not path.exists():
         siblings = [file.name for file in path.parent.glob("*")] if path.parent.is_dir() else []
-        hint = suggest(path.name, siblings)
-        hint = hint if hint.startswith("Did") else f"Check the path: it leads to {path.absolute()}."
+        where = f"Check the path: it leads to {path.absolute()}."
+        hint = suggest(path.name, siblings) if nearest(path.name, siblings) else where
         raise ValueError(f"The file {path} does not exist. {hint}")
     return path
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any, NamedTuple, cast
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, ValidationError, ValidationInfo
 
 from kernrec_core.catalog import component_class
+from kernrec_core.choice import name_and_settings
 from kernrec_core.recipes.choices import Choice, OneOf
 from kernrec_core.recipes.fields import AnyNumberOf, Count, InputFile, RecipePath, Seed, Several
-from kernrec_core.recipes.section import Section, name_and_settings, refusal
+from kernrec_core.recipes.section import Section, refusal
 from kernrec_core.recipes.step import Step
 
 

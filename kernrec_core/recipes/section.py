@@ -1,13 +1,12 @@
 """The base class of every group of keys in a recipe, and the wording of what it refuses."""
 
-import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from kernrec_core.errors import suggest
+from kernrec_core.errors import shown, suggest
 
 #: The keys and list positions that lead to a value.
 Location = tuple[str | int, ...]
@@ -52,27 +51,6 @@ def refusal(problems: Iterable[tuple[Location, str]]) -> ValidationError:
             for place, text in problems
         ],
     )
-
-
-def shown(value: object) -> str:
-    """A value as a message quotes it: short, and in YAML's words."""
-    if value is None or isinstance(value, bool):
-        return {None: "nothing", True: "true", False: "false"}[value]
-    return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
-
-
-def name_and_settings(entry: object, example: str) -> tuple[str, dict[str, Any]]:
-    """Split `name` or `{name: {key: value}}`, the form that both steps and components take."""
-    if isinstance(entry, str):
-        return entry, {}
-    if isinstance(entry, Mapping) and len(entry) == 1:
-        ((name, settings),) = entry.items()
-        if settings is None or isinstance(settings, Mapping):
-            return str(name), {str(key): value for key, value in (settings or {}).items()}
-    hint = ""
-    if isinstance(entry, Mapping) and len(entry) > 1:
-        hint = " Indent settings further than their name, and start each further entry with a dash."
-    raise ValueError(f"Expected a name, or one name with settings as in {example}, not {shown(entry)}.{hint}")
 
 
 def _explain(error: ErrorDetails, keys: list[str]) -> str:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kernrec_core.auto.model_file import FORMAT_VERSION
+
+from kernrec_plugins.autosvc.model_file import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 

@@ -10,9 +10,10 @@ from sklearn.dummy import DummyClassifier
 from kernrec_core import Dataset, InputError, component, read_table
 from kernrec_core.catalog import component_class
 from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.building import loading, subjects
 from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Protocol
-from kernrec_plugins.knowledge import Knowledge, keys, loading, subjects
+from kernrec_plugins.knowledge import Knowledge, keys
 from kernrec_plugins.svm.candidate import candidates_for
 
 

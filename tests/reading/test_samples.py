@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
-from kernrec_core.data.table import read_frame
 
 from kernrec_core import Dataset, InputError, read_table
+from kernrec_plugins.tables.table import read_frame
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads((HERE / "samples" / "expected.json").read_text(encoding="utf-8"))

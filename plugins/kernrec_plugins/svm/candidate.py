@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.catalog import component, component_class, component_names, source_digest
+from kernrec_core.choice import Choice
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import (
@@ -40,13 +41,8 @@ class Candidate:
         """From `"rbf"`, `{"rbf": {"width": 2}}` or a kernel."""
         if isinstance(spec, Kernel):
             return cls(_name_of(spec), spec, C)
-        if isinstance(spec, str):
-            return cls(spec, component("kernels", spec), C)
-        if isinstance(spec, Mapping) and len(spec) == 1:
-            [(name, params)] = spec.items()
-            if isinstance(params, Mapping | None):
-                return cls(name, component("kernels", name, **(params or {})), C)
-        raise InputError(f"{spec!r} is no kernel. Give a name, {{'rbf': {{'width': 2}}}} or a Kernel object.")
+        choice = Choice.unchecked("kernels", spec)
+        return cls(choice.name, choice.build(), C)
 
     @classmethod
     def from_key(cls, key: Mapping[str, Any]) -> "Candidate":

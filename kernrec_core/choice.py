@@ -1,0 +1,77 @@
+"""How Python and recipes alike name a component: `"rbf"` or `{"rbf": {"width": 2}}`."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+from kernrec_core.catalog import component, component_class
+from kernrec_core.errors import InputError, shown
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An installed component, with the parameters that the recipe gives it."""
+
+    kind: str
+    name: str
+    params: dict[str, Any] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, kind: str, spec: object) -> "Choice":
+        """Read a choice, and build it once to see that its name and parameters are good."""
+        choice = spec if isinstance(spec, cls) else cls.unchecked(kind, spec)
+        choice._require_numbers()
+        try:
+            built = choice.build()
+            # Scikit-learn estimators only store their arguments, so they have to be asked.
+            if hasattr(built, "check_parameters"):
+                built.check_parameters()
+            elif hasattr(built, "_parameter_constraints"):
+                built._validate_params()
+        except ValueError as error:
+            raise InputError(str(error)) from error
+        return choice
+
+    @classmethod
+    def unchecked(cls, kind: str, spec: object) -> "Choice":
+        """Read a choice, and leave its faults to `build`."""
+        return cls(kind, *name_and_settings(spec, "{name: {key: 2}}"))
+
+    def _require_numbers(self) -> None:
+        """A plugin may check nothing itself, but what it declares a number should be one."""
+        declared = inspect.signature(component_class(self.kind, self.name)).parameters
+        for key, value in self.params.items():
+            numeric = key in declared and declared[key].annotation in (int, float, "int", "float")
+            if numeric and not isinstance(value, Real):
+                raise InputError(f"{key} must be a number, not {shown(value)}.")
+
+    @property
+    def spec(self) -> str | dict[str, dict[str, Any]]:
+        """As a recipe writes it."""
+        return {self.name: self.params} if self.params else self.name
+
+    @property
+    def label(self) -> str:
+        """As a table shows it, such as `rbf(width=2)`."""
+        settings = ", ".join(f"{key}={value}" for key, value in self.params.items())
+        return f"{self.name}({settings})" if settings else self.name
+
+    def build(self, **more: Any) -> Any:
+        """A new instance. The recipe's parameters win over `more`."""
+        return component(self.kind, self.name, **(more | self.params))
+
+
+def name_and_settings(entry: object, example: str) -> tuple[str, dict[str, Any]]:
+    """Split `name` or `{name: {key: value}}`, the form that both steps and components take."""
+    if isinstance(entry, str):
+        return entry, {}
+    if isinstance(entry, Mapping) and len(entry) == 1:
+        ((name, settings),) = entry.items()
+        if settings is None or isinstance(settings, Mapping):
+            return str(name), {str(key): value for key, value in (settings or {}).items()}
+    hint = ""
+    if isinstance(entry, Mapping) and len(entry) > 1:
+        hint = " Indent settings further than their name, and start each further entry with a dash."
+    raise InputError(f"Expected a name, or one name with settings as in {example}, not {shown(entry)}.{hint}")
