@@ -39,7 +39,7 @@ def full_report(text):
     with report.folded(text):
         report.code(text)
     report.table([text], [[text]], caption=text)
-    report.bars([text, "b"], [0.5, np.nan], axis=text, marked=[0], reference=(text, 0.4))
+    report.bars([text, "b"], [0.5, np.nan], axis=text, marked=[0])
     report.boxes([text, "b"], [[0.1, np.nan], [0.3, np.nan]], axis=text)
     return report
 
@@ -50,7 +50,7 @@ def test_users_text_stays_text_in_the_page_and_its_charts(tmp_path):
     page = Page(tmp_path / "r.html")
     assert "b" not in [tag for tag, _ in page.tags]
     assert page.texts.count(AWKWARD) == 13
-    assert [texts.count(AWKWARD) for texts in page.chart_texts()] == [3, 2]
+    assert [texts.count(AWKWARD) for texts in page.chart_texts()] == [2, 2]
     assert [attrs["alt"] for tag, attrs in page.tags if tag == "img"] == [AWKWARD] * 2
 
 

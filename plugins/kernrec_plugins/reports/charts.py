@@ -63,41 +63,27 @@ def name_rows(axes: "Axes", labels: Sequence[str]) -> None:
     axes.set_ylim(len(labels) - 0.4, -0.6)
 
 
-def bars(
-    axes: "Axes",
-    labels: Sequence[str],
-    values: Any,
-    axis: str,
-    marked: Collection[int],
-    reference: tuple[str, float] | None,
-    dots: bool,
-) -> None:
+def bars(axes: "Axes", values: Any, colours: Sequence[str], dots: bool) -> None:
     """Horizontal bars from zero, or dots on an axis that fits the values."""
-    values, rows = np.asarray(values, dtype=float), np.arange(len(labels))
-    colours = [ACCENT if i in marked or not len(marked) else MUTED for i in range(len(labels))]
+    values, rows = np.asarray(values, dtype=float), np.arange(len(colours))
     if dots:
         axes.scatter(values, rows, c=colours, s=42, zorder=3)
+        axes.grid(axis="y")
     else:
         axes.barh(rows, values, color=colours, height=0.68)
-    if reference is not None:
-        axes.axvline(reference[1], color=INK, linestyle="--", linewidth=1)
-        place = axes.get_xaxis_transform()
-        axes.text(reference[1], 1.01, chart_label(reference[0]), transform=place, ha="center", va="bottom")
-    name_rows(axes, labels)
-    axes.set_xlabel(chart_label(axis))
-    axes.grid(axis="both" if dots else "x")
 
 
-def boxes(axes: "Axes", labels: Sequence[str], values: Any, axis: str, marked: Collection[int]) -> None:
+def boxes(axes: "Axes", values: Any, colours: Sequence[str]) -> None:
     """Quartiles as a box, the whole range as a line, and the mean as a dot."""
-    for row, column in enumerate(np.asarray(values, dtype=float).T):
+    for row, (column, colour) in enumerate(zip(np.asarray(values, dtype=float).T, colours, strict=True)):
         if not np.isfinite(column).any():
             continue
         lowest, lower, upper, highest = np.nanpercentile(column, [0, 25, 75, 100])
-        colour = ACCENT if row in marked or not len(marked) else MUTED
         axes.hlines(row, lowest, highest, color=colour, linewidth=1)
         axes.hlines(row, lower, upper, color=colour, linewidth=11)
         axes.scatter(np.nanmean(column), row, s=22, color="white", edgecolors=INK, zorder=3)
-    name_rows(axes, labels)
-    axes.set_xlabel(chart_label(axis))
-    axes.grid(axis="x")
+
+
+def row_colours(rows: int, marked: Collection[int]) -> list[str]:
+    """The marked rows stand out. If none is marked, all are drawn in full colour."""
+    return [ACCENT if row in marked or not len(marked) else MUTED for row in range(rows)]

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from kernrec_core.files import replacing
 from kernrec_plugins.reports import charts
-from kernrec_plugins.reports.text import escaped
+from kernrec_plugins.reports.text import chart_label, escaped
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _PACKAGES = ("kernrec", "numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib")
@@ -25,6 +26,13 @@ class Report:
     """A page that is written from top to bottom and then saved. Equal content gives equal bytes.
 
     Where a method takes `marked`, it means the positions of the rows to highlight.
+
+    Parameters
+    ----------
+    title : str
+        The page's heading, and its name in the browser.
+    subtitle : str, default=""
+        A line under the title.
     """
 
     def __init__(self, title: str, subtitle: str = "") -> None:
@@ -107,13 +115,12 @@ class Report:
         *,
         axis: str,
         marked: Collection[int] = (),
-        reference: tuple[str, float] | None = None,
         dots: bool = False,
         caption: str = "",
     ) -> None:
-        """One bar per label, and a named `reference` line. Use `dots` for values that lie far from zero."""
-        with self.chart(7.5, 1.0 + 0.28 * len(labels), caption, axis) as figure:
-            charts.bars(figure.subplots(), labels, values, axis, marked, reference, dots)
+        """One bar per label. Use `dots` for values that lie far from zero."""
+        with self._row_chart(labels, axis, caption) as axes:
+            charts.bars(axes, values, charts.row_colours(len(labels), marked), dots)
 
     def boxes(
         self,
@@ -125,8 +132,8 @@ class Report:
         caption: str = "",
     ) -> None:
         """The spread of each column of `values`, which has one column per label."""
-        with self.chart(7.5, 1.0 + 0.28 * len(labels), caption, axis) as figure:
-            charts.boxes(figure.subplots(), labels, values, axis, marked)
+        with self._row_chart(labels, axis, caption) as axes:
+            charts.boxes(axes, values, charts.row_colours(len(labels), marked))
 
     @contextmanager
     def chart(self, width: float, height: float, caption: str, alternative: str = "") -> Iterator["Figure"]:
@@ -160,6 +167,14 @@ class Report:
         ]
         with replacing(path) as scratch:
             scratch.write_bytes("\n".join(lines).encode())
+
+    @contextmanager
+    def _row_chart(self, labels: Sequence[str], axis: str, caption: str) -> Iterator["Axes"]:
+        with self.chart(7.5, 1.0 + 0.28 * len(labels), caption, axis) as figure:
+            yield (axes := figure.subplots())
+            charts.name_rows(axes, labels)
+            axes.set_xlabel(chart_label(axis))
+            axes.grid(axis="x")
 
     def _captioned(self, content: str, caption: str) -> None:
         below = f"<figcaption>{escaped(caption)}</figcaption>" if caption else ""
