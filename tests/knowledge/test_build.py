@@ -27,7 +27,7 @@ def test_stores_exactly_what_measuring_gives(project):
     table = read_table(project.data / "b.csv", "class", ["id"])
     data = Dataset.of(table.X, table.y)
     assert (names(results), results.labels) == (["a", "b", "c"], ["linear", "rbf"])
-    for measurement in measure(data, candidates_for(["linear", "rbf"]), Protocol(1, 3)):
+    for measurement in measure(data, candidates_for(["linear", "rbf"]), Protocol(repeats=1, folds=3)):
         column = results.labels.index(measurement.candidate.label)
         for score, values in measurement.scores.items():
             assert np.array_equal(results.scores(score)[1, column], values)

@@ -81,7 +81,7 @@ class Verifier:
     """Verifies paths on one sample of a table, all on the same folds."""
 
     def __init__(self, sample: Dataset, goal: Goal, seed: int, n_jobs: int) -> None:
-        protocol = Protocol(1, folds_for(len(sample.y)), seed=seed, calibrated=True)
+        protocol = Protocol(repeats=1, folds=folds_for(len(sample.y)), seed=seed, calibrated=True)
         self.validation = Validation(sample, protocol, n_jobs)
         self.goal = goal
         self.trials: list[Trial] = []

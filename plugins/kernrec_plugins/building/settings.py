@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Count, Flag, Positive, Seed, Several, Text
 from kernrec_core.recipes.section import Section
+from kernrec_plugins.evaluation.settings import CrossValidation
 
 if TYPE_CHECKING:
     from kernrec_plugins.building.subjects import Experiment
@@ -42,29 +43,19 @@ class Grid(Section):
                 yield replace(candidate, C=C, scaling=scaling, balanced=balanced)
 
 
-class ExperimentSettings(Grid):
+class ExperimentSettings(CrossValidation, Grid):
     """SVMs to cross-validate on each data set, and how."""
 
     grids: Several[Grid] | None = None
     """Several grids to pool, in place of the five keys above."""
     comparators: Annotated[list[Choice], ManyOf("comparators")] | None = None
     """Other methods to measure on the same folds, such as `mkl_rbf`."""
-    repeats: Count = 10
-    """How often to repeat the cross-validation."""
-    folds: Annotated[Count, Field(ge=2)] = 10
-    """The folds of each repeat."""
-    max_rows: Annotated[Count, Field(ge=4)] | None = None
-    """Measure larger data sets on a stratified sample of this size."""
     every_row: Several[Text] | None = None
     """Collections that are never sampled."""
     collections: Several[Text] | None = None
     """Measure only these collections."""
     seed: Seed | None = None
     """Draws the samples and folds. Default: the recipe's."""
-    solver: Literal["smo", "libsvm"] = "smo"
-    """kernrec's solver, or scikit-learn's LIBSVM."""
-    cost: Literal["work", "cpu"] = "work"
-    """A repeatable count of work, or measured processor time."""
     calibrated: Flag = False
     """Score class probabilities, as `AutoSVC` gives them, in place of votes."""
     keep: Annotated[dict[Score, Annotated[Count, Field(le=23)]], Field(min_length=1)] | None = None
@@ -89,7 +80,7 @@ class ExperimentSettings(Grid):
 
         seed = default_seed if self.seed is None else self.seed
         unused = set(Grid.model_fields) if self.grids else None
-        how = {"solver", "cost", "calibrated", "repeats", "folds", "max_rows"}
+        how = {"calibrated", *CrossValidation.model_fields}
         distinct = {canonical(c.key()): c for grid in self.grids or [self] for c in grid.candidates()}
         return Experiment(
             name,

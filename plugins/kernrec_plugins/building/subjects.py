@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple
@@ -135,7 +135,7 @@ class Experiment(Subject):
     def _protocol(self, known: KnownDataset) -> Protocol:
         """A limit that leaves the rows as they are is no part of the key, so raising it repeats nothing."""
         whole = known.collection in self.every_row or known.rows <= (self.protocol.max_rows or known.rows)
-        return replace(self.protocol, max_rows=None) if whole else self.protocol
+        return self.protocol.model_copy(update={"max_rows": None}) if whole else self.protocol
 
 
 def _key(kind: str, component: Named) -> str:

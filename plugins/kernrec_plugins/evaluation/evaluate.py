@@ -16,7 +16,10 @@ from kernrec_core.threads import job_count
 from kernrec_plugins.evaluation.applicable import judge
 from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
+from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
 from kernrec_plugins.svm.candidate import candidates_for
+
+_USUAL = Protocol()
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,14 @@ def evaluate(
     y: Any,
     *,
     kernels: Any = None,
-    repeats: int = 10,
-    folds: int = 10,
+    repeats: int = _USUAL.repeats,
+    folds: int = _USUAL.folds,
     beta: float = 0.01,
     alpha: float = 0.05,
     C: float = 1.0,
-    cost: str = "work",
-    solver: str = "smo",
-    max_rows: int | None = 20_000,
+    cost: str = _USUAL.cost,
+    solver: str = _USUAL.solver,
+    max_rows: int | None = USUAL_MAX_ROWS,
     random_state: int = 0,
     n_jobs: int | None = None,
     progress: Callable[[str], object] | None = None,
@@ -69,7 +72,9 @@ def evaluate(
     """
     require_number("beta", beta, 0, 1)
     require_number("alpha", alpha, 0, 1)
-    protocol = Protocol(repeats, folds, max_rows, random_state, solver, cost)
+    protocol = Protocol(
+        repeats=repeats, folds=folds, max_rows=max_rows, seed=random_state, solver=solver, cost=cost
+    )
     candidates = candidates_for(kernels, C)
     columns, values = Columns.learn(X)
     whole = Dataset(values, columns.levels, encode_labels(y)[1])

@@ -1,42 +1,33 @@
 """How candidates are cross-validated (a protocol), and what comes of it (a measurement)."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from kernrec_core.data.encoding import ENCODER_VERSION
-from kernrec_core.parameters import (
-    require_choice,
-    require_whole,
-)
-from kernrec_plugins.svm import SOLVER_VERSION, SOLVERS
+from kernrec_core.errors import InputError
+from kernrec_core.recipes.fields import Seed
+from kernrec_plugins.evaluation.settings import CrossValidation
+from kernrec_plugins.svm import SOLVER_VERSION
 from kernrec_plugins.svm.candidate import Candidate
 
 
-@dataclass(frozen=True)
-class Protocol:
-    """Repeated stratified cross-validation, on a stratified sample if there are more than `max_rows`.
+class Protocol(CrossValidation):
+    """Repeated stratified cross-validation, with all that fixes its results.
 
     With `calibrated`, it is `AutoSVC`'s search: a looser tolerance, and scores from class probabilities.
     """
 
-    repeats: int = 10
-    folds: int = 10
-    max_rows: int | None = None
-    seed: int = 0
-    solver: str = "smo"
-    cost: str = "work"
+    seed: Seed = 0
     calibrated: bool = False
 
-    def __post_init__(self) -> None:
-        require_whole("repeats", self.repeats, 1)
-        require_whole("folds", self.folds, 2)
-        require_whole("The seed", self.seed, 0)
-        if self.max_rows is not None:
-            require_whole("max_rows", self.max_rows, 4)
-        require_choice("solver", self.solver, SOLVERS)
-        require_choice("cost", self.cost, ("work", "cpu"))
+    def __init__(self, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise InputError(" ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
 
     def solver_options(self, n_rows: int) -> dict[str, Any]:
         """A search only has to tell good candidates from bad, so it stops sooner than a measurement."""
@@ -46,7 +37,7 @@ class Protocol:
 
     def key(self) -> dict[str, Any]:
         """Everything about the protocol that a result depends on."""
-        return asdict(self) | {"encoder_version": ENCODER_VERSION, "solver_version": SOLVER_VERSION}
+        return self.model_dump() | {"encoder_version": ENCODER_VERSION, "solver_version": SOLVER_VERSION}
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@
 import logging
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from kernrec_core import registry
 from kernrec_core.progress import progress
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import Count, Number, OutputFile, Positive, Share
+from kernrec_core.recipes.fields import Number, OutputFile, Positive, Share
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
+from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS, CrossValidation, SampleSize
 
 if TYPE_CHECKING:
     from kernrec_plugins.evaluation.evaluate import Evaluation
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _HEADERS = ["kernel", "applicable", "ARR", "AUC", "accuracy", "cost", "vectors"]
 
 
-class Evaluate(Step):
+class Evaluate(Step, CrossValidation):
     """Cross-validate kernels on the table, and name those that are not significantly worse than the best."""
 
     writes = ("report",)
@@ -29,21 +30,13 @@ class Evaluate(Step):
         registry.default("kernels"), validate_default=True
     )
     """Kernels and presets to compare."""
-    repeats: Count = 10
-    """Repeats of the cross-validation."""
-    folds: Annotated[Count, Field(ge=2)] = 10
-    """Folds in each repeat. Fewer are used if a fold would hold only one class."""
     beta: Share = 0.01
     """The share of AUC worth giving up for ten times the speed."""
     alpha: Annotated[Number, Field(gt=0, lt=1)] = 0.05
     """The level of the Friedman and Holm tests."""
     C: Positive = 1.0
     """The SVM's penalty on errors."""
-    cost: Literal["work", "cpu"] = "work"
-    """`work` is a count that is the same in every run; `cpu` is measured time."""
-    solver: Literal["smo", "libsvm"] = "smo"
-    """kernrec's own solver, or scikit-learn's LIBSVM."""
-    max_rows: Annotated[Count, Field(ge=4)] | None = 20_000
+    max_rows: SampleSize | None = USUAL_MAX_ROWS
     """A larger table is measured on a stratified sample of this size. `null` uses every row."""
     report: OutputFile | None = None
     """Also write a self-contained HTML report here."""

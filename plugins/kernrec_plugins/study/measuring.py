@@ -1,37 +1,20 @@
 """What a study needs measured: as a `knowledge` step, or as a demand on knowledge that exists."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING, Any
 
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import Count
 from kernrec_core.recipes.section import Section
 from kernrec_plugins.building.settings import ExperimentSettings
 from kernrec_plugins.building.step import KnowledgeStep
+from kernrec_plugins.evaluation.settings import CrossValidation, SampleSize
 from kernrec_plugins.study.corpus import LABELS, SAMPLED
 from kernrec_plugins.study.design import Design
 
 if TYPE_CHECKING:
     from kernrec_plugins.knowledge import Knowledge
 
-_Rows = Annotated[Count, Field(ge=4)]
 _WAY_OUT = "Give --data-dir, a folder of data sets with a manifest, so that they can be measured."
-
-
-class Measuring(Section):
-    """How each kernel is cross-validated. Stored knowledge must agree with the keys that are given."""
-
-    repeats: Count = 10
-    """How often to repeat the cross-validation."""
-    folds: Annotated[Count, Field(ge=2)] = 10
-    """The folds of each repeat."""
-    max_rows: _Rows | None = None
-    """Measure larger data sets on a stratified sample of this size."""
-    solver: Literal["smo", "libsvm"] = "smo"
-    """kernrec's solver, or scikit-learn's LIBSVM."""
-    cost: Literal["work", "cpu"] = "work"
-    """A repeatable count of work, or measured processor time."""
 
 
 class Sampling(Section):
@@ -39,11 +22,11 @@ class Sampling(Section):
 
     repeats: Count = 2
     """How often to repeat it."""
-    max_rows: _Rows = 600
+    max_rows: SampleSize = 600
     """The size of the stratified sample of larger data sets."""
 
 
-def knowledge_step(design: Design, measuring: Measuring, sampling: Sampling) -> KnowledgeStep:
+def knowledge_step(design: Design, measuring: CrossValidation, sampling: Sampling) -> KnowledgeStep:
     """The step that measures whatever the design needs."""
     labels = {"kernels": design.kernels} | measuring.model_dump()
     experiments = {LABELS: labels}
@@ -59,7 +42,7 @@ def kernel_labels(design: Design) -> list[str]:
 
 
 def require_stored(
-    knowledge: "Knowledge", design: Design, measuring: Measuring, sampling: Sampling, seed: int
+    knowledge: "Knowledge", design: Design, measuring: CrossValidation, sampling: Sampling, seed: int
 ) -> None:
     """Refuse knowledge that lacks something, or that measured it otherwise than the recipe says."""
     from kernrec_plugins.knowledge.keys import canonical, component_key

@@ -9,8 +9,9 @@ from kernrec_core.recipes.fields import RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
 from kernrec_plugins.building.step import KnowledgeStep
+from kernrec_plugins.evaluation.settings import CrossValidation
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Design
-from kernrec_plugins.study.measuring import Measuring, Sampling, kernel_labels, knowledge_step, require_stored
+from kernrec_plugins.study.measuring import Sampling, kernel_labels, knowledge_step, require_stored
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -39,8 +40,8 @@ class Study(Design, Step):
 
     needs_data: ClassVar[bool] = False
 
-    measuring: Measuring = Field({}, validate_default=True)
-    """How the kernels are cross-validated."""
+    measuring: CrossValidation = Field({}, validate_default=True)
+    """How the kernels are cross-validated. Stored knowledge must agree with the keys that are given."""
     sampling: Sampling = Field({}, validate_default=True)
     """The cheaper cross-validation for SimpleMKL, and for the kernels when they are compared with it."""
     knowledge: RecipePath | None = None

@@ -1,0 +1,27 @@
+"""The settings of a cross-validation, for every recipe step and function that runs one."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from kernrec_core.recipes.fields import Count
+from kernrec_core.recipes.section import Section
+
+SampleSize = Annotated[Count, Field(ge=4)]
+#: For one table. Its Gram matrix takes 1.5 GiB.
+USUAL_MAX_ROWS = 20_000
+
+
+class CrossValidation(Section):
+    """How each SVM is cross-validated."""
+
+    repeats: Count = 10
+    """Repeats of the cross-validation."""
+    folds: Annotated[Count, Field(ge=2)] = 10
+    """Folds in each repeat. Fewer are used if a fold would hold only one class."""
+    max_rows: SampleSize | None = None
+    """A larger table is measured on a stratified sample of this size. `null` uses every row."""
+    solver: Literal["smo", "libsvm"] = "smo"
+    """kernrec's own solver, or scikit-learn's LIBSVM."""
+    cost: Literal["work", "cpu"] = "work"
+    """`work` is a count that is the same in every run; `cpu` is measured time."""
