@@ -11,7 +11,19 @@ from kernrec_plugins.kernels.checks import check_width
 
 @dataclass
 class Linear(DotProductKernel):
-    """k = gamma x.z, with gamma = 2 / s^2 unless given."""
+    """k = gamma x.z, with gamma = 2 / s^2 unless given.
+
+    Parameters
+    ----------
+    gamma : float, optional
+        The absolute scale.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Linear(gamma=0.5).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.5]])
+    """
 
     gamma: float | None = None
 
@@ -31,6 +43,23 @@ class Polynomial(DotProductKernel):
     """k = (gamma x.z + coef0)^degree, with gamma = 1 / (s^2 w) unless given.
 
     It is positive definite as long as coef0 is not negative.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    degree : int, default=3
+        The power.
+    coef0 : float, default=0.5
+        The constant term.
+    gamma : float, optional
+        The absolute scale, in place of `width`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Polynomial(gamma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[3.375]])
     """
 
     width: float = 1.0
@@ -62,6 +91,23 @@ class Sigmoid(DotProductKernel):
     """k = tanh(gamma x.z + coef0), with gamma = 2 / (s w)^2 unless given.
 
     The paper misprints tanh as tan; `printed` gives that.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    coef0 : float, default=0.0
+        The constant term.
+    gamma : float, optional
+        The absolute scale, in place of `width`.
+    printed : bool, default=False
+        Use the formula as the paper prints it.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Sigmoid(gamma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.762]])
     """
 
     width: float = 1.0

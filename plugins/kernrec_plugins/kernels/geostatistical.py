@@ -20,6 +20,19 @@ class Spherical(DistanceKernel):
     """k = 1 - 1.5 u + 0.5 u^3, where u = min(d / sigma, 1) and sigma = 2 s w unless given.
 
     Positive definite in up to three dimensions.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    sigma : float, optional
+        The absolute range, in place of `width`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Spherical(sigma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.312]])
     """
 
     width: float = 1.0
@@ -47,6 +60,21 @@ class Circular(DistanceKernel):
 
     Positive definite in up to two dimensions. The paper prints arccos(-u), which rises to 2 and then
     jumps to 0 at u = 1; `printed` gives that.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    sigma : float, optional
+        The absolute range, in place of `width`.
+    printed : bool, default=False
+        Use the formula as the paper prints it.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Circular(sigma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.391]])
     """
 
     width: float = 1.0
@@ -73,6 +101,19 @@ class Wave(DistanceKernel):
     """k = sin(d / theta) / (d / theta), and 1 at d = 0, with theta = s w / 2 unless given.
 
     Positive definite in up to three dimensions.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    theta : float, optional
+        The absolute scale, in place of `width`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Wave(theta=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.959]])
     """
 
     width: float = 1.0

@@ -11,7 +11,21 @@ from kernrec_plugins.kernels.checks import check_width
 
 @dataclass
 class RBF(DistanceKernel):
-    """k = exp(-gamma d^2), with gamma = 2 / (s w)^2 unless given: one over the total variance at w = 1."""
+    """k = exp(-gamma d^2), with gamma = 2 / (s w)^2 unless given: one over the total variance at w = 1.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    gamma : float, optional
+        The absolute scale, in place of `width`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> RBF(gamma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.779]])
+    """
 
     width: float = 1.0
     gamma: float | None = None
@@ -28,7 +42,21 @@ class RBF(DistanceKernel):
 
 @dataclass
 class Laplace(DistanceKernel):
-    """k = exp(-d / sigma), with sigma = s w unless given."""
+    """k = exp(-d / sigma), with sigma = s w unless given.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    sigma : float, optional
+        The absolute scale, in place of `width`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Laplace(sigma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.607]])
+    """
 
     width: float = 1.0
     sigma: float | None = None
@@ -46,7 +74,21 @@ class Laplace(DistanceKernel):
 
 @dataclass
 class RationalQuadratic(DistanceKernel):
-    """k = 1 - d^2 / (d^2 + c), with c = (s w)^2 / 2 unless given."""
+    """k = 1 - d^2 / (d^2 + c), with c = (s w)^2 / 2 unless given.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    c : float, optional
+        The absolute scale, in place of `width`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> RationalQuadratic(c=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.8]])
+    """
 
     width: float = 1.0
     c: float | None = None
@@ -68,6 +110,21 @@ class Multiquadric(DistanceKernel):
 
     With the minus it is conditionally positive definite, which is all that an SVM with a bias needs.
     The paper prints it without, which turns the SVM's problem upside down; `printed` gives that.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w, relative to s.
+    c : float, optional
+        The absolute scale, in place of `width`.
+    printed : bool, default=False
+        Use the formula as the paper prints it.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Multiquadric(c=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[-1.118]])
     """
 
     width: float = 1.0

@@ -16,6 +16,17 @@ class Spline(Kernel):
 
     Each column's training range is mapped to [0, 1 / w], and new rows are clipped to it. Each factor is
     scaled to a unit diagonal, because the bare product overflows on wide tables.
+
+    Parameters
+    ----------
+    width : float, default=1.0
+        w; the larger it is, the closer the kernel is to linear.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Spline().fit(X)(X[:1], X[1:]).round(3)
+    array([[0.655]])
     """
 
     width: float = 1.0
