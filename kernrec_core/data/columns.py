@@ -12,13 +12,14 @@ import numpy as np
 
 from kernrec_core.errors import InputError
 
+LAYOUT_ATTRIBUTE = "kernrec_layout"
 # A sparse matrix is made dense. Past this size (1 GiB) only its fullest columns are kept.
 MAX_DENSE_CELLS = 2**27
 # Text with this many distinct values, nearly all of them numbers, was hardly meant as categories.
 _MANY_NUMBERS = 20
 _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
 
-# Each row's index among a column's distinct values (-1 for a gap), and those values.
+# Each row's index among a column's distinct values (-1 if it is missing), and those values.
 Factorized = tuple[np.ndarray, list[Any]]
 
 
@@ -27,14 +28,16 @@ class Columns:
     """The columns of a training table.
 
     `categories[j]` lists the values of a categorical column as sorted text, and is None for a numeric one.
-    It is empty for a column that had only gaps and so showed no type.
+    It is empty for a column that had only missing values and so showed no type.
     `kept` holds the positions, among `n_given`, of the columns that are used.
+    `layout` is how the table was read from its file, as JSON, which `read_table` leaves in `X.attrs`.
     """
 
     names: tuple[str, ...]
     categories: tuple[tuple[str, ...] | None, ...]
     kept: tuple[int, ...]
     n_given: int
+    layout: str | None = None
 
     @classmethod
     def learn(cls, X: Any) -> tuple["Columns", np.ndarray]:
@@ -46,8 +49,9 @@ class Columns:
             raise InputError(f"X has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
         kept = tuple(_fullest_columns(X) if _is_sparse(X) else range(n_given))
         names = tuple(map(str, X.columns)) if _is_frame(X) else tuple(f"x{j}" for j in kept)
+        layout = getattr(X, "attrs", {}).get(LAYOUT_ATTRIBUTE)
         if not _is_frame(X) or _is_all_numbers(X, "iuf"):
-            columns = cls(names, (None,) * len(kept), kept, n_given)
+            columns = cls(names, (None,) * len(kept), kept, n_given, layout)
             return columns, columns.values(X)
         # Reaching a DataFrame's columns is slow enough to be worth doing only once.
         series = _series(X)
@@ -55,7 +59,7 @@ class Columns:
         categories = tuple(
             f and _categories(column, f[1]) for column, f in zip(series, factorized, strict=True)
         )
-        columns = cls(names, categories, kept, n_given)
+        columns = cls(names, categories, kept, n_given, layout)
         return columns, columns._checked(columns._converted(series, factorized))
 
     @property
@@ -74,7 +78,7 @@ class Columns:
         ]
 
     def values(self, X: Any) -> np.ndarray:
-        """`X` as floats: a category becomes its index (-1 if it was never seen) and a gap becomes NaN."""
+        """`X` as floats: a category is its index (-1 if it was never seen), and a missing value NaN."""
         X = _as_table(X)
         if X.shape[1] != self.n_given:
             raise InputError(f"X has {X.shape[1]} features, but the model is expecting {self.n_given}.")
@@ -116,7 +120,7 @@ class Columns:
             row, position = np.argwhere(infinite)[0]
             raise InputError(
                 f"Column {self.names[position]!r} holds infinity in row {row + 1}. "
-                "Replace it with a number or leave a gap."
+                "Replace it with a number or a missing value."
             )
         return values if values.flags.writeable else values.copy()
 
@@ -178,7 +182,7 @@ def _factorize(column: Any) -> Factorized:
 
 
 def _text(value: Any) -> str:
-    # A gap turns a column of whole numbers into floats; 1 and 1.0 must stay one category.
+    # A missing value turns a column of whole numbers into floats; 1 and 1.0 must stay one category.
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
@@ -212,7 +216,7 @@ def _warn_if_no_categories(name: object, texts: list[str], distinct_share: float
 
 def _codes(codes: np.ndarray, distinct: list[Any], known: tuple[str, ...]) -> np.ndarray:
     index = {category: code for code, category in enumerate(known)}
-    # A gap has code -1, which picks the NaN at the end.
+    # A missing value has code -1, which picks the NaN at the end.
     return np.array([*(index.get(_text(value), -1) for value in distinct), np.nan])[codes]
 
 

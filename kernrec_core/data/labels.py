@@ -6,7 +6,7 @@ import numpy as np
 
 from kernrec_core.errors import InputError
 
-# One-against-one machines grow with the square of this.
+# One-against-one needs a binary SVM for each pair, so its cost grows with the square of this.
 MAX_CLASSES = 500
 
 
@@ -39,7 +39,7 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
 
 
 def label_array(y: Any) -> np.ndarray:
-    """Like `np.asarray`, which would make a class called "nan" of a gap in a list of text."""
+    """Like `np.asarray`, which would make a class called "nan" of a NaN in a list of text."""
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         given = np.asarray(y, dtype=object)
@@ -48,11 +48,13 @@ def label_array(y: Any) -> np.ndarray:
 
 
 def _unique_objects(y: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Like `np.unique`, which would sort every row's Python object and trip over gaps."""
+    """Like `np.unique`, which would sort every row's Python object and trip over missing values."""
     labels = y.tolist()
     distinct = set(labels)
     if any(label is None or repr(label) in ("nan", "<NA>", "NaT") for label in distinct):
-        raise InputError(f"{name} contains NaN or another gap. Leave out the rows that have no class.")
+        raise InputError(
+            f"{name} contains NaN or another missing value. Leave out the rows that have no class."
+        )
     if len({isinstance(label, str) for label in distinct}) > 1:
         raise InputError(
             f"Unknown label type: {name} mixes text and numbers. Make them all one or the other."

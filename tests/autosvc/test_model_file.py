@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_wine
 
-from kernrec_core import AutoSVC, InputError
+from kernrec_core import AutoSVC, InputError, read_table
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_a_loaded_model_predicts_identically(table, tmp_path, kernels):
     np.testing.assert_array_equal(loaded.predict(table[0]), model.predict(table[0]))
 
 
-def test_a_model_of_three_classes_that_nothing_could_verify_loads(tmp_path):
+def test_a_model_of_three_classes_that_nothing_could_cross_validate_loads(tmp_path):
     AutoSVC(["rbf"]).fit(np.eye(3), list("abc")).save(tmp_path / "m")
     loaded = AutoSVC.load(tmp_path / "m")
     assert loaded.predict(np.eye(3)).tolist() == list("abc")
@@ -133,6 +133,16 @@ def test_labels_written_as_floats_match_and_saving_again_keeps_the_file_as_it_wa
     assert cli("predict", model, new, "--json").json["accuracy"] == 1
     AutoSVC.load(model).save(tmp_path / "again")
     assert (tmp_path / "again").read_bytes() == model.read_bytes()
+
+
+def test_a_model_fitted_in_python_remembers_how_its_table_was_read(cli, tmp_path):
+    train = tmp_path / "train.csv"
+    train.write_text("mass,kind\n" + "".join(f"{k % 7 + k % 2 * 50}.4 kg,{'ab'[k % 2]}\n" for k in range(40)))
+    table = read_table(train)
+    model = AutoSVC().fit(table.X[:30], table.y[:30])
+    assert model.predict(model.read_rows(train)).tolist() == list("ab" * 20)
+    model.save(tmp_path / "m")
+    assert cli("predict", tmp_path / "m", train, "--json").json["accuracy"] == 1
 
 
 def test_a_model_from_python_serves_the_command(cli, saved, table, tmp_path):

@@ -3,9 +3,11 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from kernrec_core import InputError, read_table
+from kernrec_core.data.columns import Columns
 from kernrec_plugins.tables.layout import layout_of
 from kernrec_plugins.tables.new_rows import read_like
 
@@ -40,7 +42,7 @@ def test_one_row(like, content):
     assert new.warnings == []
 
 
-def test_rows_without_a_class_stay_and_gaps_keep_their_type(like):
+def test_rows_without_a_class_stay_and_missing_values_keep_their_type(like):
     new = like("mass,doors,seen,kind\nNA,4,,a\n,,,b\n?,6,,\n")
     assert new.y.tolist() == ["a", "b", None]
     assert [dtype.kind for dtype in new.X.dtypes] == ["f", "O", "f"]
@@ -97,10 +99,10 @@ def test_libsvm(like):
 
 
 def test_model_fitted_in_python():
-    layout = layout_of(["ok", "seen"], [("False", "True"), None])
+    layout = layout_of(Columns.learn(pd.DataFrame({"ok": [False, True], "seen": [1, 2]}))[0])
     new = read_like("new.csv", layout, content=b"seen,ok\n1970-01-03,TRUE\n")
     assert new.X.to_dict("list") == {"ok": ["True"], "seen": [2]}
-    by_position = layout_of(["x0", "x1"], [False, False], named=False)
+    by_position = layout_of(Columns.learn([[1, 2]])[0], named=False)
     assert read_like("new.csv", by_position, content=b"p,q\n1,2\n").X.to_dict("list") == {
         "x0": [1],
         "x1": [2],
@@ -110,7 +112,7 @@ def test_model_fitted_in_python():
 @pytest.mark.parametrize(
     ("second", "rows"), [("cm,g,,", 5), ("-,-,,", 5), ("NA,NA,north,", 6), ("?,?,,", 6), (",,south,", 6)]
 )
-def test_a_row_of_units_gets_no_prediction_but_a_row_of_gaps_does(second, rows):
+def test_a_row_of_units_gets_no_prediction_but_a_row_of_missing_values_does(second, rows):
     clean = Path(__file__).with_name("samples") / "clean.csv"
     header, *body = clean.read_text(encoding="utf-8").splitlines()
     content = "\n".join([header, second, *body[:5]]).encode()

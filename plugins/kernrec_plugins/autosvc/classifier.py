@@ -1,11 +1,10 @@
 """`AutoSVC`: from a table to a tuned SVM."""
 
 import math
-import os
 import time
 from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -21,15 +20,12 @@ from kernrec_plugins.autosvc.limits import Limits
 from kernrec_plugins.autosvc.model import Model
 from kernrec_plugins.autosvc.prior import prior_of
 from kernrec_plugins.autosvc.search import Search, search
+from kernrec_plugins.autosvc.storable import StorableClassifier
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.svm.candidate import candidates_for
-from kernrec_plugins.svm.estimator import TableClassifier
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
-class AutoSVC(TableClassifier):
+class AutoSVC(StorableClassifier):
     """A support vector classifier that chooses its own kernel, width, C and scaling.
 
     It shortlists what worked on similar data sets, cross-validates the shortlist, and averages the
@@ -47,6 +43,8 @@ class AutoSVC(TableClassifier):
 
     After `fit`: `classes_`, `kernel_` and `params_` (the winner), `trials_`, `explanation_` and `notes_`.
     """
+
+    _search: Search | None = None  # a loaded model has none
 
     def __init__(
         self,
@@ -81,11 +79,8 @@ class AutoSVC(TableClassifier):
             found = search(data, kernels, prior, goal, limits)
             final = FinalFit(data, goal, limits)
             members = final.members(found.finalists)
-        self._search: Search | None = replace(found, finalists=final.usable(found.finalists))
-        self._model = Model(self._columns, data.encoder, self.classes_, members)
-        self._layout: dict[str, Any] | None = None
-        self.kernel_ = members[0].candidate.name
-        self.params_ = explanation.settings_of(members[0].candidate)
+        self._search = replace(found, finalists=final.usable(found.finalists))
+        self._set_model(Model(self._columns, data.encoder, self.classes_, members))
         self.notes_ = [
             *self._columns.notes,
             *([] if prior else ["The knowledge base has no grid of results, so the search had no guide."]),
@@ -119,41 +114,10 @@ class AutoSVC(TableClassifier):
         probabilities = self.predict_proba(X)
         return self.classes_[probabilities.argmax(axis=1)]
 
-    def read_rows(self, path: str | os.PathLike[str], **options: Any) -> "pd.DataFrame":
-        """A file's rows, ready to predict, read as `kernrec predict` does. `options` are `read_table`'s."""
-        from kernrec_plugins.tables.new_rows import read_like
-
-        X = read_like(path, self._file_layout(), **options).X
-        return X if hasattr(self, "feature_names_in_") else X.set_axis(range(X.shape[1]), axis=1)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, for `AutoSVC.load` and `kernrec predict`. It holds no pickle."""
-        from kernrec_plugins.autosvc.model_file import save_model
-
-        layout = self._file_layout()
-        save_model(path, self._model, layout)
-
-    @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A classifier that predicts as the saved one did. The record of its search is not kept."""
-        from kernrec_plugins.autosvc.model_file import load_model
-
-        loaded = cls()
-        model, layout = load_model(path)
-        loaded._model, loaded._columns, loaded.classes_ = model, model.columns, model.classes
-        loaded.n_features_in_, loaded._search, loaded._layout = model.columns.n_given, None, layout
-        if layout["named"]:
-            loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
-        loaded.kernel_ = model.members[0].candidate.name
-        loaded.params_ = explanation.settings_of(model.members[0].candidate)
-        return loaded
-
-    def _file_layout(self) -> dict[str, Any]:
-        from kernrec_plugins.tables.layout import layout_of
-
-        check_is_fitted(self)
-        named = tuple(getattr(self, "feature_names_in_", ())) == self._columns.names
-        return self._layout or layout_of(self._columns.names, self._columns.categories, named=named)
+    def _set_model(self, model: Model) -> None:
+        super()._set_model(model)
+        self.kernel_ = model.members[0].candidate.name
+        self.params_ = explanation.settings_of(model.members[0].candidate)
 
     def _record(self) -> Search:
         check_is_fitted(self)

@@ -65,13 +65,12 @@ class Fit(Step):
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.autosvc.classifier import AutoSVC
         from kernrec_plugins.autosvc.explanation import default_is_as_good
-        from kernrec_plugins.autosvc.model_file import save_model
 
         options = self.model_dump(include={"budget", "scoring", "class_weight", "memory_mb"})
         kernels = [kernel.spec for kernel in self.kernels]
         auto = AutoSVC(kernels, knowledge=self.knowledge, n_jobs=run.jobs, random_state=run.seed, **options)
         auto.fit(run.table.X, run.table.y)
-        save_model(self.model, auto._model, run.table.layout)
+        auto.save(self.model)
         for note in auto.notes_:
             logging.getLogger("kernrec").info(note)
 

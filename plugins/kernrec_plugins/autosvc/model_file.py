@@ -2,27 +2,20 @@
 
 import io
 import json
-import logging
 import os
 import zipfile
 import zlib
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kernrec_core.catalog import component_class, component_names, require_installed, source_digest
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
-from kernrec_core.parameters import parameter_names
-from kernrec_plugins.autosvc.model import Member, Model
-from kernrec_plugins.svm.calibration import Calibration
-from kernrec_plugins.svm.candidate import Candidate
-from kernrec_plugins.svm.fitted import FittedSVM
-from kernrec_plugins.svm.scaling import Scaling
+from kernrec_plugins.autosvc import member_file
+from kernrec_plugins.autosvc.model import Model
 
 FORMAT, FORMAT_VERSION = "kernrec model", 1
 
@@ -65,10 +58,10 @@ def save_model(path: str | os.PathLike[str], model: Model, layout: dict[str, Any
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "layout": layout,
-        "columns": asdict(model.columns),
+        "columns": {key: value for key, value in vars(model.columns).items() if key != "layout"},
         "encoder": vars(model.encoder),
         "classes": {"labels": labels, "dtype": model.classes.dtype.str},
-        "members": [_described(member) for member in model.members],
+        "members": [member_file.described(member) for member in model.members],
     }
     text = json.dumps(index, default=stored, indent=1)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -106,24 +99,6 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
         ) from error
 
 
-def _described(member: Member) -> dict[str, Any]:
-    name, kernel = member.candidate.name, member.svm.kernel
-    if name not in component_names("kernels") or component_class("kernels", name) is not type(kernel):
-        raise InputError(
-            f"A model file names its kernels, but {name} is not installed under any name. "
-            "Offer it through a plugin, or pickle the classifier instead."
-        )
-    given = parameter_names(type(kernel))
-    return {
-        "candidate": member.candidate.key(),
-        "learned": {attribute: value for attribute, value in vars(kernel).items() if attribute not in given},
-        "weight": member.weight,
-        "scaling": vars(member.scaling),
-        "svm": {field: value for field, value in vars(member.svm).items() if field != "kernel"},
-        "calibration": vars(member.calibration),
-    }
-
-
 def _check_version(path: object, index: dict[str, Any]) -> None:
     if index["format"] != FORMAT:
         raise ValueError(f"its format is {index['format']!r}")
@@ -139,37 +114,17 @@ def _model(path: object, index: dict[str, Any]) -> Model:
     categories = tuple(known and tuple(known) for known in stored["categories"])
     columns = Columns(tuple(stored["names"]), categories, tuple(stored["kept"]), stored["n_given"])
     classes = np.array(index["classes"]["labels"], dtype=index["classes"]["dtype"])
-    return Model(columns, Encoder(**index["encoder"]), classes, [_member(path, m) for m in index["members"]])
-
-
-def _member(path: object, stored: dict[str, Any]) -> Member:
-    key = stored["candidate"]
-    require_installed("kernels", key["kernel"], path)
-    candidate = Candidate.from_key(key)
-    if candidate.kernel.version != key["version"]:
-        raise InputError(
-            f"{path} was fitted with version {key['version']} of the kernel {key['kernel']!r}, but version "
-            f"{candidate.kernel.version} is installed. Install that version, or fit the model again."
-        )
-    if key.get("source") != source_digest(type(candidate.kernel)):
-        logging.getLogger("kernrec").warning(
-            f"The plugin of the kernel {key['kernel']!r} has changed since {path} was fitted. "
-            "If its values have changed too, fit the model again."
-        )
-    vars(candidate.kernel).update(stored["learned"])
-    svm = FittedSVM(candidate.kernel, **stored["svm"])
-    return Member(
-        candidate, stored["weight"], Scaling(**stored["scaling"]), svm, Calibration(**stored["calibration"])
+    return Model(
+        columns,
+        Encoder(**index["encoder"]),
+        classes,
+        [member_file.restored(path, m) for m in index["members"]],
     )
 
 
 def _check_shapes(model: Model) -> None:
     """Compiled code trusts its arrays' sizes, so they are checked here, and then one row is predicted."""
-    classes, columns = len(model.classes), len(model.encoder.sources)
-    for member in model.members:
-        pairs, knots = (classes * (classes - 1) // 2,), member.scaling.knots
-        sizes_agree = member.svm.bias.shape == member.calibration.slope.shape == pairs
-        if not sizes_agree or (knots is not None and (knots.ndim != 2 or len(knots) > columns)):
-            raise ValueError("its arrays do not fit together")
+    if not all(member_file.fits(member, model) for member in model.members):
+        raise ValueError("its arrays do not fit together")
     if not np.isfinite(model.probabilities(np.full((1, len(model.columns.names)), np.nan))).all():
         raise ValueError("it gives no probabilities")

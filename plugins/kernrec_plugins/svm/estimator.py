@@ -1,4 +1,4 @@
-"""What `KernelSVC` and `AutoSVC` have in common: scikit-learn's conventions, on tables with text and gaps."""
+"""What `KernelSVC` and `AutoSVC` have in common: scikit-learn's conventions, on tables of any type."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,11 +1,13 @@
 """Remember how a training table was read, so that `new_rows` can read other files likewise."""
 
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, Columns
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import Column, Text
@@ -14,6 +16,13 @@ LAYOUT_VERSION = 1
 _MANY_COLUMNS = 100
 
 Layout = dict[str, Any]
+
+
+def remember(X: pd.DataFrame, layout: Layout) -> None:
+    """Let a model that is fitted on `X`, or on some of its rows and columns, find the layout."""
+    X.attrs[LAYOUT_ATTRIBUTE] = json.dumps(
+        layout
+    )  # as text, since pandas copies `attrs` deeply at every step
 
 
 def frame_of(columns: dict[str, Column]) -> pd.DataFrame:
@@ -48,27 +57,24 @@ def describe(sheet: Sheet, columns: dict[int, Column], converter: Converter, tar
     }
 
 
-def layout_of(
-    names: Sequence[str],
-    categorical: Sequence[bool | Sequence[str] | None],
-    target: str | None = None,
-    named: bool = True,
-) -> Layout:
-    """The layout of a table that came from Python. For each column give its categories, or whether it
-    has any. With `named` false, a file's columns are matched by position.
+def layout_of(columns: Columns, named: bool = True) -> Layout:
+    """The layout of a model's training table: what is remembered of its file, where that still holds.
+
+    With `named` false, a new file's columns are matched by position.
     """
-    return {
-        "version": LAYOUT_VERSION,
-        "names": [*names, target or ""],
-        "named": named,
-        "sparse": False,
-        "target": target or "",
-        "features": {
-            name: vars(ColumnType("categorical" if known else "numeric"))
-            | {"categories": list(known) if isinstance(known, Collection) else []}
-            for name, known in zip(names, categorical, strict=True)
-        },
-        "missing": [],
-        "decimal": None,
-        "date_order": None,
+    layout = {"version": LAYOUT_VERSION, "names": [*columns.names, ""], "named": named, "sparse": False}
+    layout |= {"target": "", "features": {}, "missing": [], "decimal": None, "date_order": None}
+    layout |= json.loads(columns.layout or "{}")
+
+    def feature(name: str, categories: Sequence[str] | None) -> dict[str, Any]:
+        as_read = layout["features"].get(name)
+        if not as_read or (as_read["kind"] == "categorical") == (categories is None):
+            as_read = vars(ColumnType("categorical" if categories else "numeric"))
+        return as_read | {"categories": list(categories or ())}
+
+    features = {
+        name: feature(name, known) for name, known in zip(columns.names, columns.categories, strict=True)
     }
+    if not features.keys() <= set(layout["names"]):  # columns were added or renamed after reading
+        layout |= {"names": [*features, layout["target"]], "named": named, "sparse": False}
+    return layout | {"features": features}

@@ -11,7 +11,7 @@ import pandas as pd
 
 from kernrec_core.errors import InputError
 from kernrec_core.terminal import counted
-from kernrec_plugins.tables.layout import describe, frame_of
+from kernrec_plugins.tables.layout import describe, frame_of, remember
 from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading import screening
 from kernrec_plugins.tables.reading import target as targets
@@ -104,6 +104,7 @@ def read_table(
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
     layout = describe(sheet, columns, converter, at)
+    remember(X, layout)
     return Table(X, labels.labels(), sheet.names[at], source.notes, source.warnings, layout)
 
 
