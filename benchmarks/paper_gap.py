@@ -18,7 +18,7 @@ import pandas as pd
 from corpus import entries, print_row
 
 from kernrec_core import Dataset
-from kernrec_core.execution.executor import Executor, Outcome, Task
+from kernrec_core.execution.executor import Executor, Task, TaskResult
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.registry import preset
 from kernrec_plugins.evaluation.measure import measure
@@ -26,7 +26,7 @@ from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.knowledge.resumable import run_resumably
 from kernrec_plugins.study.corpus import Corpus, Scores
 from kernrec_plugins.study.design import Design
-from kernrec_plugins.study.experiment import Experiment
+from kernrec_plugins.study.study_run import StudyRun
 from kernrec_plugins.study.tables import SUMMARY, summary
 from kernrec_plugins.svm.candidate import Candidate
 
@@ -73,8 +73,8 @@ LABELLINGS = {
 class InProcess(Executor):
     """Workers could not import this script's functions."""
 
-    def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[Outcome]:
-        return (Outcome(tag, function(*arguments), None, 0.0) for tag, arguments in tasks)
+    def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[TaskResult]:
+        return (TaskResult(tag, function(*arguments), None, 0.0) for tag, arguments in tasks)
 
 
 def fold_scores(data: Dataset, candidate: Candidate, protocol: Protocol) -> dict[str, np.ndarray]:
@@ -110,13 +110,13 @@ def compare_labellings(folder: Path, max_rows: int, store: Path) -> None:
     print_row("labelling", *columns, "best constant", "ARR over RBF", "constant's", "oracle's", header=True)
     for name, labelling in LABELLINGS.items():
         corpus = Corpus(knowledge.datasets, features, relabel(tables, labelling, store))
-        experiment = Experiment(design, corpus, 0, store)
-        cells = pd.DataFrame(summary(experiment.run(InProcess())), columns=SUMMARY)
+        study = StudyRun(design, corpus, 0, store)
+        cells = pd.DataFrame(summary(study.run(InProcess())), columns=SUMMARY)
         means = cells.groupby("method").mean(numeric_only=True)
         ours, constant, rbf = (
             means.loc[method] for method in ("multi_label", "best_constant", "default_rbf")
         )
-        applicable = np.mean([judge.truth.applicable.sum(axis=1) for judge in experiment.judges.values()])
+        applicable = np.mean([judge.truth.applicable.sum(axis=1) for judge in study.judges.values()])
         best = cells.query("method == 'multi_label'").groupby("beta").hit_rate.max().mean()
         shares = ours.hit_rate, best, ours.precision, ours.top_hit_rate, constant.hit_rate
         gains = (

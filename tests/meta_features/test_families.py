@@ -28,7 +28,7 @@ def classes(rows, count=2):
     return np.arange(rows) % count
 
 
-def with_gaps(X):
+def with_missing_values(X):
     return np.where(np.random.RandomState(1).random_sample(X.shape) < 0.7, np.nan, X)
 
 
@@ -38,7 +38,7 @@ HARD = {
     "one column": lambda: (noise(30, 1), classes(30)),
     "only constant columns": lambda: (np.ones((20, 3)), classes(20)),
     "an empty column": lambda: (np.c_[noise(20, 2), np.full(20, np.nan)], classes(20)),
-    "mostly gaps": lambda: (with_gaps(noise(20, 5)), classes(20)),
+    "mostly missing": lambda: (with_missing_values(noise(20, 5)), classes(20)),
     "no numbers": lambda: (pd.DataFrame({"a": list("xyz") * 8, "b": ["u", None] * 12}), classes(24, 4)),
     "a category for each row": lambda: (pd.DataFrame({"a": [f"v{i}" for i in range(300)]}), classes(300)),
     "a one-member class": lambda: (noise(21, 3), [*classes(20), 2]),

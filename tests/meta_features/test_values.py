@@ -57,7 +57,7 @@ def test_wine_agrees_with_pymfe():
     assert some(values, PYMFE_ON_WINE) == pytest.approx(PYMFE_ON_WINE, rel=1e-5)
 
 
-def test_moments_skip_gaps_as_scipy_would():
+def test_moments_skip_missing_values_as_scipy_would():
     random = np.random.RandomState(0)
     X = random.standard_t(3, size=(90, 4)) * [1, 10, 100, 0.1]
     X[random.random_sample(X.shape) < 0.2] = np.nan

@@ -41,6 +41,11 @@ class Nearest(BaseEstimator):
         return self.predict(X) - 0.5
 
 
+class Faulty(Nearest):
+    def fit(self, X, Y):
+        raise ZeroDivisionError("a bug")
+
+
 class First(SelectorMixin, BaseEstimator):
     def fit(self, X, Y):
         self.n_features_in_ = X.shape[1]
@@ -62,7 +67,7 @@ def kernrec_meta_features():
 
 @hookimpl
 def kernrec_learners():
-    return {"my_learner": Nearest}
+    return {"my_learner": Nearest, "faulty": Faulty}
 
 
 @hookimpl

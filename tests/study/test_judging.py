@@ -89,7 +89,7 @@ def test_a_built_kernel_is_scored_against_the_kernels_alone(judge):
     assert (found.mean("sampled_arr"), found.mean("sampled_auc_regret")) == pytest.approx((1.5 / 1.1, -0.3))
 
 
-def test_wilcoxon_is_one_sided_and_skips_ties_and_gaps():
+def test_wilcoxon_is_one_sided_and_skips_ties_and_missing_values():
     ours, theirs = np.array([1, 2, 3, 4, 5, 7, np.nan]), np.array([0, 0, 0, 0, 0, 7, 0])
     assert Difference.of(ours, theirs) == pytest.approx((2.5, 5, 0, 1 / 2**5))
     assert Difference.of(theirs, ours).p == Difference.of(ours, ours).p == 1

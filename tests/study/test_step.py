@@ -235,3 +235,15 @@ def test_the_terminal_names_the_lead_and_shows_the_other_learners(project, cli):
     shown = cli("run", project.recipe(), "--data-dir", project.data, "--out", project.folder / "out").out
     assert "learner mlknn" in shown
     assert shown.count("  learner my_learner") == 2  # once for each validation
+
+
+def test_a_learner_that_raises_is_named_in_the_headline(project):
+    with pytest.raises(RuntimeError, match=r"(?s)^[^\n]*of my_selector, faulty:.*ZeroDivisionError"):
+        project.run(learners=["mlknn", "faulty"])
+
+
+def test_a_skipped_folder_is_mentioned_once(project, cli):
+    (project.folder / "other").mkdir()
+    (project.folder / "other" / "manifest.csv").write_text("name,labels\n")
+    planned = cli("run", project.recipe(), "--data-dir", project.folder, "--dry-run")
+    assert planned.err.count("Skipping") == 1

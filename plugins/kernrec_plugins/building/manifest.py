@@ -40,8 +40,11 @@ class _NotOurs(InputError):
     """A manifest that lists something other than classification data sets."""
 
 
-def read_manifests(folder: Path) -> list[Entry]:
-    """The rows of the folder's manifest; if it has none, of its subfolders' in alphabetical order."""
+def read_manifests(folder: Path, announce: bool = False) -> list[Entry]:
+    """The rows of the folder's manifest; if it has none, of its subfolders' in alphabetical order.
+
+    A step reads them several times, and sets `announce` once, to say which subfolders are skipped.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the folder that holds {MANIFEST}.")
     if (folder / MANIFEST).exists():
@@ -53,7 +56,8 @@ def read_manifests(folder: Path) -> list[Entry]:
                 entries += _entries(manifest)
             except _NotOurs as reason:
                 skipped.append(str(reason))
-                _log.info("Skipping %s: its manifest names no targets or no files.", manifest.parent)
+                if announce:
+                    _log.info("Skipping %s: its manifest names no targets or no files.", manifest.parent)
         if not entries:
             raise InputError(
                 " ".join(skipped)

@@ -42,7 +42,7 @@ class KnowledgeStep(Step):
     """What to cross-validate, by name. Default: `labels`, the paper's eleven kernels on 10 x 10 folds."""
 
     def check(self, run: Run) -> None:
-        self._build(run).check()
+        self._build(run, announce=True).check()
 
     def plan(self, run: Run) -> list[str]:
         build = self._build(run)
@@ -88,7 +88,7 @@ class KnowledgeStep(Step):
             ],
         )
 
-    def _build(self, run: Run) -> "Build":
+    def _build(self, run: Run, announce: bool = False) -> "Build":
         from kernrec_plugins.building.build import Build
         from kernrec_plugins.building.manifest import read_manifests
         from kernrec_plugins.knowledge.base import FILE_NAME, file_of
@@ -103,7 +103,7 @@ class KnowledgeStep(Step):
         if path.exists() and any(map(path.samefile, files)):
             raise InputError(f"{path} cannot extend itself. Choose another --out.")
         base = merged(files)
-        return Build(path, read_manifests(folder), self._subjects(base, run.seed), base)
+        return Build(path, read_manifests(folder, announce), self._subjects(base, run.seed), base)
 
     def _subjects(self, base: "Contents", seed: int) -> list["Subject"]:
         from kernrec_plugins.building.subjects import Description, Named

@@ -112,7 +112,7 @@ class Experiment(Subject):
     def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
         protocol = self._protocol(known)
         each = ((protocol.max_rows or known.rows) + _SMALL_ROWS) ** 2 * protocol.repeats * protocol.folds
-        wanted = [path for path in self._paths if not missing.isdisjoint(path)]
+        wanted = [path for path in self._regularisation_paths if not missing.isdisjoint(path)]
         gathered: dict[str, Candidate] = {}
         for path in wanted:
             gathered |= path
@@ -125,7 +125,7 @@ class Experiment(Subject):
                 yield Part(partial(_compare, comparator, protocol, self.keep), [key], _COMPARATOR_FITS * each)
 
     @cached_property
-    def _paths(self) -> list[dict[str, Candidate]]:
+    def _regularisation_paths(self) -> list[dict[str, Candidate]]:
         """Candidates that differ only in C start from each other's solutions, so they stay together."""
         paths: dict[str, dict[str, Candidate]] = {}
         for key, candidate in zip(_candidate_keys(self.candidates), self.candidates, strict=True):
@@ -154,7 +154,7 @@ def _path_of(candidate: Candidate) -> str:
 
 
 def _candidate_keys(candidates: Sequence[Candidate]) -> list[str]:
-    """Each key lists the smaller values of C on its path, since its last digits depend on them."""
+    """Each key lists the smaller values of C on its regularisation path: its last digits depend on them."""
     paths = [_path_of(candidate) for candidate in candidates]
     values: dict[str, set[float]] = {}
     for path, candidate in zip(paths, candidates, strict=True):

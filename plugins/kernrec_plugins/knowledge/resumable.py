@@ -26,11 +26,12 @@ def run_resumably(
     path: Path,
     executor: Executor,
     title: str = "Computing",
+    name_of: Callable[[Any], str] = canonical,
 ) -> list[Arrays]:
     """`function(*arguments)` for each `(key, arguments)`, unless the file `path` has a result for that key.
 
     A key is JSON-able and holds everything that the result depends on. If a cell fails, the others are
-    finished and stored before the error is raised.
+    finished and stored before the error is raised, which names the cell by `name_of(key)`.
     """
     digests = [_digest(key) for key, _ in cells]
     distinct = dict(zip(digests, cells, strict=True))
@@ -46,11 +47,14 @@ def run_resumably(
                         batches_of(digest, _SETTING, [Result(canonical(distinct[digest][0]), arrays, {})])
                     )
                 else:
-                    errors.append(error)
+                    errors.append((name_of(distinct[digest][0]), error))
                 advance()
     if errors:
-        failure = RuntimeError if errors[0].startswith("Traceback") else InputError
-        raise failure(f"{title}: {len(errors)} of {len(distinct)} parts failed. The first: {errors[0]}")
+        name, error = errors[0]
+        failure = RuntimeError if error.startswith("Traceback") else InputError
+        raise failure(
+            f"{title}: {len(errors)} of {len(distinct)} parts failed. The first, of {name}: {error}"
+        )
     try:
         return [next(stored[digest, _SETTING][0].results()).scores for digest in digests]
     except ValueError as error:

@@ -28,8 +28,18 @@ class Complexity(SampledFamily):
     retained_subsets (T1): the share of adherence subsets that lie inside no other.
     points_per_dimension (T2): rows over columns.
 
-    max_rows: the size of the stratified sample.
-    random_state: the seed of the sample and of the drawn points.
+    Parameters
+    ----------
+    max_rows : int, default=600
+        The size of the stratified sample.
+    random_state : int, default=0
+        The seed of the sample and of the drawn points.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> Complexity().extract(data)["points_per_dimension"]
+    6.0
     """
 
     max_rows: int = 600

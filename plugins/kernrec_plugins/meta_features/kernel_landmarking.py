@@ -26,8 +26,18 @@ class KernelLandmarking(SampledFamily):
     the kernel's mean rank over the folds trails the best one, `<kernel>_loss` how far its mean AUC does,
     and `best_auc` is that AUC. The ridge is 2 sqrt(sampled rows / rows), as more rows need less smoothing.
 
-    max_rows: the size of the stratified sample, which keeps 30 rows of each class if it can.
-    random_state: the seed of the sample and of the folds.
+    Parameters
+    ----------
+    max_rows : int, default=500
+        The size of the stratified sample, which keeps 30 rows of each class if it can.
+    random_state : int, default=0
+        The seed of the sample and of the folds.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> KernelLandmarking().extract(data)["best_auc"]
+    1.0
     """
 
     max_rows: int = 500

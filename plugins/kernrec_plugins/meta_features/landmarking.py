@@ -24,8 +24,18 @@ class Landmarking(SampledFamily):
 
     These are the three landmarkers of Zhang and Song (2015).
 
-    max_rows: the size of the stratified sample. Columns are sampled down to about 300.
-    random_state: the seed of the samples and of the folds.
+    Parameters
+    ----------
+    max_rows : int, default=1000
+        The size of the stratified sample. Columns are sampled down to about 300.
+    random_state : int, default=0
+        The seed of the samples and of the folds.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> Landmarking().extract(data)["ib1"]
+    1.0
     """
 
     def extract(self, data: Dataset) -> dict[str, float]:

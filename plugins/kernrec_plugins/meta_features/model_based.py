@@ -20,8 +20,18 @@ class ModelBased(SampledFamily):
     a test: `level_*` describe the nodes on each level, `branch_*` the nodes from the root to each leaf,
     and `attribute_*` the nodes that test each column in use.
 
-    max_rows: the size of the stratified sample. Columns are sampled down to about 1,000.
-    random_state: the seed of both samples.
+    Parameters
+    ----------
+    max_rows : int, default=3000
+        The size of the stratified sample. Columns are sampled down to about 1,000.
+    random_state : int, default=0
+        The seed of both samples.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> ModelBased().extract(data)["leaves"]
+    2.0
     """
 
     max_rows: int = 3000

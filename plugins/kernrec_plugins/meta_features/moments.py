@@ -1,4 +1,4 @@
-"""Location, spread and shape of every numeric column at once, gaps left out."""
+"""Location, spread and shape of every numeric column at once, missing values left out."""
 
 import numpy as np
 
@@ -15,7 +15,7 @@ class SortedColumns:
         columns = np.ascontiguousarray(values.T)
         self.unit = np.ldexp(0.5, np.frexp(np.fmax.reduce(np.abs(columns), axis=1))[1])
         self.scaled = columns / self.unit[:, None]
-        self.ordered = np.sort(self.scaled, axis=1)  # gaps go last
+        self.ordered = np.sort(self.scaled, axis=1)  # missing values go last
         self.known = ~np.isnan(self.ordered)
         self.count = self.known.sum(axis=1)
 

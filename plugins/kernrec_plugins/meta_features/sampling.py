@@ -56,7 +56,7 @@ class SampledFamily(MetaFeatureFamily):
 
 
 def varies(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Which columns a kernel would see. A gap counts as a category, but not as a number."""
+    """Which columns a kernel would see. A missing value counts as a category, but not as a number."""
     lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
     return (lowest < highest) | ((levels > 0) & (lowest == highest) & np.isnan(values).any(axis=0))
 

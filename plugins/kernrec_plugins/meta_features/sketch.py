@@ -17,6 +17,12 @@ class Sketch(MetaFeatureFamily):
 
     They give the table's size and balance, the columns' shape and redundancy, how much single columns
     say about the class, and the leave-one-out accuracy of the nearest neighbour and the nearest class mean.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> Sketch().extract(data)["neighbour_accuracy"]
+    1.0
     """
 
     def extract(self, data: Dataset) -> dict[str, float]:

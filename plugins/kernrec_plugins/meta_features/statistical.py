@@ -22,8 +22,18 @@ class Statistical(SampledFamily):
     their own units. Correlations, eigenvalues and the centre of gravity describe the encoded table
     that kernels see. Entropies are in bits, with numbers in rows^(1/3) bins of equal frequency.
 
-    max_rows: the size of the stratified sample behind everything but the counts.
-    random_state: the seed of that sample.
+    Parameters
+    ----------
+    max_rows : int, default=10000
+        The size of the stratified sample behind everything but the counts.
+    random_state : int, default=0
+        The seed of that sample.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> Statistical().extract(data)["class_entropy"]
+    1.0
     """
 
     max_rows: int = 10_000
@@ -44,8 +54,8 @@ class Statistical(SampledFamily):
 
 def _counts(data: Dataset) -> dict[str, float]:
     values, used = data.values, varies(data.values, data.levels)
-    gaps, lowest, highest = np.isnan(values) & used, np.fmin.reduce(values), np.fmax.reduce(values)
-    binary = ((values == lowest) | (values == highest) | gaps).all(axis=0)
+    missing, lowest, highest = np.isnan(values) & used, np.fmin.reduce(values), np.fmax.reduce(values)
+    binary = ((values == lowest) | (values == highest) | missing).all(axis=0)
     counts = {
         "instances": len(values),
         "features": used.sum(),
@@ -55,8 +65,8 @@ def _counts(data: Dataset) -> dict[str, float]:
         "classes": len(data.class_counts),
         "majority_share": data.class_counts.max() / len(values),
         "minority_share": data.class_counts.min() / len(values),
-        "missing_values": gaps.sum(),
-        "missing_instances": gaps.any(axis=1).sum(),
+        "missing_values": missing.sum(),
+        "missing_instances": missing.any(axis=1).sum(),
     }
     return {name: float(count) for name, count in counts.items()}
 

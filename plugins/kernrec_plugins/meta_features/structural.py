@@ -16,13 +16,23 @@ _OCTILES = ("min", *(f"octile_{k}" for k in range(1, 8)), "max")
 class Structural(SampledFamily):
     """The 18 structural measures of Song, Wang and Wang, as used by Zhang and Song (2015).
 
-    Every column is turned into items: its categories, or ten bins of equal width, and its gaps.
+    Every column is turned into items: its categories, or ten bins of equal width, and its missing values.
     One-item values are the frequencies of the items that occur. Two-item values are, for two items of
     different columns, the share of rows that hold exactly one. Each list gives its minimum, seven
     octiles and maximum.
 
-    max_rows: the size of the stratified sample. Columns are sampled down to about 1,000 items.
-    random_state: the seed of both samples.
+    Parameters
+    ----------
+    max_rows : int, default=5000
+        The size of the stratified sample. Columns are sampled down to about 1,000 items.
+    random_state : int, default=0
+        The seed of both samples.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> len(Structural().extract(data))
+    18
     """
 
     max_rows: int = 5000

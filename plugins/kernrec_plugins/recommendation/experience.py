@@ -39,19 +39,12 @@ class Experience:
             )
         results, described = complete.results(EXPERIMENT), complete.meta_features(families)
         columns = [j for j, key in enumerate(results.candidates) if "comparator" not in key]
-        auc, cost = (results.scores(name)[:, columns].astype(np.float64) for name in ("auc", "cost"))
-        applicable = [
-            judge(auc[i, :, :folds].T, cost[i, :, :folds].T, beta)[1] for i, folds in enumerate(results.folds)
-        ]
-        kernels = [results.labels[j] for j in columns]
-        return cls(
-            complete.datasets,
-            kernels,
-            described.keys,
-            described.names,
-            described.values,
-            np.array(applicable),
+        auc, cost = (results.scores(name)[:, columns] for name in ("auc", "cost"))
+        applicable = np.array(
+            [judge(auc[i, :, :n].T, cost[i, :, :n].T, beta)[1] for i, n in enumerate(results.folds)]
         )
+        kernels = [results.labels[j] for j in columns]
+        return cls(complete.datasets, kernels, described.keys, described.names, described.values, applicable)
 
     def describe(self, data: Dataset) -> np.ndarray:
         """The meta-features of a new data set, measured as those of the known ones were."""

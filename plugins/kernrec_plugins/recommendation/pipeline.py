@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
+from kernrec_core.recipes.choices import Choice
 from kernrec_plugins.knowledge.ranks import RankScaler
 
 
@@ -21,7 +22,7 @@ class Pipeline:
         built = _build("learners", learner)
         if classifier is not None:
             if "base" not in built.get_params(deep=False):
-                name = type(built).__name__ if built is learner else _choice("learners", learner).name
+                name = type(built).__name__ if built is learner else Choice.of("learners", learner).name
                 raise InputError(
                     f"The learner {name!r} has no base classifier. Leave the classifier out, "
                     "or choose a transformation such as 'br'."
@@ -62,16 +63,10 @@ def never_empty(sets: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def _build(kind: str, spec: Any) -> Any:
-    return spec if hasattr(spec, "fit") else _choice(kind, spec).build()
-
-
-def _choice(kind: str, spec: Any) -> Any:
-    from kernrec_core.recipes.choices import Choice
-
-    return Choice.of(kind, spec)
+    return spec if hasattr(spec, "fit") else Choice.of(kind, spec).build()
 
 
 def _clone(estimator: Any) -> Any:
-    from sklearn.base import clone
+    from sklearn.base import clone  # the default recommender needs no scikit-learn
 
     return clone(estimator)

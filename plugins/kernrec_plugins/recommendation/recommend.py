@@ -19,11 +19,25 @@ from kernrec_plugins.recommendation.similarity import Neighbourhood, SimilarSet
 class Recommendation:
     """What `recommend` found.
 
-    recommended: the kernels expected to be applicable, best first. Never empty.
-    scores: every kernel's score, best first. It is the probability of being applicable, unless the learner
-        gives none.
-    similar: the nearest known data sets, each with the kernels that were applicable on it.
-    warnings: reasons to doubt the recommendation, such as a table unlike anything known.
+    Attributes
+    ----------
+    recommended : list of str
+        The kernels expected to be applicable, best first. Never empty.
+    scores : dict
+        Every kernel's score, best first: the probability of being applicable, unless the learner gives none.
+    similar : list of SimilarSet
+        The nearest known data sets, each with the kernels that were applicable on it.
+    warnings : list of str
+        Reasons to doubt the recommendation, such as a table unlike anything known.
+    beta : float
+        The beta that was asked for.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> result = recommend(*load_iris(return_X_y=True))
+    >>> result.recommended[0] == max(result.scores, key=result.scores.get)
+    True
     """
 
     recommended: list[str]
@@ -46,13 +60,28 @@ def recommend(
 ) -> Recommendation:
     """Predict which kernels `evaluate` would find applicable, from what is known about other data sets.
 
-    X, y: an array or a DataFrame, which may hold text and gaps, and each row's class.
-    beta: the share of AUC worth giving up for ten times the speed, from 0 to 1.
-    knowledge: a knowledge base or its path. Default: the shipped one.
-    meta_features: a family or preset in that base, or a list of them.
-    selector, learner, classifier: a component's name, `{name: {parameters}}` or an estimator.
-        `selector="none"` keeps every meta-feature. `registry.yaml` holds the defaults.
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (n_samples, n_features)
+        The table, which may hold text and missing values.
+    y : array-like of shape (n_samples,)
+        Each row's class.
+    beta : float, default=0.01
+        The share of AUC worth giving up for ten times the speed, from 0 to 1.
+    knowledge : Knowledge or path, optional
+        A knowledge base. Default: the shipped one.
+    meta_features : str or list of str, optional
+        Families or presets in that base.
+    selector, learner, classifier : str, dict or estimator, optional
+        A component's name, `{name: {parameters}}` or an estimator. `selector="none"` keeps every
+        meta-feature. `registry.yaml` holds the defaults.
 
+    Returns
+    -------
+    Recommendation
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_wine
     >>> len(recommend(*load_wine(return_X_y=True)).scores)
     11

@@ -9,8 +9,8 @@ from kernrec_plugins.reports import Report
 from kernrec_plugins.reports.charts import ACCENT, PALETTE, name_rows
 from kernrec_plugins.study import figures
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Method
-from kernrec_plugins.study.experiment import StudyRun
 from kernrec_plugins.study.scoring import MEASURES, Answers
+from kernrec_plugins.study.study_run import StudyRun
 
 _WIDTH = 10.7
 _BASELINES = ("default_rbf", "best_constant", "random", "oracle")
@@ -20,9 +20,9 @@ _VARIED = ("hit_rate", "precision", "set_size", "top_hit_rate", "top_arr", "auc_
 class Panels:
     """Each method adds one chart to the page."""
 
-    def __init__(self, page: Report, experiment: StudyRun, answers: Mapping[Cell, Answers]) -> None:
-        self.page, self.experiment, self.answers = page, experiment, answers
-        self.design = experiment.design
+    def __init__(self, page: Report, study: StudyRun) -> None:
+        self.page, self.study, self.answers = page, study, study.answers
+        self.design = study.design
         self._recommenders, self._rivals = self.design.recommenders, self.design.rivals
         self._varied = [part for part in PARTS if len({m.part(part) for m in self._recommenders}) > 1]
 
@@ -72,12 +72,12 @@ class Panels:
         betas, rivals = self.design.betas, self.design.lead_rivals
         methods = [self.design.lead, *(rival for rival in rivals if rival.name not in ("random", "oracle"))]
         # A few data sets with an AUC near chance have extreme ratios, which would squeeze the others.
-        reach = max(0.1, 1.2 * np.quantile([j.best_arr - 1 for j in self.experiment.judges.values()], 0.93))
+        reach = max(0.1, 1.2 * np.quantile([j.best_arr - 1 for j in self.study.judges.values()], 0.93))
         side = min(_WIDTH / len(methods), 2.6)
         with self.page.chart(max(side * len(methods), 3.5), 0.6 + side * len(betas), caption) as figure:
             grid = figure.subplots(len(betas), len(methods), sharex=True, sharey=True, squeeze=False)
             for panels, beta in zip(grid, betas, strict=True):
-                judge = self.experiment.judges[beta]
+                judge = self.study.judges[beta]
                 for axes, method in zip(panels, methods, strict=True):
                     found = self.answers[Cell(beta, self.design.strictest, method)].measures
                     best, reached = judge.best_arr, found.get("top_arr")
@@ -92,7 +92,7 @@ class Panels:
 
     def applicability(self, caption: str) -> None:
         """The data sets in blocks, side by side where they fit, each with a panel for each beta."""
-        corpus, judges = self.experiment.corpus, self.experiment.judges
+        corpus, judges = self.study.corpus, self.study.judges
         order = np.argsort(judges[self.design.betas[0]].truth.best, kind="stable")
         width = 1.6 + len(judges) * (0.1 + 0.105 * len(corpus.kernels.labels))
         blocks = np.array_split(order, 2 if len(order) > figures.MAP_ROWS and 2 * width < 1.2 * _WIDTH else 1)

@@ -10,22 +10,13 @@ import yaml
 from kernrec_core.terminal import counted
 from kernrec_plugins.reports import Report
 from kernrec_plugins.study.design import MULTI_LABEL, PARTS, VALIDATIONS, Cell, Method
-from kernrec_plugins.study.experiment import StudyRun
 from kernrec_plugins.study.panels import Panels
-from kernrec_plugins.study.scoring import MEASURES, Answers
-from kernrec_plugins.study.significance import TESTED, Comparison, Difference
+from kernrec_plugins.study.scoring import MEASURES
+from kernrec_plugins.study.significance import TESTED, Comparison, Difference, comparisons
+from kernrec_plugins.study.study_run import StudyRun
 
 _FEW_DATASETS = 30
-_TABULATED = (
-    "hit_rate",
-    "precision",
-    "set_size",
-    "top_hit_rate",
-    "top_is_best",
-    "top_arr",
-    "set_arr",
-    "auc_regret",
-)
+_TABULATED = tuple(name for name in MEASURES if not name.startswith("sampled_"))
 _SENSITIVITY = {
     "learner": "Multi-label learners (the paper's Figure 6)",
     "selector": "Feature selectors (the paper's Figure 7)",
@@ -36,18 +27,17 @@ _SENSITIVITY = {
 class StudyReport:
     """Writes the page, section by section."""
 
-    def __init__(
-        self, experiment: StudyRun, answers: Mapping[Cell, Answers], tests: Sequence[Comparison]
-    ) -> None:
-        self.experiment, self.answers = experiment, answers
+    def __init__(self, study: StudyRun) -> None:
+        self.study, self.answers = study, study.answers
+        tests = comparisons(study.design, study.answers)
         self.tests = [test for test in tests if test.rival.name != "random"]  # tests.csv has room for it
-        self.design, self.corpus = experiment.design, experiment.corpus
+        self.design, self.corpus = study.design, study.corpus
         families = counted(len({known.family for known in self.corpus.datasets}), "family", "families")
         size = f"{len(self.corpus.datasets):,} data sets in {families}, {len(self.design.kernels)} kernels."
         self.page = Report(
             "Kernel recommendation study", f"{size} After Zhang and Song, PLoS ONE 10(4), 2015."
         )
-        self.panels = Panels(self.page, experiment, answers)
+        self.panels = Panels(self.page, study)
 
     def write(self, path: Path, notes: Sequence[str], recipe: Mapping[str, Any]) -> None:
         if len(self.corpus.datasets) < _FEW_DATASETS:
@@ -74,11 +64,7 @@ class StudyReport:
         for validation in sorted(design.validations):
             self._scores(design.betas[0], validation, [lead, *design.lead_rivals])
         for test in self.tests:
-            if (test.cell.method, test.cell.validation, test.measure) == (
-                lead,
-                design.strictest,
-                "top_hit_rate",
-            ):
+            if test.cell == Cell(test.cell.beta, design.strictest, lead) and test.measure == "top_hit_rate":
                 self._verdict(test)
         with page.folded("What the measures mean"):
             page.facts(
@@ -115,7 +101,7 @@ class StudyReport:
         if test.rival.name == "best_constant":
             ours, p = self.answers[test.cell].mean(test.measure), test.difference.p
             # When two kernels nearly tie, each training fold favours the one that its test fold does not.
-            shares = self.experiment.judges[test.cell.beta].truth.applicable.mean(axis=0)
+            shares = self.study.judges[test.cell.beta].truth.applicable.mean(axis=0)
             commonest = self.corpus.kernels.labels[shares.argmax()]
             self.page.text(
                 f"At beta = {test.cell.beta:g} ({VALIDATIONS[test.cell.validation]}) the top pick is "
@@ -202,7 +188,7 @@ class StudyReport:
             self.panels.variants(found, f"{_SENSITIVITY[part]}. Averaged over the meta-features: {features}.")
 
     def _applicability(self) -> None:
-        scores, judges = self.corpus.kernels, self.experiment.judges
+        scores, judges = self.corpus.kernels, self.study.judges
         self.page.heading("Applicable kernels")
         shares = np.array([judge.truth.applicable.mean(axis=0) for judge in judges.values()])
         slowness = np.ma.log(
@@ -232,7 +218,7 @@ class StudyReport:
         facts = {"Kernels": _protocol(self.corpus.kernels.protocols)}
         if self.corpus.sampled and self.corpus.sampled.protocols:
             facts["Sampled runs"] = _protocol(self.corpus.sampled.protocols)
-        facts["Study's seed"] = f"{self.experiment.seed}, for the folds of families and for every estimator"
+        facts["Study's seed"] = f"{self.study.seed}, for the folds of families and for every estimator"
         self.page.facts(facts)
         self.page.text(
             "single_label and ali_ksm rest on descriptions of those methods, not on their sources, and "

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from kernrec_plugins.knowledge import Knowledge
-    from kernrec_plugins.study.experiment import StudyRun
     from kernrec_plugins.study.scoring import Answers
+    from kernrec_plugins.study.study_run import StudyRun
 
 _SHOWN = {
     "hit rate": "hit_rate",
@@ -51,13 +51,13 @@ class Study(Design, Step):
 
     def check(self, run: Run) -> None:
         from kernrec_plugins.building.manifest import read_manifests
-        from kernrec_plugins.study.experiment import require_enough
+        from kernrec_plugins.study.study_run import require_enough
 
         if run.data_dir and (measure := self._measuring_step(run)):
             measure.check(run)
             require_enough([entry.family for entry in read_manifests(run.data_dir)], self)
         elif not self._awaits_earlier_step(run):
-            self._experiment(run, self._stored(run))
+            self._study_run(run, self._stored(run))
 
     def plan(self, run: Run) -> list[str]:
         methods = len({cell.method for cell in self.cells()})
@@ -68,10 +68,10 @@ class Study(Design, Step):
         if measure := self._measuring_step(run):
             lines = measure.plan(run) + lines
         elif not self._awaits_earlier_step(run):
-            experiment = self._experiment(run, self._stored(run))
-            pending, total = experiment.pending()
+            study = self._study_run(run, self._stored(run))
+            pending, total = study.pending()
             lines += [
-                f"Take {counted(len(experiment.corpus.datasets), 'data set')} from stored knowledge.",
+                f"Take {counted(len(study.corpus.datasets), 'data set')} from stored knowledge.",
                 f"{counted(pending, 'validation run')} to do and {total - pending:,} stored.",
             ]
         return [
@@ -85,19 +85,17 @@ class Study(Design, Step):
         from kernrec_plugins.knowledge.lock import only_writer
         from kernrec_plugins.study import tables
         from kernrec_plugins.study.report import StudyReport
-        from kernrec_plugins.study.significance import comparisons
 
         with only_writer(run.out / "summary.csv"):
             measure = self._measuring_step(run)
             failures = measure.run(run).json["failures"] if measure else {}
             knowledge = self._chosen(Knowledge.of(run.out)) if measure else self._stored(run)
-            experiment = self._experiment(run, knowledge)
-            answers = experiment.run(executor_of(run))
-            tests = list(comparisons(self, answers))
-            studied, report = len(experiment.corpus.datasets), run.out / "report.html"
-            notes = self._notes(experiment, knowledge, failures)
-            StudyReport(experiment, answers, tests).write(report, notes, run.resolved())
-            tables.write_tables(run.out, experiment, answers, tests)
+            study = self._study_run(run, knowledge)
+            answers = study.run(executor_of(run))
+            studied, report = len(study.corpus.datasets), run.out / "report.html"
+            notes = self._notes(study, knowledge, failures)
+            StudyReport(study).write(report, notes, run.resolved())
+            tables.write_tables(run.out, study)
 
         lead = ", ".join(f"{part} {self.lead.part(part)}" for part in PARTS)
         return Outcome(
@@ -136,16 +134,16 @@ class Study(Design, Step):
         datasets = [known.name for name in names for known in knowledge.collection(name).datasets]
         return knowledge.only(datasets) if names else knowledge
 
-    def _experiment(self, run: Run, knowledge: "Knowledge") -> "StudyRun":
+    def _study_run(self, run: Run, knowledge: "Knowledge") -> "StudyRun":
         from kernrec_plugins.study.corpus import Corpus
-        from kernrec_plugins.study.experiment import StudyRun
+        from kernrec_plugins.study.study_run import StudyRun
 
         families, builders = ([c.label for c in chosen] for chosen in (self.families_needed, self.builders))
         corpus = Corpus.read(knowledge, kernel_labels(self), families, builders)
         return StudyRun(self, corpus, run.seed, run.out / "study.sqlite")
 
-    def _notes(self, experiment: "StudyRun", knowledge: "Knowledge", failures: dict[str, str]) -> list[str]:
-        studied = {known.name for known in experiment.corpus.datasets}
+    def _notes(self, study: "StudyRun", knowledge: "Knowledge", failures: dict[str, str]) -> list[str]:
+        studied = {known.name for known in study.corpus.datasets}
         unusable = [known.name for known in knowledge.datasets if known.name not in studied]
         reasons = dict.fromkeys(unusable, "It lacks meta-features, or a kernel that worked.") | failures
         notes = [

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from kernrec_plugins.study.design import PARTS, Cell
-from kernrec_plugins.study.experiment import StudyRun
 from kernrec_plugins.study.scoring import MEASURES, Answers
-from kernrec_plugins.study.significance import Comparison
+from kernrec_plugins.study.significance import comparisons
+from kernrec_plugins.study.study_run import StudyRun
 from kernrec_plugins.tables.spreadsheet import write_csv
 
 _CELL = ("beta", "validation", "method", "meta_features", *PARTS)
@@ -19,15 +19,13 @@ SUMMARY = (*_CELL, "datasets", *MEASURES)
 _Row = Sequence[Any]
 
 
-def write_tables(
-    out: Path, experiment: StudyRun, answers: Mapping[Cell, Answers], tests: Sequence[Comparison]
-) -> None:
+def write_tables(out: Path, study: StudyRun) -> None:
     """`summary.csv` is written last, so the others are never older than it."""
     files = {
-        "kernels": (("beta", *_DATASET, "kernel", "auc", "cost", "arr", "applicable"), _kernels(experiment)),
-        "answers": ((*_CELL, *_DATASET, "recommended", *MEASURES), _answers(experiment, answers)),
-        "tests": ((*_CELL, "against", "measure", "difference", "wins", "losses", "p"), _tests(tests)),
-        "summary": (SUMMARY, summary(answers)),
+        "kernels": (("beta", *_DATASET, "kernel", "auc", "cost", "arr", "applicable"), _kernels(study)),
+        "answers": ((*_CELL, *_DATASET, "recommended", *MEASURES), _answers(study)),
+        "tests": ((*_CELL, "against", "measure", "difference", "wins", "losses", "p"), _tests(study)),
+        "summary": (SUMMARY, summary(study.answers)),
     }
     for name, (header, rows) in files.items():
         write_csv(out / f"{name}.csv", header, (map(_written, row) for row in rows))
@@ -40,20 +38,20 @@ def summary(answers: Mapping[Cell, Answers]) -> Iterator[_Row]:
         yield *_described(cell), answered, *map(found.mean, MEASURES)
 
 
-def _kernels(experiment: StudyRun) -> Iterator[_Row]:
-    scores = experiment.corpus.kernels
-    for beta, judge in experiment.judges.items():
+def _kernels(study: StudyRun) -> Iterator[_Row]:
+    scores = study.corpus.kernels
+    for beta, judge in study.judges.items():
         tables = scores.auc, scores.cost, judge.truth.arr, judge.truth.applicable.astype(int)
-        for known, *rows in zip(experiment.corpus.datasets, *tables, strict=True):
+        for known, *rows in zip(study.corpus.datasets, *tables, strict=True):
             for values in zip(scores.labels, *rows, strict=True):
                 yield beta, known.name, known.family, *values
 
 
-def _answers(experiment: StudyRun, answers: Mapping[Cell, Answers]) -> Iterator[_Row]:
-    labels = experiment.corpus.kernels.labels
-    for cell, (measures, sets, scores) in answers.items():
+def _answers(study: StudyRun) -> Iterator[_Row]:
+    labels = study.corpus.kernels.labels
+    for cell, (measures, sets, scores) in study.answers.items():
         described = _described(cell)
-        for row, known in enumerate(experiment.corpus.datasets):
+        for row, known in enumerate(study.corpus.datasets):
             ranked = []
             if sets is not None and scores is not None:
                 ranked = [labels[k] for k in np.argsort(-scores[row], kind="stable") if sets[row, k]]
@@ -61,8 +59,8 @@ def _answers(experiment: StudyRun, answers: Mapping[Cell, Answers]) -> Iterator[
             yield *described, known.name, known.family, ";".join(ranked), *values
 
 
-def _tests(tests: Sequence[Comparison]) -> Iterator[_Row]:
-    for cell, rival, measure, difference in tests:
+def _tests(study: StudyRun) -> Iterator[_Row]:
+    for cell, rival, measure, difference in comparisons(study.design, study.answers):
         yield *_described(cell), rival.name, measure, *difference
 
 

@@ -17,6 +17,13 @@ class AliKSM(Picker):
     abstract of Ali and Smith-Miles (Neurocomputing 70, 2006) and on Zhang and Song's (2015) description,
     not on the full paper. C4.5 stands in for C5.0, and the best kernel is judged by ARR, not by accuracy,
     so that the tree is trained for what it is scored on.
+
+    Examples
+    --------
+    >>> applicable = np.array([[True, False], [False, True], [False, True]])
+    >>> known = Examples(("linear", "rbf"), np.array([[1.0], [2.0], [3.0]]), applicable, np.array([0, 1, 1]))
+    >>> AliKSM().rank(known, np.array([[3.0]])).argmax(axis=1).tolist()
+    [1]
     """
 
     meta_features = ("statistical", "ali_smith")

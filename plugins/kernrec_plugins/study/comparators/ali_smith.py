@@ -22,8 +22,18 @@ class AliSmith(SampledFamily):
     encoded column, averaged. Each is fitted by moments; those of positive values start at the column's
     minimum. Ali and Smith-Miles (2006) name the two groups of measures; the choice within them is ours.
 
-    max_rows: the size of the stratified sample.
-    random_state: the seed of that sample.
+    Parameters
+    ----------
+    max_rows : int, default=500
+        The size of the stratified sample.
+    random_state : int, default=0
+        The seed of that sample.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> len(AliSmith().extract(data))
+    13
     """
 
     max_rows: int = 500

@@ -9,7 +9,15 @@ from kernrec_plugins.study.comparators.base import Examples, Picker
 
 @dataclass
 class DefaultRBF(Picker):
-    """Always the RBF kernel at its default width, as in LIBSVM and scikit-learn."""
+    """Always the RBF kernel at its default width, as in LIBSVM and scikit-learn.
+
+    Examples
+    --------
+    >>> applicable = np.array([[True, False], [False, True], [False, True]])
+    >>> known = Examples(("linear", "rbf"), np.array([[1.0], [2.0], [3.0]]), applicable, np.array([0, 1, 1]))
+    >>> DefaultRBF().rank(known, np.array([[1.0]])).tolist()
+    [[0.0, 1.0]]
+    """
 
     needs_kernels = ("rbf",)
 
@@ -19,7 +27,15 @@ class DefaultRBF(Picker):
 
 @dataclass
 class BestConstant(Picker):
-    """Always the kernel that is applicable to the most training data sets."""
+    """Always the kernel that is applicable to the most training data sets.
+
+    Examples
+    --------
+    >>> applicable = np.array([[True, False], [False, True], [False, True]])
+    >>> known = Examples(("linear", "rbf"), np.array([[1.0], [2.0], [3.0]]), applicable, np.array([0, 1, 1]))
+    >>> BestConstant().rank(known, np.array([[1.0]])).round(2).tolist()
+    [[0.33, 0.67]]
+    """
 
     def rank(self, known: Examples, features: np.ndarray) -> np.ndarray:
         return np.tile(known.applicable.mean(axis=0), (len(features), 1))
@@ -27,7 +43,15 @@ class BestConstant(Picker):
 
 @dataclass
 class RandomPick(Picker):
-    """Any kernel, with equal chance. Its scores are exact expectations, not one lucky or unlucky draw."""
+    """Any kernel, with equal chance. Its scores are exact expectations, not one lucky or unlucky draw.
+
+    Examples
+    --------
+    >>> applicable = np.array([[True, False], [False, True], [False, True]])
+    >>> known = Examples(("linear", "rbf"), np.array([[1.0], [2.0], [3.0]]), applicable, np.array([0, 1, 1]))
+    >>> RandomPick().rank(known, np.array([[1.0]])).tolist()
+    [[0.0, 0.0]]
+    """
 
     def rank(self, known: Examples, features: np.ndarray) -> np.ndarray:
         return np.zeros((len(features), len(known.kernels)))
@@ -38,4 +62,9 @@ class Oracle:
     """The most that one pick can reach: for each measure and data set, the kernel that scores best on it.
 
     It reads the measurements, which no `Picker` gets to see.
+
+    Examples
+    --------
+    >>> hasattr(Oracle(), "rank")
+    False
     """

@@ -79,9 +79,19 @@ class PolynomialMKL(_MKL):
     Each base kernel is scaled to a mean diagonal of 1, and all pairs of classes share one set of weights.
     Zhang and Song (2015) do not list their base kernels, so these are ours.
 
-    C: the SVM's penalty.
-    tol: the duality gap at which to stop, as a share of the objective.
-    degrees: one base kernel for each.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The SVM's penalty.
+    tol : float, default=0.01
+        The duality gap at which to stop, as a share of the objective.
+    degrees : list of int, default=(1, 2, 3)
+        One base kernel for each.
+
+    Examples
+    --------
+    >>> [kernel.degree for kernel in PolynomialMKL().base_kernels()]
+    [1, 2, 3]
     """
 
     degrees: Sequence[int] = (1, 2, 3)
@@ -97,9 +107,19 @@ class RBFMKL(_MKL):
     All pairs of classes share one set of weights. Zhang and Song (2015) do not list their base kernels,
     so these are ours.
 
-    C: the SVM's penalty.
-    tol: the duality gap at which to stop, as a share of the objective.
-    widths: one base kernel for each, relative to the default width.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The SVM's penalty.
+    tol : float, default=0.01
+        The duality gap at which to stop, as a share of the objective.
+    widths : list of float, default=(0.25, 0.5, 1, 2, 4)
+        One base kernel for each, relative to the default width.
+
+    Examples
+    --------
+    >>> [kernel.width for kernel in RBFMKL(widths=[1, 2]).base_kernels()]
+    [1, 2]
     """
 
     widths: Sequence[float] = (0.25, 0.5, 1, 2, 4)

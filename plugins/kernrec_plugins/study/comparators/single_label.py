@@ -19,7 +19,17 @@ class SingleLabel(Picker):
     Distances are Euclidean, between the ranks of the meta-features. This rests on Zhang and Song's (2015)
     short description of Song, Wang and Wang (2012), not on that paper; the weights and k are ours.
 
-    k: the number of data sets that vote.
+    Parameters
+    ----------
+    k : int, default=5
+        The number of data sets that vote.
+
+    Examples
+    --------
+    >>> applicable = np.array([[True, False], [False, True], [False, True]])
+    >>> known = Examples(("linear", "rbf"), np.array([[1.0], [2.0], [3.0]]), applicable, np.array([0, 1, 1]))
+    >>> SingleLabel(k=1).rank(known, np.array([[1.1]])).argmax(axis=1).tolist()
+    [0]
     """
 
     k: int = 5

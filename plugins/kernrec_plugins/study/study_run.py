@@ -36,6 +36,8 @@ class StudyRun:
         self.design, self.corpus, self.seed, self.path = design, corpus, seed, path
         require_enough([known.family for known in corpus.datasets], design)
         self.cells = list(design.cells())
+        #: Filled by `run`.
+        self.answers: dict[Cell, Answers] = {}
         self.judges = {beta: Judge(corpus, beta, design.alpha) for beta in design.betas}
         self.fold_of = {
             "jackknife": np.arange(len(corpus.datasets)),
@@ -55,11 +57,7 @@ class StudyRun:
 
     def run(self, executor: Executor) -> dict[Cell, Answers]:
         def results(tasks: Mapping[Cell, _Task], title: str) -> dict[Cell, dict[str, np.ndarray]]:
-            found = (
-                run_resumably(operator.call, list(tasks.values()), self.path, executor, title)
-                if tasks
-                else []
-            )
+            found = run_resumably(operator.call, list(tasks.values()), self.path, executor, title, _culprit)
             return dict(zip(tasks, found, strict=True))
 
         # Cells that differ only in learner or classifier have equal keys here, and so share one task.
@@ -67,7 +65,8 @@ class StudyRun:
         selected = {cell: found["selected"] for cell, found in results(selecting, "Selecting").items()}
         answering = {cell: self._answer(cell, selected.get(cell)) for cell in self._validated}
         stored = results(answering, "Validating")
-        return {cell: self._scored(cell, stored.get(cell)) for cell in self.cells}
+        self.answers = {cell: self._scored(cell, stored.get(cell)) for cell in self.cells}
+        return self.answers
 
     def _scored(self, cell: Cell, stored: Mapping[str, np.ndarray] | None) -> Answers:
         judge = self.judges[cell.beta]
@@ -129,6 +128,11 @@ def require_enough(families: list[str], design: Design) -> None:
             f"Every data set is of the family {families[0]!r}, so no family can be held out. "
             "Give them different families in the manifest, or set `validations: jackknife`."
         )
+
+
+def _culprit(key: Mapping[str, Any]) -> str:
+    """The components of a task, such as `relief, clr, c45`. A component's key starts with its name."""
+    return ", ".join(next(iter(component.values())) for component in key["components"])
 
 
 def _digest(*arrays: np.ndarray) -> str:
