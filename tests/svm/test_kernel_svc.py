@@ -33,7 +33,7 @@ def test_it_is_scikit_learns_svc_on_standardised_columns(load, class_weight, sol
 
 
 @pytest.mark.parametrize(("classes", "C"), [(2, 1), (2, 30), (3, 1)])
-def test_a_small_row_cache_reaches_the_same_machine(monkeypatch, classes, C):
+def test_a_small_row_cache_reaches_the_same_svm(monkeypatch, classes, C):
     monkeypatch.setattr(decomposition, "_MOST_WORKING_ROWS", 200)
     X, y = make_classification(900, n_informative=5, n_classes=classes, flip_y=0.1, random_state=0)
     expected = SVC(C=C, tol=1e-6, decision_function_shape="ovo").fit(scale(X), y).decision_function(scale(X))
@@ -42,14 +42,14 @@ def test_a_small_row_cache_reaches_the_same_machine(monkeypatch, classes, C):
     np.testing.assert_allclose(pairwise, expected if classes > 2 else -expected[:, None], atol=1e-2)
 
 
-def test_a_rough_cache_is_close_and_threads_change_nothing(monkeypatch):
+def test_a_low_precision_cache_is_close_and_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(decomposition, "_MOST_WORKING_ROWS", 200)
     X, y = make_classification(1000, flip_y=0.1, random_state=0)
     X, y = scale(X)[np.argsort(y)], np.sort(y)
     kernel = component("kernels", "laplace").fit(X)
     gram = np.exp(-cdist(X, X) / kernel.scale_)
     expected = SVC(kernel="precomputed", C=10, tol=1e-6).fit(gram, y).decision_function(gram)
-    one, two = (fit_svm(kernel, X, y, 10, rough=True, max_bytes=2**19, n_jobs=n)[0] for n in (1, 2))
+    one, two = (fit_svm(kernel, X, y, 10, low_precision=True, max_bytes=2**19, n_jobs=n)[0] for n in (1, 2))
     np.testing.assert_allclose(-one.pairwise(X)[:, 0], expected, atol=0.02)
     np.testing.assert_array_equal(one.coef, two.coef)
 
@@ -87,7 +87,7 @@ def test_a_gap_in_a_list_of_labels_is_no_class():
         KernelSVC().fit(np.eye(6), ["a", "b", np.nan] * 2)
 
 
-def test_a_failed_fit_does_not_leave_the_old_machine_under_new_classes():
+def test_a_failed_fit_does_not_leave_the_old_svm_under_new_classes():
     X, y = load_wine(return_X_y=True)
     model = KernelSVC().fit(X, y)
     with pytest.raises(InputError, match="inconsistent"):

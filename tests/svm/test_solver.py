@@ -30,10 +30,10 @@ def fitted(name, X, **params):
 
 
 def our_auc(kernel, X, y, C, held_out):
-    machines = train(GramBuilder(X).build(kernel), class_starts(y), [C], held_out)
-    assert not machines.capped.any()
+    svms = train(GramBuilder(X).build(kernel), class_starts(y), [C], held_out)
+    assert not svms.capped.any()
     rows, starts = list_held_out(held_out)
-    return split_metrics(y[rows], ovr_scores(machines.decisions[0], y.max() + 1), starts)[0].mean()
+    return split_metrics(y[rows], ovr_scores(svms.decisions[0], y.max() + 1), starts)[0].mean()
 
 
 def libsvm_auc(kernel, X, y, C, held_out, tol=1e-7):
@@ -125,10 +125,10 @@ def test_linear_with_large_C_does_less_work_than_plain_smo(problem):
 
 def test_a_class_with_no_training_row_loses_at_once():
     X, y = bundled(load_wine)
-    machines = train(GramBuilder(X).build(fitted("rbf", X)), class_starts(y), [1], held_out=(y == 1)[None])
-    assert not machines.capped.any()
-    assert (machines.decisions[0, :, 0] == 1).all()  # 0 against 1
-    assert (machines.decisions[0, :, 2] == -1).all()  # 1 against 2
+    svms = train(GramBuilder(X).build(fitted("rbf", X)), class_starts(y), [1], held_out=(y == 1)[None])
+    assert not svms.capped.any()
+    assert (svms.decisions[0, :, 0] == 1).all()  # 0 against 1
+    assert (svms.decisions[0, :, 2] == -1).all()  # 1 against 2
 
 
 @pytest.mark.parametrize("C", [1, 1000])
@@ -144,9 +144,9 @@ def test_a_class_with_no_training_row_loses_at_once():
 def test_indefinite_kernels_end_at_a_stationary_point(name, params, C):
     X, y = bundled(load_breast_cancer)
     gram = GramBuilder(X).build(fitted(name, X, **params))
-    machines = train(gram, class_starts(y), [C])
-    assert not machines.capped.any()
-    assert optimality_gap(gram, 1 - 2.0 * y, C, machines.coef[0, 0, 0]) <= 1e-3
+    svms = train(gram, class_starts(y), [C])
+    assert not svms.capped.any()
+    assert optimality_gap(gram, 1 - 2.0 * y, C, svms.coef[0, 0, 0]) <= 1e-3
 
 
 def test_equal_rows_with_conflicting_classes():
@@ -157,7 +157,7 @@ def test_equal_rows_with_conflicting_classes():
     assert bias == pytest.approx(0, abs=1e-6)
 
 
-def test_held_out_labels_do_not_reach_the_machine():
+def test_held_out_labels_do_not_reach_the_svm():
     X, y = bundled(load_breast_cancer)
     gram, box = GramBuilder(X).build(fitted("sigmoid", X)), 1.0 * ~five_folds(y)[0]
     signs = 1 - 2.0 * y
@@ -179,16 +179,16 @@ def test_a_signal_stops_the_compiled_solver():
     X, y = rng.normal(size=(1500, 30)), np.repeat([0, 1], 750)
     gram = GramBuilder(X).build(fitted("linear", X))
     train(gram, class_starts(y), [1])  # compile
-    machines = one_vs_one.Machines.blank(1, held := held_out_rows(stratified_folds(y, 5, 10, 0)), 2)
-    ladder = one_vs_one.ladder((1e5,))
+    svms = one_vs_one.BinarySVMs.blank(1, held := held_out_rows(stratified_folds(y, 5, 10, 0)), 2)
+    path = one_vs_one.regularisation_path((1e5,))
     timer = threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         timer.start()
         with pytest.raises(KeyboardInterrupt):
             one_vs_one._train(
-                gram, class_starts(y), held, np.ones(1500), *ladder, 1e-3, 10**9, *vars(machines).values()
+                gram, class_starts(y), held, np.ones(1500), *path, 1e-3, 10**9, *vars(svms).values()
             )
     finally:
         signal.signal(signal.SIGINT, previous)
-    assert machines.work[0, -1] == 0  # it never reached the last fold
+    assert svms.work[0, -1] == 0  # it never reached the last fold

@@ -102,7 +102,7 @@ class FinalFit:
                 y,
                 candidate.C,
                 candidate.row_weights(y, self.goal.training_weights(np.bincount(y))),
-                rough=True,
+                low_precision=True,
                 max_bytes=self.limits.max_bytes,
                 deadline=deadline,
                 n_jobs=self.limits.n_jobs,

@@ -15,7 +15,7 @@ from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.cost import work_cost
 from kernrec_plugins.svm.fitted import fit_svm
 from kernrec_plugins.svm.gram import KernelFailure
-from kernrec_plugins.svm.one_vs_one import Machines, list_held_out
+from kernrec_plugins.svm.one_vs_one import BinarySVMs, list_held_out
 from kernrec_plugins.svm.scaling import Scaling
 from kernrec_plugins.svm.scores import METRICS, ovr_scores, split_metrics
 
@@ -72,15 +72,13 @@ def _measure_path(validation: Validation, path: list[Candidate]) -> list[Measure
 
 
 def _scores_of_votes(validation: Validation, path: list[Candidate]) -> Scores:
-    def summarise(machines: Machines, held_out: np.ndarray) -> Scores:
+    def summarise(svms: BinarySVMs, held_out: np.ndarray) -> Scores:
         (rows, starts), classes = list_held_out(held_out), len(validation.starts) - 1
-        metrics = [
-            split_metrics(validation.y[rows], ovr_scores(d, classes), starts) for d in machines.decisions
-        ]
+        metrics = [split_metrics(validation.y[rows], ovr_scores(d, classes), starts) for d in svms.decisions]
         counts = {
-            "support_vectors": machines.support_vectors,
-            "work": machines.work,
-            "capped": machines.capped,
+            "support_vectors": svms.support_vectors,
+            "work": svms.work,
+            "capped": svms.capped,
         }
         return dict(zip(METRICS, np.stack(metrics, axis=1), strict=True)) | counts
 

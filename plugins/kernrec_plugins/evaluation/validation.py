@@ -11,7 +11,7 @@ from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.gram import GramBuilder
-from kernrec_plugins.svm.one_vs_one import Machines, class_starts, list_held_out, pair_bytes, trainer
+from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer
 from kernrec_plugins.svm.scaling import LEARNED_FROM_CLASSES, Scaling
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class Validation:
     def train(
         self,
         path: Sequence[Candidate],
-        summarise: Callable[[Machines, np.ndarray], T],
+        summarise: Callable[[BinarySVMs, np.ndarray], T],
         class_weights: np.ndarray | None = None,
     ) -> list[T]:
         """Train every split. They come in groups, to bound memory: `summarise` gets each with its mask."""
@@ -75,7 +75,7 @@ class Validation:
                     learned = Scaling.from_labels(first.scaling, builder.X[~held], self.y[~held])
                     self._fold_scalings[first.scaling, split] = learned
                 X = self._fold_scalings[first.scaling, split](builder.X)
-                GramBuilder(X, share=False, rough=self.protocol.calibrated).build(
+                GramBuilder(X, share=False, low_precision=self.protocol.calibrated).build(
                     first.fitted_kernel(X), self._gram, run
                 )
                 summaries.append(solve(held[None]))
@@ -84,8 +84,8 @@ class Validation:
     def out_of_fold(self, path: Sequence[Candidate], class_weights: np.ndarray | None = None) -> OutOfFold:
         """Train every split, and keep all decision values."""
 
-        def summarise(machines: Machines, _: np.ndarray) -> tuple[Any, ...]:
-            return machines.decisions, machines.support_vectors, machines.work, machines.capped
+        def summarise(svms: BinarySVMs, _: np.ndarray) -> tuple[Any, ...]:
+            return svms.decisions, svms.support_vectors, svms.work, svms.capped
 
         parts = zip(*self.train(path, summarise, class_weights), strict=True)
         by_split, *counts = (np.concatenate(part, axis=1) for part in parts)
@@ -98,7 +98,7 @@ class Validation:
     def _builder(self, scaling: str) -> GramBuilder:
         if scaling not in self._builders:
             X = Scaling.without_labels(scaling, self.X, self.numeric)(self.X)
-            self._builders[scaling] = GramBuilder(X, rough=self.protocol.calibrated)
+            self._builders[scaling] = GramBuilder(X, low_precision=self.protocol.calibrated)
         return self._builders[scaling]
 
     def _groups_of_splits(self, n_Cs: int) -> list[np.ndarray]:

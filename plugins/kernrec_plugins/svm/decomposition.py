@@ -12,7 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
-from kernrec_plugins.svm.one_vs_one import Machines, ladder, rescale
+from kernrec_plugins.svm.one_vs_one import BinarySVMs, regularisation_path, rescale
 from kernrec_plugins.svm.row_cache import RowCache
 from kernrec_plugins.svm.smo import bias_of, extreme_residuals, optimise, stopping_gap
 
@@ -33,31 +33,31 @@ def train_by_decomposition(
     weights: np.ndarray,
     tolerance: float,
     deadline: float = math.inf,
-) -> Machines:
+) -> BinarySVMs:
     """As `one_vs_one.train` with one C and no held-out rows. `deadline` is on `time.monotonic`'s clock.
 
     `cache_for` makes the cache for the rows of one pair of classes.
     """
-    machines = Machines.blank(1, np.zeros((1, starts[-1]), dtype=bool), len(starts) - 1)
+    svms = BinarySVMs.blank(1, np.zeros((1, starts[-1]), dtype=bool), len(starts) - 1)
     for pair, (a, b) in enumerate(combinations(range(len(starts) - 1), 2)):
         rows = np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
         signs = np.where(rows < starts[b], 1.0, -1.0)
         coef, bias, converged = _solve(cache_for(rows), signs, C, weights[rows], tolerance, deadline)
-        machines.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = coef
-        machines.bias[0, 0, pair] = bias
-        machines.capped[0, 0] |= not converged
-    return machines
+        svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = coef
+        svms.bias[0, 0, pair] = bias
+        svms.capped[0, 0] |= not converged
+    return svms
 
 
 def _solve(
     cache: RowCache, signs: np.ndarray, C: float, weights: np.ndarray, tolerance: float, deadline: float
 ) -> tuple[np.ndarray, float, bool]:
     coef, residual, previous = np.zeros(len(signs)), signs.copy(), C
-    for rung, place in zip(*ladder((C,)), strict=True):
-        box = rung * weights
-        rescale(signs, box, coef, residual, rung / previous)
+    for stage, place in zip(*regularisation_path((C,)), strict=True):
+        box = stage * weights
+        rescale(signs, box, coef, residual, stage / previous)
         converged = _optimise(cache, signs, box, coef, residual, tolerance if place == 0 else 0.3, deadline)
-        previous = rung
+        previous = stage
     return coef, bias_of(signs, box, coef, residual), converged
 
 

@@ -19,14 +19,14 @@ _BLOCK_VALUES = 2**17
 _BLOCK_CELLS = 2**21
 # A fit on a whole Gram matrix never looks at the clock, so under a deadline it is kept to a quick size.
 _MOST_ROWS_UNTIMED = 4096
-_ROUGH_TOLERANCE = 0.01
+_LOOSE_TOLERANCE = 0.01
 # The gap is that of the worst row. Among this many rows, the typical error is a tenth of it.
-_MANY_ROWS, _ROUGH_TOLERANCE_ON_MANY = 10_000, 0.1
+_MANY_ROWS, _LOOSE_TOLERANCE_ON_MANY = 10_000, 0.1
 
 
 @dataclass(frozen=True)
 class FittedSVM:
-    """One machine per pair of classes, over support vectors that are sorted by class."""
+    """One binary SVM per pair of classes, over support vectors that are sorted by class."""
 
     kernel: Kernel
     support_vectors: np.ndarray
@@ -38,7 +38,7 @@ class FittedSVM:
     def of(
         cls, kernel: Kernel, X: np.ndarray, starts: np.ndarray, coef: np.ndarray, bias: np.ndarray
     ) -> "FittedSVM":
-        """Keep only the rows of `X` that some machine uses."""
+        """Keep only the rows of `X` that some binary SVM uses."""
         used = np.flatnonzero(coef.any(axis=0))
         return cls(kernel, X[used], np.searchsorted(used, starts), coef.take(used, axis=1), bias)
 
@@ -67,7 +67,7 @@ def fit_svm(
     weights: np.ndarray | None = None,
     *,
     solver: str = "smo",
-    rough: bool = False,
+    low_precision: bool = False,
     max_bytes: float = math.inf,
     deadline: float = math.inf,
     n_jobs: int = 1,
@@ -77,27 +77,28 @@ def fit_svm(
     The Gram matrix is held whole if it fits in `max_bytes`. If not, as many rows of it are cached,
     and `n_jobs` threads compute them.
     A large fit raises `OutOfTime` once `deadline` has passed.
-    A `rough` fit gets decision values to about two places, which is enough for probabilities.
+    A `low_precision` fit gets decision values to about two places, which is enough for probabilities.
     """
     starts, tolerance = class_starts(y), TOLERANCE
-    if rough:
-        tolerance = _ROUGH_TOLERANCE if len(y) < _MANY_ROWS else _ROUGH_TOLERANCE_ON_MANY
+    if low_precision:
+        tolerance = _LOOSE_TOLERANCE if len(y) < _MANY_ROWS else _LOOSE_TOLERANCE_ON_MANY
     can_stop_in_time = deadline == math.inf or len(y) <= _MOST_ROWS_UNTIMED
     if gram_bytes(np.diff(starts)) <= max_bytes and can_stop_in_time:
-        gram = GramBuilder(X, share=False, rough=rough).build(kernel)
-        machines = trainer(solver)(gram, starts, [C], weights=weights, tolerance=tolerance)
+        gram = GramBuilder(X, share=False, low_precision=low_precision).build(kernel)
+        svms = trainer(solver)(gram, starts, [C], weights=weights, tolerance=tolerance)
     elif solver == "smo":
         weights = np.ones(len(y)) if weights is None else weights
         with thread_map(n_jobs) as run:
 
             def cache_for(rows: np.ndarray) -> RowCache:
-                return RowCache(kernel, X[rows], max_bytes, rough, run)
+                builder = GramBuilder(X[rows], share=False, low_precision=low_precision)
+                return RowCache(kernel, builder, max_bytes, run)
 
-            machines = train_by_decomposition(cache_for, starts, C, weights, tolerance, deadline)
+            svms = train_by_decomposition(cache_for, starts, C, weights, tolerance, deadline)
     else:
         raise InputError(
             f"LIBSVM needs the whole Gram matrix, and that of {len(y):,} rows is over the memory limit. "
             "Raise memory_mb or use solver='smo'."
         )
-    svm = FittedSVM.of(kernel, X, starts, machines.coef[0, 0], machines.bias[0, 0])
-    return svm, bool(machines.capped.any())
+    svm = FittedSVM.of(kernel, X, starts, svms.coef[0, 0], svms.bias[0, 0])
+    return svm, bool(svms.capped.any())

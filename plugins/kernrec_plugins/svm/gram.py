@@ -26,14 +26,15 @@ class KernelFailure(InputError):
 class GramBuilder:
     """Builds the Gram matrices of one set of rows, sharing distances and dot products among kernels.
 
-    With `rough`, those and the kernel's formula are computed in float32 too. That takes half the time,
-    and is close enough for a solver with a loose tolerance.
+    With `low_precision`, those and the kernel's formula are computed in float32 too. That takes half the
+    time, and is close enough for a solver with a loose tolerance.
     """
 
-    def __init__(self, X: np.ndarray, *, share: bool = True, rough: bool = False) -> None:
-        self.X, self._dtype = X, np.float32 if rough else np.float64
+    def __init__(self, X: np.ndarray, *, share: bool = True, low_precision: bool = False) -> None:
+        self.X, self.low_precision = X, low_precision
+        self._dtype = np.float32 if low_precision else np.float64
         n = len(X)
-        self._height = 2 * _TILE_ROWS if rough else _TILE_ROWS
+        self._height = 2 * _TILE_ROWS if low_precision else _TILE_ROWS
         self._corners = [(a, b) for a in range(0, n, self._height) for b in range(a, n, TILE_COLUMNS)]
         self._shared: dict[tuple[bool, int, int], np.ndarray] = {}
         self._share = share and n <= _MOST_SHARED_ROWS and X.shape[1] >= _FEWEST_SHARED_COLUMNS

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from kernrec_plugins.svm.one_vs_one import Machines
+from kernrec_plugins.svm.one_vs_one import BinarySVMs
 from kernrec_plugins.svm.smo import TOLERANCE
 
 _MAX_ITERATIONS = 10_000_000
@@ -21,12 +21,12 @@ def train(
     held_out: np.ndarray | None = None,
     weights: np.ndarray | None = None,
     tolerance: float = TOLERANCE,
-) -> Machines:
+) -> BinarySVMs:
     """As `one_vs_one.train`, but every fit starts from zero."""
     n, classes = len(gram), len(starts) - 1
     held_out = np.zeros((1, n), dtype=bool) if held_out is None else held_out
     weights = np.ones(n) if weights is None else weights
-    machines = Machines.blank(len(Cs), held_out, classes)
+    svms = BinarySVMs.blank(len(Cs), held_out, classes)
     y = np.repeat(np.arange(classes), np.diff(starts))
     test_starts = np.concatenate([[0], np.cumsum(held_out.sum(axis=1))])
     for pair, (a, b) in enumerate(combinations(range(classes), 2)):
@@ -35,13 +35,13 @@ def train(
             signs = np.where(y[rows] == a, 1, -1)
             for place, C in enumerate(Cs):
                 coef, bias, steps = _fit(gram[np.ix_(rows, rows)], signs, C, weights[rows], tolerance)
-                machines.coef[place, split, np.where(signs > 0, b - 1, a), rows] = coef
-                machines.bias[place, split, pair] = bias
+                svms.coef[place, split, np.where(signs > 0, b - 1, a), rows] = coef
+                svms.bias[place, split, pair] = bias
                 tests = slice(test_starts[split], test_starts[split + 1])
-                machines.decisions[place, tests, pair] = gram[np.ix_(held, rows)] @ coef + bias
-                machines.work[place, split] += steps * len(rows)
-                machines.capped[place, split] |= steps >= _MAX_ITERATIONS
-    return machines
+                svms.decisions[place, tests, pair] = gram[np.ix_(held, rows)] @ coef + bias
+                svms.work[place, split] += steps * len(rows)
+                svms.capped[place, split] |= steps >= _MAX_ITERATIONS
+    return svms
 
 
 def _fit(

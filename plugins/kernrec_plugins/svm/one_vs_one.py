@@ -1,4 +1,4 @@
-"""One machine per pair of classes, for many folds and values of C in one compiled call.
+"""One binary SVM per pair of classes, for many folds and values of C in one compiled call.
 
 Rows are sorted by class, so a pair of classes is two slices. Pairs run (0, 1), (0, 2), ... (1, 2), ...,
 and a positive decision value favours the pair's first class.
@@ -16,28 +16,28 @@ from kernrec_core.compilation import compiled, compiled_sums
 from kernrec_plugins.svm.interrupts import check_signals
 from kernrec_plugins.svm.smo import TOLERANCE, bias_of, optimise, work_limit
 
-# A value of C that is only a stepping stone to a larger one needs no exact solution.
-_STEPPING_STONE_TOLERANCE = 0.03
+# A value of C that only gives a warm start to a larger one needs no exact solution.
+_WARM_START_TOLERANCE = 0.03
 _WORK_BETWEEN_SIGNAL_CHECKS = 100_000_000
 
 
 @dataclass(frozen=True)
-class Machines:
-    """The machines of every (C, split). `coef` has LIBSVM's layout: see `pairwise_decisions`."""
+class BinarySVMs:
+    """The binary SVMs of every (C, split). `coef` has LIBSVM's layout: see `pairwise_decisions`."""
 
     coef: np.ndarray  # (Cs, splits, classes - 1, rows)
     bias: np.ndarray  # (Cs, splits, pairs)
     decisions: np.ndarray  # (Cs, held-out rows of each split in turn, pairs)
     work: np.ndarray  # (Cs, splits), with that of the smaller values of C that led up to it
-    capped: np.ndarray  # (Cs, splits): whether a machine stopped short of its optimum
+    capped: np.ndarray  # (Cs, splits): whether a binary SVM stopped short of its optimum
 
     @property
     def support_vectors(self) -> np.ndarray:
-        """(Cs, splits): the rows that some machine uses."""
+        """(Cs, splits): the rows that some binary SVM uses."""
         return self.coef.any(axis=2).sum(axis=2)
 
     @classmethod
-    def blank(cls, n_Cs: int, held_out: np.ndarray, classes: int) -> "Machines":
+    def blank(cls, n_Cs: int, held_out: np.ndarray, classes: int) -> "BinarySVMs":
         """Arrays for a solver to fill."""
         shape, pairs = (n_Cs, len(held_out)), classes * (classes - 1) // 2
         return cls(
@@ -49,7 +49,7 @@ class Machines:
         )
 
 
-def trainer(solver: str) -> Callable[..., Machines]:
+def trainer(solver: str) -> Callable[..., BinarySVMs]:
     """The `train` function of "smo", our solver, or of "libsvm"."""
     return train if solver == "smo" else import_module("kernrec_plugins.svm.libsvm").train
 
@@ -77,19 +77,20 @@ def train(
     weights: np.ndarray | None = None,
     tolerance: float = TOLERANCE,
     max_work: int | None = None,
-) -> Machines:
+) -> BinarySVMs:
     """Train on the rows that each split of `held_out` (splits, rows) keeps, and decide on the others.
 
-    `Cs` ascend. Each starts from the solution before it, and a large one is reached through stepping
-    stones: from zero, the steps needed grow in proportion to C. `weights` (rows,) multiply C.
+    `Cs` ascend. Each starts from the solution before it, and a large one is reached in tenfold
+    steps: from zero, the steps needed grow in proportion to C. `weights` (rows,) multiply C.
     """
     n, classes = len(gram), len(starts) - 1
     held_out = np.zeros((1, n), dtype=bool) if held_out is None else held_out
-    machines = Machines.blank(len(Cs), held_out, classes)
+    svms = BinarySVMs.blank(len(Cs), held_out, classes)
     weights = np.ones(n) if weights is None else weights
     limit = max_work or work_limit(n)
-    _train(gram, starts, held_out, weights, *ladder(tuple(Cs)), tolerance, limit, *vars(machines).values())
-    return machines
+    path, places = regularisation_path(tuple(Cs))
+    _train(gram, starts, held_out, weights, path, places, tolerance, limit, *vars(svms).values())
+    return svms
 
 
 def pairwise_decisions(
@@ -106,14 +107,14 @@ def pairwise_decisions(
 
 
 @lru_cache(maxsize=64)
-def ladder(Cs: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+def regularisation_path(Cs: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Every C to solve for, at most tenfold apart from about 1 upwards, and its place in `Cs` or -1."""
-    rungs: list[tuple[float, int]] = []
+    path: list[tuple[float, int]] = []
     for place, C in enumerate(Cs):
-        below = max(rungs[-1][0], 0.3) if rungs else 0.3
-        stones = int(np.ceil(np.log10(C / below) - 1e-9)) - 1
-        rungs += [(C / 10.0**power, -1) for power in range(stones, 0, -1)] + [(C, place)]
-    return np.array([C for C, _ in rungs], dtype=np.float64), np.array([place for _, place in rungs])
+        below = max(path[-1][0], 0.3) if path else 0.3
+        between = int(np.ceil(np.log10(C / below) - 1e-9)) - 1
+        path += [(C / 10.0**power, -1) for power in range(between, 0, -1)] + [(C, place)]
+    return np.array([C for C, _ in path], dtype=np.float64), np.array([place for _, place in path])
 
 
 @compiled
@@ -122,7 +123,7 @@ def _train(
     starts: np.ndarray,
     held_out: np.ndarray,
     weights: np.ndarray,
-    rungs: np.ndarray,
+    path: np.ndarray,
     places: np.ndarray,
     tolerance: float,
     max_work: int,
@@ -144,13 +145,13 @@ def _train(
                     signs[t] = 0.0 if held_out[split, rows[t]] else 1.0 if t < in_a else -1.0
                     coef[t], residual[t] = 0.0, signs[t]
                 work = 0
-                for rung in range(len(rungs)):
-                    place = places[rung]
+                for stage in range(len(path)):
+                    place = places[stage]
                     for t in range(size):
-                        box[t] = abs(signs[t]) * rungs[rung] * weights[rows[t]]
-                    if rung:
-                        rescale(signs, box, coef, residual, rungs[rung] / rungs[rung - 1])
-                    gap = tolerance if place >= 0 else max(tolerance, _STEPPING_STONE_TOLERANCE)
+                        box[t] = abs(signs[t]) * path[stage] * weights[rows[t]]
+                    if stage:
+                        rescale(signs, box, coef, residual, path[stage] / path[stage - 1])
+                    gap = tolerance if place >= 0 else max(tolerance, _WARM_START_TOLERANCE)
                     spent, converged = optimise(block, diagonal, signs, box, coef, residual, gap, max_work)
                     work += spent
                     if place < 0:

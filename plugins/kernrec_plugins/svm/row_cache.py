@@ -13,16 +13,12 @@ _BATCH_ROWS = 192
 
 
 class RowCache:
-    """Rows of the Gram matrix of `X`, less a constant. The least recently used make room for new ones.
-
-    `rough` and `run` are as for a `GramBuilder`.
-    """
+    """Rows of a builder's Gram matrix, less a constant. The least recently used make room for new ones."""
 
     def __init__(
-        self, kernel: Kernel, X: np.ndarray, max_bytes: float, rough: bool, run: Callable[..., Iterable[Any]]
+        self, kernel: Kernel, builder: GramBuilder, max_bytes: float, run: Callable[..., Iterable[Any]]
     ) -> None:
-        self._kernel, self._X, self._rough, self._run = kernel, X, rough, run
-        self._builder = GramBuilder(X, share=False, rough=rough)
+        self._kernel, self._builder, self._run, X = kernel, builder, run, builder.X
         slots = int(min(len(X), max(1, max_bytes / (4 * len(X)))))
         self._values = np.empty((slots, len(X)), dtype=np.float32)
         self._slot_of_row, self._row_in_slot = np.full(len(X), -1), np.full(slots, -1)
@@ -31,7 +27,8 @@ class RowCache:
 
     def fill_gram(self, rows: np.ndarray, out: np.ndarray) -> None:
         """The Gram matrix of `rows` alone."""
-        GramBuilder(self._X[rows], share=False, rough=self._rough).build(self._kernel, out, self._run)
+        builder = GramBuilder(self._builder.X[rows], share=False, low_precision=self._builder.low_precision)
+        builder.build(self._kernel, out, self._run)
 
     def batches(self, rows: np.ndarray) -> list[np.ndarray]:
         """`rows` in groups that `subtract` can take, the cached ones first so that they are not evicted."""
@@ -58,5 +55,5 @@ class RowCache:
             strip = self._builder.strip(self._kernel, rows, start)
             return store_rows(strip, self._offset, self._values, slots, start)
 
-        if not all(list(self._run(fill, range(0, len(self._X), TILE_COLUMNS)))):
+        if not all(list(self._run(fill, range(0, len(self._builder.X), TILE_COLUMNS)))):
             raise unusable_values(self._kernel)

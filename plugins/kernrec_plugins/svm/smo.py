@@ -26,7 +26,7 @@ TOLERANCE = 1e-3
 # Work is counted in rows visited by a step; a step's own overhead takes as long as this many.
 _STEP_WORK = 250
 _WORK_BETWEEN_SIGNAL_CHECKS = 100_000_000
-# If the best machine is a constant, its decision values have no order to settle, and the stopping gap
+# If the best binary SVM is a constant, its decision values have no order to settle, and the stopping gap
 # shrinks without end. So going beyond the plain tolerance may take only this many times the work.
 _PATIENCE = 20
 _MOST_SHRUNK_ROWS = 2048
@@ -44,7 +44,7 @@ def work_limit(n_rows: int) -> int:
 def solve_binary(
     gram: np.ndarray, signs: np.ndarray, box: np.ndarray, start: np.ndarray | None = None
 ) -> tuple[np.ndarray, float, int]:
-    """One machine's coef, bias and work, starting from zero or from a feasible coef."""
+    """One binary SVM's coef, bias and work, starting from zero or from a feasible coef."""
     signs, box = np.array(signs, dtype=np.float64), np.array(box, dtype=np.float64)
     coef = np.zeros(len(signs)) if start is None else np.array(start, dtype=np.float64)
     residual = signs.copy()
