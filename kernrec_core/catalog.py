@@ -12,21 +12,9 @@ from typing import Any
 
 from kernrec_core.discovery import KINDS, Inventory, Offer, cause, discover
 from kernrec_core.errors import InputError, suggest
-from kernrec_core.local_plugin import LocalPlugin, source_digest
-
-__all__ = [
-    "KINDS",
-    "component",
-    "component_class",
-    "component_names",
-    "local_plugins",
-    "offer",
-    "plugin_files",
-    "plugin_problems",
-    "require_installed",
-    "source_digest",
-    "use_local_plugins",
-]
+from kernrec_core.local_plugin import LocalPlugin
+from kernrec_core.local_plugin import source_digest as source_digest
+from kernrec_core.parameters import default_parameters, parameter_names
 
 _local_plugins: tuple[LocalPlugin, ...] = ()
 
@@ -105,24 +93,36 @@ def component_class(kind: str, name: str) -> type:
 
 
 def component(kind: str, name: str, /, **params: Any) -> Any:
-    """Build an installed component, such as `component("learners", "rank_cvmz", C=2)`."""
+    """Build an installed component.
+
+    Parameters
+    ----------
+    kind : str
+        Such as "kernels", "meta_features", "learners" or "selectors".
+    name : str
+        As `kernrec plugins` lists it.
+    **params
+        The component's own parameters.
+
+    Examples
+    --------
+    >>> component("kernels", "rbf", width=2).width
+    2
+    """
     cls = component_class(kind, name)
-    known, required, open_ended = _parameters(cls)
+    known = parameter_names(cls)
     for param in params:
-        if param not in known and not open_ended:
+        if param not in known and not _takes_any_keyword(cls):
             raise InputError(f"{name!r} has no parameter {param!r}. {suggest(param, known)}")
-    for param in required:
-        if param not in params:
+    for param in known:
+        if param not in params and param not in default_parameters(cls):
             raise InputError(f"{name!r} needs a value for its parameter {param!r}.")
     return cls(**params)
 
 
 @cache
-def _parameters(cls: type) -> tuple[list[str], list[str], bool]:
-    listed = inspect.signature(cls).parameters.values()
-    named = [p for p in listed if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    required = [p.name for p in named if p.default is p.empty]
-    return [p.name for p in named], required, any(p.kind is p.VAR_KEYWORD for p in listed)
+def _takes_any_keyword(cls: type) -> bool:
+    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values())
 
 
 def _offers(kind: str) -> dict[str, list[Offer]]:

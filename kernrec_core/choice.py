@@ -22,14 +22,14 @@ class Choice:
     def of(cls, kind: str, spec: object) -> "Choice":
         """Read a choice, and build it once to see that its name and parameters are good."""
         choice = spec if isinstance(spec, cls) else cls.unchecked(kind, spec)
-        choice._require_numbers()
+        _require_numbers(choice)
         try:
             built = choice.build()
             # Scikit-learn estimators only store their arguments, so they have to be asked.
             if hasattr(built, "check_parameters"):
                 built.check_parameters()
             elif hasattr(built, "_parameter_constraints"):
-                built._validate_params()
+                built._validate_params()  # noqa: SLF001 (scikit-learn has no public way)
         except ValueError as error:
             raise InputError(str(error)) from error
         return choice
@@ -38,14 +38,6 @@ class Choice:
     def unchecked(cls, kind: str, spec: object) -> "Choice":
         """Read a choice, and leave its faults to `build`."""
         return cls(kind, *name_and_settings(spec, "{name: {key: 2}}"))
-
-    def _require_numbers(self) -> None:
-        """A plugin may check nothing itself, but what it declares a number should be one."""
-        declared = inspect.signature(component_class(self.kind, self.name)).parameters
-        for key, value in self.params.items():
-            numeric = key in declared and declared[key].annotation in (int, float, "int", "float")
-            if numeric and not isinstance(value, Real):
-                raise InputError(f"{key} must be a number, not {shown(value)}.")
 
     @property
     def spec(self) -> str | dict[str, dict[str, Any]]:
@@ -75,3 +67,12 @@ def name_and_settings(entry: object, example: str) -> tuple[str, dict[str, Any]]
     if isinstance(entry, Mapping) and len(entry) > 1:
         hint = " Indent settings further than their name, and start each further entry with a dash."
     raise InputError(f"Expected a name, or one name with settings as in {example}, not {shown(entry)}.{hint}")
+
+
+def _require_numbers(choice: Choice) -> None:
+    """A plugin may check nothing itself, but what it declares a number should be one."""
+    declared = inspect.signature(component_class(choice.kind, choice.name)).parameters
+    for key, value in choice.params.items():
+        numeric = key in declared and declared[key].annotation in (int, float, "int", "float")
+        if numeric and not isinstance(value, Real):
+            raise InputError(f"{key} must be a number, not {shown(value)}.")

@@ -37,9 +37,7 @@ def _compile(function: F, fastmath: Any) -> F:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError as error:
-        if "no locator available" not in str(error):
-            raise
+    except RuntimeError:  # nothing is compiled yet, so this is numba finding no folder for its cache
         _warn_of_no_cache()
         return cast(F, numba.njit(**options)(function))
 

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from kernrec_core.catalog import component_class, offer
+from kernrec_core.parameters import default_parameters, parameter_names
 from kernrec_core.recipes.step import Step
 
 #: Stands for the default of a parameter that has none.
@@ -38,11 +39,7 @@ def _defaults(cls: type) -> dict[str, Any]:
             else field.get_default(call_default_factory=True)
             for name, field in cls.model_fields.items()
         }
-    return {
-        p.name: REQUIRED if p.default is p.empty else p.default
-        for p in inspect.signature(cls).parameters.values()
-        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    }
+    return dict.fromkeys(parameter_names(cls), REQUIRED) | default_parameters(cls)
 
 
 def _plain(value: Any) -> Any:

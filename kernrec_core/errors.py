@@ -11,6 +11,11 @@ class InputError(ValueError):
     """A file, recipe or argument cannot be used. The message gives the cause, the place and the way out.
 
     The command line prints it and exits with 2. Every other exception is a bug and keeps its traceback.
+
+    Examples
+    --------
+    >>> issubclass(InputError, ValueError)
+    True
     """
 
 

@@ -12,14 +12,28 @@ class Kernel(ABC):
     Parameters are the constructor's arguments, stored under their own names (a dataclass does this).
     What `fit` learns goes in attributes that end in an underscore: numbers or arrays, so that a model
     file can hold them. Raise `version` whenever the values change, so that stored results are measured again.
+
+    Attributes
+    ----------
+    positive_definite : bool
+        Whether every Gram matrix is positive semi-definite, in any number of dimensions.
+    width_parameter : str or None
+        The parameter that a search varies around its default to widen the kernel.
+    formula_cost : float
+        What the formula costs per value, counted in passes of simple arithmetic over an array.
+
+    Examples
+    --------
+    >>> class Overlap(Kernel):
+    ...     def __call__(self, A, B):
+    ...         return (A[:, None] == B).sum(axis=2)
+    >>> Overlap()(np.eye(2), np.eye(2)).tolist()
+    [[2, 0], [0, 2]]
     """
 
     version: ClassVar[int] = 1
-    #: Whether every Gram matrix is positive semi-definite, in any number of dimensions.
     positive_definite: ClassVar[bool] = True
-    #: The parameter that a search varies around its default to widen the kernel; None if there is none.
     width_parameter: ClassVar[str | None] = "width"
-    #: What the formula costs per value, counted in passes of simple arithmetic over an array.
     formula_cost: ClassVar[float] = 4.0
 
     def fit(self, X: np.ndarray) -> Self:
@@ -37,7 +51,16 @@ class Kernel(ABC):
 
 
 class DistanceKernel(Kernel):
-    """A function of the Euclidean distance. Kernels of this kind share one distance matrix."""
+    """A function of the Euclidean distance. Kernels of this kind share one distance matrix.
+
+    Examples
+    --------
+    >>> class Cauchy(DistanceKernel):
+    ...     def of_squared_distance(self, squared):
+    ...         return 1 / (1 + squared)
+    >>> Cauchy()(np.array([[0.0]]), np.array([[1.0]])).tolist()
+    [[0.5]]
+    """
 
     @abstractmethod
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
@@ -48,7 +71,16 @@ class DistanceKernel(Kernel):
 
 
 class DotProductKernel(Kernel):
-    """A function of the dot product. Kernels of this kind share one matrix of dot products."""
+    """A function of the dot product. Kernels of this kind share one matrix of dot products.
+
+    Examples
+    --------
+    >>> class Square(DotProductKernel):
+    ...     def of_dot_product(self, dots):
+    ...         return dots**2
+    >>> Square()(np.array([[2.0]]), np.array([[3.0]])).tolist()
+    [[36.0]]
+    """
 
     @abstractmethod
     def of_dot_product(self, dots: np.ndarray) -> np.ndarray:

@@ -11,6 +11,14 @@ class MetaFeatureFamily(ABC):
 
     Parameters are the constructor's arguments, stored under their own names (a dataclass does this).
     Raise `version` whenever the values change, so that stored ones are computed again.
+
+    Examples
+    --------
+    >>> class Size(MetaFeatureFamily):
+    ...     def extract(self, data):
+    ...         return {"rows": float(len(data.y))}
+    >>> Size().extract(Dataset.of([[0], [1]], ["a", "b"]))
+    {'rows': 2.0}
     """
 
     version: ClassVar[int] = 1

@@ -1,20 +1,24 @@
 """Threads for work that releases the GIL, with results that do not depend on their number."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
+from numbers import Integral
 from typing import Any
 
-from kernrec_core.parameters import require_whole
+from kernrec_core.errors import InputError
 
 
 def job_count(n_jobs: int | None) -> int:
-    """None or -1 means every core that this process may use, which in a container may be few."""
-    if n_jobs is None or n_jobs == -1:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    require_whole("The number of jobs (-1 for all cores)", n_jobs, 1)
-    return n_jobs
+    """As in joblib: -1 (or None) is every core that a container's quota allows, and -2 all but one."""
+    n_jobs = -1 if n_jobs is None else n_jobs
+    if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+        raise InputError(f"The number of jobs must be a whole number but 0 (-1 for all), not {n_jobs!r}.")
+    if n_jobs > 0:
+        return int(n_jobs)
+    from joblib import cpu_count
+
+    return max(1, cpu_count() + 1 + n_jobs)
 
 
 @contextmanager

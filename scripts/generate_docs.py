@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import Any, get_args
 
 import typer
+from recipe_schema import recipe_schema
 
 from kernrec_core import hookspecs, registry
 from kernrec_core.catalog import KINDS, component_class, component_names, offer
 from kernrec_core.cli.commands import app
 from kernrec_core.description import as_written, describe
 from kernrec_core.recipes.recipe import Recipe
-from kernrec_core.recipes.schema import recipe_schema
 from kernrec_core.recipes.section import Section
 from kernrec_plugins.tables.options import ReadOptions
 

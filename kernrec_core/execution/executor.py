@@ -19,8 +19,12 @@ Task = tuple[Any, tuple[Any, ...]]
 Reply = tuple[Any, str | None, float]
 
 
+class Traceback(str):
+    """The error of a task that met a bug, and not bad input."""
+
+
 class TaskResult(NamedTuple):
-    """How a task ended. `error` is None, a message about bad input, or the traceback of a bug."""
+    """How a task ended. `error` is None, a message about bad input, or a `Traceback`."""
 
     tag: Any
     value: Any
@@ -67,5 +71,5 @@ def attempt(packed: bytes) -> Reply:
     except InputError as refusal:
         error = str(refusal)
     except Exception:
-        error = traceback.format_exc().rstrip()
+        error = Traceback(traceback.format_exc().rstrip())
     return value, error, time.thread_time() - started

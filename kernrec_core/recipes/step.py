@@ -34,10 +34,14 @@ class Run:
         self._recipe = recipe
         self._on_read = on_read
         self.seed = recipe.seed
-        self.jobs = job_count(recipe.jobs)
         self.executor = recipe.executor
         self.data_dir = recipe.data_dir
         self.out: Path = recipe.out
+
+    @cached_property
+    def jobs(self) -> int:
+        """How many cores to use."""
+        return job_count(self._recipe.jobs)
 
     @property
     def data(self) -> Any:

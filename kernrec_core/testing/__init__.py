@@ -2,6 +2,11 @@
 
 Each takes an unfitted instance, tries it on ordinary and degenerate data, and raises an `AssertionError`
 that lists every rule it breaks. `kernrec plugins --check` runs them on all that is installed.
+
+Examples
+--------
+>>> from kernrec_core import component
+>>> check_kernel(component("kernels", "rbf", width=0.5))
 """
 
 from kernrec_core.testing.estimators import check_learner, check_selector

@@ -23,13 +23,13 @@ def _table(
     return Dataset(change(np.column_stack(columns).astype(float)), np.array(levels), y)
 
 
-def _with_gaps(values: np.ndarray) -> np.ndarray:
+def _with_missing_values(values: np.ndarray) -> np.ndarray:
     return np.where(np.random.default_rng(0).random(values.shape) < 0.2, np.nan, values)
 
 
 _CASES: dict[str, Callable[[], Dataset]] = {
     "an ordinary table": _table,
-    "gaps": partial(_table, change=_with_gaps),
+    "missing values": partial(_table, change=_with_missing_values),
     "a constant column": partial(_table, change=lambda values: values * [0, 1, 1, 1]),
     "no numeric columns": partial(_table, levels=(2, 3, 4)),
     "one column": partial(_table, levels=(0,)),

@@ -10,7 +10,8 @@ from kernrec_core.recipes.yaml_reader import parse_yaml, read_yaml
 ROOT = Path(__file__).parents[2]
 
 
-def test_generated_pages_are_current():
+def test_generated_pages_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     pages = runpy.run_path(str(ROOT / "scripts" / "generate_docs.py"))["pages"]()
     stale = [path.name for path, text in pages.items() if path.read_text(encoding="utf-8") != text]
     assert not stale, "Run: python3 scripts/dev.py python scripts/generate_docs.py"

@@ -55,7 +55,7 @@ def test_a_crash_fails_one_data_set_only(project):
     project.doom(50, "crash")
     outcome = project.build(executor="processes", jobs=2, **NO_SVMS)
     assert list(outcome["failures"]) == ["a"]
-    assert "killed by signal 9" in outcome["failures"]["a"]
+    assert "SIGKILL" in outcome["failures"]["a"]
     assert project.knowledge.meta_features().values[:, 0].tolist() == [40, 30]
 
 

@@ -66,7 +66,7 @@ class PerClass(MetaFeatureFamily):
         return {f"class_{k}": float(count) for k, count in enumerate(data.class_counts)}
 
 
-class BlindToGaps(MetaFeatureFamily):
+class BlindToMissingValues(MetaFeatureFamily):
     def extract(self, data):
         return {"mean": data.values.mean()}
 
@@ -114,7 +114,7 @@ class Choosy(SelectorMixin, BaseEstimator):
         (check_kernel, Choosy(), "subclass of Kernel"),
         (check_kernel, Sinc, "Pass an instance"),
         (check_meta_features, PerClass(), "same names"),
-        (check_meta_features, BlindToGaps(), "With gaps: mean must be a finite number"),
+        (check_meta_features, BlindToMissingValues(), "With missing values: mean must be a finite number"),
         (check_meta_features, Unseeded(), "seed any sample"),
         (check_learner, Backwards(), "higher scores"),
         (check_learner, Signs(), "only 0 and 1"),

@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 import kernrec_core
@@ -22,3 +23,33 @@ def imports(folder):
 def test_the_template_uses_only_public_names_and_no_numba():
     used = {name for name in imports("examples/plugin/src") if name.startswith(("kernrec", "numba"))}
     assert used <= {f"kernrec_core.{name}" for name in kernrec_core.__all__}
+
+
+def test_plugins_import_only_the_declared_names_of_the_core():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    declared = {f"kernrec_core.{name}" for name in kernrec_core.__all__}
+    for row in page.partition("## What plugins may import")[2].partition("\n## ")[0].splitlines():
+        if row.startswith("| `"):
+            module, *names = re.findall(r"`([\w.]+)`", row)
+            declared |= {f"kernrec_core.{module}", *(f"kernrec_core.{module}.{name}" for name in names)}
+    used = {name for name in imports("plugins") if name.startswith("kernrec_core")}
+    assert sorted(name for name in used - declared if not name.startswith("kernrec_core.metrics.")) == []
+
+
+def test_no_plugin_imports_a_private_name():
+    assert [name for name in imports("plugins") if name.startswith("kernrec_") and "._" in name] == []
+
+
+def test_the_core_stays_small():
+    assert sum(len(file.read_bytes().splitlines()) for file in (ROOT / "kernrec_core").rglob("*.py")) <= 3500
+
+
+def test_type_checkers_see_every_public_name():
+    typed = ast.parse((ROOT / "kernrec_core" / "__init__.py").read_bytes())
+    found = {
+        n.asname: node.module
+        for node in ast.walk(typed)
+        if isinstance(node, ast.ImportFrom)
+        for n in node.names
+    }
+    assert {name: module for name, module in found.items() if name} == kernrec_core._HOMES

@@ -1,22 +1,18 @@
-"""The default executor: worker processes on this machine.
+"""The default executor: worker processes on this machine."""
 
-A process pool of the standard library breaks as a whole when one worker dies and cannot say which task
-did it. Its workers also outlive a killed parent, and import the caller's script again.
-"""
-
-import contextlib
 import os
-import pickle
-import subprocess
-import sys
+import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any, cast
+from multiprocessing import Pipe
+from typing import Any
 
-from kernrec_core.execution.executor import Executor, Reply, Task, TaskResult, pack
-from kernrec_core.parameters import require_whole
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from kernrec_core.execution.executor import Executor, Task, TaskResult, attempt, pack
 from kernrec_core.threads import job_count
 
 _ONE_THREAD = dict.fromkeys(
@@ -30,76 +26,52 @@ class Processes(Executor):
 
     A task that crashes its worker fails alone, and a new worker takes over.
 
-    jobs: the number of workers. Default: the recipe's `jobs`, or one per core.
+    Parameters
+    ----------
+    jobs : int, optional
+        The number of workers. Default: the recipe's `jobs`, or one per core.
     """
 
     jobs: int | None = None
 
     def __post_init__(self) -> None:
-        if self.jobs is not None:
-            require_whole("jobs", self.jobs, 1)
+        job_count(self.jobs)
 
     def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[TaskResult]:
-        workers = [_Worker() for _ in range(job_count(self.jobs))]
+        lifeline, parents_end = Pipe(duplex=False)
         waiting = iter(tasks)
-        running: dict[Future[Reply], tuple[Any, _Worker]] = {}
+        pools: list[ProcessPoolExecutor] = []
+        running: dict[Any, tuple[Any, ProcessPoolExecutor]] = {}
 
-        def feed(worker: _Worker) -> None:
+        def feed(pool: ProcessPoolExecutor | None) -> None:
             for tag, arguments in islice(waiting, 1):
-                worker.start()
-                running[threads.submit(worker.call, pack(function, arguments))] = tag, worker
+                if pool is None:  # a pool breaks as a whole, so each worker has its own
+                    pool = ProcessPoolExecutor(1, initializer=_begin, initargs=(lifeline,), env=_ONE_THREAD)
+                    pools.append(pool)
+                running[pool.submit(attempt, pack(function, arguments))] = tag, pool
 
-        threads = ThreadPoolExecutor(len(workers))
         try:
-            for worker in workers:
-                feed(worker)
+            for _ in range(job_count(self.jobs)):
+                feed(None)
             while running:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    tag, worker = running.pop(future)
-                    feed(worker)  # first, so that it works while the caller stores the result
-                    yield TaskResult(tag, *future.result())
+                    tag, pool = running.pop(future)
+                    died = isinstance(error := future.exception(), BrokenProcessPool)
+                    feed(None if died else pool)  # first, so that it works while the caller stores the result
+                    death = f"{' '.join(str(error).split())}. If memory ran out, lower `jobs` or `max_rows`."
+                    yield TaskResult(tag, None, death, 0.0) if died else TaskResult(tag, *future.result())
         finally:
-            for worker in workers:
-                worker.kill()
-            threads.shutdown()
-            for worker in workers:
-                worker.close()
+            for pool in pools:
+                pool.shutdown(kill_workers=True)
+            parents_end.close()
 
 
-class _Worker:
-    """One child process, spoken to through its standard input and output."""
+def _begin(lifeline: Any) -> None:
+    def end_with_parent() -> None:
+        # loky's workers would outlive a killed parent. Its end of the pipe closes however it dies.
+        lifeline.poll(None)
+        os._exit(0)
 
-    process: subprocess.Popen[bytes] | None = None
-
-    def start(self) -> None:
-        """Make sure that a live process is there."""
-        if self.process is None or self.process.poll() is not None:
-            self.close()
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "kernrec_plugins.cluster.worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                process_group=0,  # Ctrl-C is the parent's business
-            )
-
-    def call(self, packed: bytes) -> Reply:
-        process = cast(subprocess.Popen[bytes], self.process)
-        requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
-        try:
-            pickle.dump(packed, requests)
-            requests.flush()
-            return pickle.load(replies)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            code = process.wait()
-        how = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-        return None, f"The worker process {how}. If memory ran out, lower `jobs` or set `max_rows`.", 0.0
-
-    def kill(self) -> None:
-        if self.process is not None:
-            self.process.kill()
-
-    def close(self) -> None:
-        if self.process is not None:
-            with contextlib.suppress(BrokenPipeError), self.process:
-                self.process = None
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's business
+    os.dup2(2, 1)  # what a plugin prints must not get among the results

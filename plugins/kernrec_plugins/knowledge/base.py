@@ -23,10 +23,20 @@ KnowledgeLike: TypeAlias = "Knowledge | str | os.PathLike[str] | None"
 class Knowledge:
     """Measurements on known data sets. Get one with `Knowledge.of`.
 
-    It is a snapshot that never changes and keeps no file open. Views cost almost nothing:
+    It is a snapshot that never changes and keeps no file open. Views of it cost almost nothing.
 
-        held_out = Knowledge.of(None).without_families(["iris"])
-        held_out.results("labels").means("auc")  # (data sets, kernels)
+    Attributes
+    ----------
+    path : Path
+        The file that it was read from.
+    datasets : tuple of KnownDataset
+        The data sets in this view.
+
+    Examples
+    --------
+    >>> iris = Knowledge.of(None).only("iris")
+    >>> iris.results("labels").means("auc").shape  # data sets, kernels
+    (1, 11)
     """
 
     path: Path

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
-from kernrec_core.execution.executor import Executor
+from kernrec_core.execution.executor import Executor, Traceback
 from kernrec_core.progress import progress
 from kernrec_plugins.knowledge import sqlite
 from kernrec_plugins.knowledge.keys import canonical
@@ -51,7 +51,7 @@ def run_resumably(
                 advance()
     if errors:
         name, error = errors[0]
-        failure = RuntimeError if error.startswith("Traceback") else InputError
+        failure = RuntimeError if isinstance(error, Traceback) else InputError
         raise failure(
             f"{title}: {len(errors)} of {len(distinct)} parts failed. The first, of {name}: {error}"
         )
