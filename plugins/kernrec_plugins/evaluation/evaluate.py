@@ -61,14 +61,44 @@ def evaluate(
 
     These are Algorithms 1 and 2 of Zhang and Song (2015).
 
-    kernels: a preset's name, or a list of names, `{name: parameters}` and kernels. Default: the eleven.
-    beta: the share of AUC that a tenfold saving of cost is worth, from 0 to 1.
-    alpha: the significance level of the Friedman and Holm tests.
-    cost: "work", a repeatable count, or "cpu", measured seconds as in the paper.
-    solver: "smo" or "libsvm".
-    max_rows: a larger table is measured on a stratified sample. Memory is 4 bytes times rows squared.
-    n_jobs: threads; all cores by default. With the default cost it changes no result.
-    progress: called with each kernel's name when it is done.
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame of shape (n_samples, n_features)
+        It may hold text and missing values.
+    y : array of shape (n_samples,)
+        Each row's class.
+    kernels : str or list, optional
+        A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the eleven.
+    repeats, folds : int
+        Of the stratified cross-validation.
+    beta : float
+        The share of AUC that a tenfold saving of cost is worth, from 0 to 1.
+    alpha : float
+        The significance level of the Friedman and Holm tests.
+    C : float
+        The SVM's penalty on errors.
+    cost : {"work", "cpu"}
+        A repeatable count, or measured seconds as in the paper.
+    solver : {"smo", "libsvm"}
+        kernrec's own solver, or scikit-learn's.
+    max_rows : int or None
+        A larger table is measured on a stratified sample. Memory is 4 bytes times rows squared.
+    random_state : int
+        Seeds the folds and the sample.
+    n_jobs : int, optional
+        Threads; all cores by default. With the default cost it changes no result.
+    progress : callable, optional
+        Called with each kernel's name when it is done.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> evaluate(*make_circles(100, random_state=0), kernels=["linear", "rbf"], repeats=2).applicable
+    ['rbf']
     """
     require_number("beta", beta, 0, 1)
     require_number("alpha", alpha, 0, 1)
