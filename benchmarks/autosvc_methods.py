@@ -19,7 +19,7 @@ from kernrec_core import AutoSVC
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.autosvc import prior, verification
+from kernrec_plugins.autosvc import cross_validation, prior
 
 CS, GAMMAS = [0.1, 1, 10, 100, 1000], np.array([1 / 16, 1 / 4, 1, 4, 16])
 
@@ -115,7 +115,7 @@ HEADLINE: dict[str, Method] = {
     "default SVC": default_svc,
     "AutoSVC": auto(),
     "fixed shortlist": auto((prior, "_BANDWIDTH", np.inf)),
-    "winner alone": auto((verification, "_MOST_MEMBERS", 1)),
+    "winner alone": auto((cross_validation, "_MOST_MEMBERS", 1)),
 }
 OTHERS: dict[str, Method] = {
     "halving search": _search(_halving, both_scores=False),

@@ -17,9 +17,19 @@ from kernrec_core.errors import InputError
 class Dataset:
     """A classification problem.
 
-    values: (rows, columns) floats. A category is its index from 0, and a gap is NaN.
-    levels: (columns,) the number of categories in each column; 0 for a numeric one.
-    y: (rows,) class indices from 0. Every class has at least one row.
+    Parameters
+    ----------
+    values : ndarray of shape (rows, columns)
+        Floats. A category is its index from 0, and a missing value is NaN.
+    levels : ndarray of shape (columns,)
+        The number of categories in each column; 0 for a numeric one.
+    y : ndarray of shape (rows,)
+        Class indices from 0. Every class has at least one row.
+
+    Examples
+    --------
+    >>> Dataset.of([[1.5], [2.5], [4.0]], ["a", "b", "b"]).class_counts
+    array([1, 2])
     """
 
     values: np.ndarray
@@ -35,7 +45,7 @@ class Dataset:
 
     @classmethod
     def of(cls, X: Any, y: Any) -> "Dataset":
-        """From an array, a sparse matrix or a DataFrame with text and gaps, and each row's class."""
+        """From an array, a sparse matrix or a DataFrame, and each row's class."""
         columns, values = Columns.learn(X)
         return cls(values, columns.levels, encode_labels(y)[1])
 
@@ -51,16 +61,16 @@ class Dataset:
 
     @cached_property
     def encoded(self) -> np.ndarray:
-        """What kernels see: standardised numbers, then 0/1 indicators; no gaps, no constant columns."""
+        """What kernels see: standardised numbers, then 0/1 indicators; nothing missing or constant."""
         return self.encoder.encode(self.values)
 
     @cached_property
     def digest(self) -> str:
         """Identifies the content, whatever file format or column names it came with."""
         content = hashlib.sha256(repr(self.values.shape).encode())
-        gaps = np.isnan(self.values)
+        missing = np.isnan(self.values)
         # NaN and zero each have several bit patterns; adding 0.0 turns -0.0 into 0.0.
-        for part in (np.where(gaps, 0.0, self.values) + 0.0, gaps, self.levels > 0, self.y):
+        for part in (np.where(missing, 0.0, self.values) + 0.0, missing, self.levels > 0, self.y):
             content.update(part.astype(part.dtype.newbyteorder("<")).tobytes())
         return content.hexdigest()[:32]
 

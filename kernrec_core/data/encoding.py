@@ -13,13 +13,13 @@ ENCODER_VERSION = 1
 MAX_INDICATORS = 256
 # New rows are clipped to this many deviations, so that their squares cannot overflow.
 _FARTHEST = 1e6
-_GAP = -2
+_MISSING = -2
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """Numeric columns get the median for gaps and are standardised. Categorical ones become unscaled
-    indicators, with a gap as a category of its own. Constant columns are left out.
+    """Numeric columns get the median for missing values and are standardised. Categorical ones become
+    unscaled indicators, with "missing" as a category of its own. Constant columns are left out.
     """
 
     numeric: np.ndarray  # positions of the numeric columns that vary
@@ -59,7 +59,7 @@ class Encoder:
         np.clip(numbers, -_FARTHEST, _FARTHEST, out=encoded[:, : len(self.numeric)])
         if len(self.indicator_column):
             codes = values[:, self.indicator_column]
-            codes[np.isnan(codes)] = _GAP
+            codes[np.isnan(codes)] = _MISSING
             encoded[:, len(self.numeric) :] = codes == self.indicator_code
         return encoded
 
@@ -72,8 +72,8 @@ def _median_of_known(numbers: np.ndarray) -> np.ndarray:
 
 
 def _indicated_codes(column: np.ndarray) -> list[int]:
-    counts = np.bincount(np.where(np.isnan(column), 0, column - _GAP).astype(np.int64))
+    counts = np.bincount(np.where(np.isnan(column), 0, column - _MISSING).astype(np.int64))
     present = np.flatnonzero(counts)
     if len(present) > MAX_INDICATORS:
         present = np.sort(np.argsort(-counts, kind="stable")[:MAX_INDICATORS])
-    return (present + _GAP).tolist() if len(present) > 1 else []
+    return (present + _MISSING).tolist() if len(present) > 1 else []

@@ -120,7 +120,7 @@ def test_it_says_when_default_rbf_is_behind():
     assert "trails on these folds" in AutoSVC().fit(X, X[:, 0] > 0).explanation_
 
 
-def test_the_line_up_is_kept_to():
+def test_the_list_of_kernels_is_kept_to():
     model = AutoSVC(["linear", {"polynomial": {"degree": 2}}]).fit(*WINE)
     assert {trial["label"] for trial in model.trials_} == {"linear", "polynomial(degree=2)"}
 

@@ -54,7 +54,7 @@ def test_a_low_precision_cache_is_close_and_threads_change_nothing(monkeypatch):
     np.testing.assert_array_equal(one.coef, two.coef)
 
 
-def test_text_gaps_and_unseen_categories():
+def test_text_missing_values_and_unseen_categories():
     X = pd.DataFrame({"colour": ["red", "blue", None] * 10, "size": [1, np.nan, 3, 4, 5] * 6})
     model = KernelSVC(C=10).fit(X, ["a", "b", "c"] * 10)
     new = pd.DataFrame({"colour": ["blue", None, "mauve"], "size": [np.nan, 2, 1e300]})
@@ -62,7 +62,7 @@ def test_text_gaps_and_unseen_categories():
     assert np.isfinite(model.decision_function(new)).all()
 
 
-def test_a_text_column_with_only_gaps_in_training_is_ignored():
+def test_a_text_column_with_only_missing_values_in_training_is_ignored():
     X, y = load_wine(return_X_y=True, as_frame=True)
     model = KernelSVC().fit(X.assign(remark=None), y)
     np.testing.assert_array_equal(model.predict(X.assign(remark="corked")), KernelSVC().fit(X, y).predict(X))
@@ -82,7 +82,7 @@ def test_codes_that_come_back_as_numbers_get_a_warning(caplog):
     assert "such as '01' in training, and 1 is none of them" in caplog.text
 
 
-def test_a_gap_in_a_list_of_labels_is_no_class():
+def test_a_missing_value_in_a_list_of_labels_is_no_class():
     with pytest.raises(InputError, match="NaN"):
         KernelSVC().fit(np.eye(6), ["a", "b", np.nan] * 2)
 

@@ -21,7 +21,7 @@ def test_with_many_rows_the_sigmoid_is_logistic_regression():
     assert ours.intercept[0] == pytest.approx(expected.intercept_[0], abs=0.02)
 
 
-def test_a_machine_that_is_always_wrong_is_not_turned_around():
+def test_an_svm_that_is_always_wrong_is_not_turned_around():
     assert Calibration.learn(np.repeat([[-1.0], [1.0]], 50, axis=0), np.array([0, 50, 100])).slope[0] > 0
 
 

@@ -30,18 +30,43 @@ class AutoSVC(StorableClassifier):
 
     It shortlists what worked on similar data sets, cross-validates the shortlist, and averages the
     calibrated probabilities of the best few. X may be an array, a sparse matrix, or a DataFrame with text
-    and gaps; it needs no scaling.
+    and missing values; it needs no scaling.
 
-    kernels: a preset's name, or a list of names, `{name: parameters}` and kernels. Default: the eleven.
-    scoring: None (good at both AUC and accuracy), "roc_auc", "accuracy" or "balanced_accuracy".
-    class_weight: None, "balanced" or `{class: weight}`. Probabilities then count a class that many times.
-    budget: seconds for `fit`. It searches longer if there is time, and samples rows if there is not.
-    knowledge: a knowledge base or its path. Default: the shipped one.
-    memory_mb: for kernel values. If the Gram matrix is larger, this much of it is cached.
-    n_jobs: threads for the search and a large final fit; None or -1 for all cores. It changes no result.
-    random_state: draws the folds and samples. Without a budget, the same seed gives the same model.
+    Parameters
+    ----------
+    kernels : str or list, optional
+        A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the paper's eleven.
+    scoring : {"roc_auc", "accuracy", "balanced_accuracy"}, optional
+        What to be good at. Default: both AUC and accuracy.
+    class_weight : "balanced" or dict, optional
+        Probabilities and predictions then count a class that many times.
+    budget : float, optional
+        Seconds for `fit`. It searches longer if there is time, and samples rows if there is not.
+    knowledge : Knowledge or path, optional
+        Default: the shipped knowledge base.
+    memory_mb : float, default=1024
+        For kernel values. If the Gram matrix is larger, this much of it is cached.
+    n_jobs : int or None, default=1
+        Threads for the search and a large final fit; None or -1 for all cores. It changes no result.
+    random_state : int, RandomState or None, default=0
+        Draws the folds and samples. Without a budget, the same seed gives the same model.
 
-    After `fit`: `classes_`, `kernel_` and `params_` (the winner), `trials_`, `explanation_` and `notes_`.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    kernel_ : str
+        The name of the winner's kernel.
+    params_ : dict
+        The winner's other settings.
+    notes_ : list of str
+        Every corner that was cut, and every kernel that failed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> AutoSVC().fit(X, y).predict(X[[0, -1]])
+    array([0, 2])
     """
 
     _search: Search | None = None  # a loaded model has none
@@ -68,7 +93,7 @@ class AutoSVC(StorableClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Shortlist, verify and fit."""
+        """Shortlist, cross-validate and fit."""
         limits, kernels = self._limits(), candidates_for(self.kernels)
         require_choice("scoring", self.scoring, tuple(SCORINGS))
         prior = prior_of(Knowledge.of(self.knowledge))
@@ -92,13 +117,18 @@ class AutoSVC(StorableClassifier):
 
     @property
     def trials_(self) -> list[dict[str, Any]]:
-        """Every candidate that was verified, with its scores and its weight in the model; the best first."""
+        """Every candidate that was tried, with its scores and its weight in the model; the best first."""
         return explanation.trial_table(self._record(), self._model.members)
 
     @property
     def explanation_(self) -> str:
         """Why the winner won, and whether default RBF would have done as well."""
         return explanation.explain(self._record(), self._model.members)
+
+    @property
+    def default_is_as_good_(self) -> bool | None:
+        """Whether default RBF trails the winner by under two standard errors. None if it was not tried."""
+        return explanation.default_is_as_good(self._record())
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, calibrated on out-of-fold decision values."""

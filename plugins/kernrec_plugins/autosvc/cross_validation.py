@@ -45,7 +45,7 @@ class Goal:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One verified candidate."""
+    """One cross-validated candidate."""
 
     candidate: Candidate
     reason: str
@@ -64,7 +64,7 @@ class Trial:
 
     @property
     def path(self) -> tuple[str, str, bool]:
-        """The same for trials that differ only in C."""
+        """Names its regularisation path: the same for trials that differ only in C."""
         return self.candidate.label, self.candidate.scaling, self.candidate.balanced
 
     @property
@@ -77,8 +77,8 @@ class Trial:
         return 1 - self.brier if metric is None else (1 - self.brier + self.metrics[metric]) / 2
 
 
-class Verifier:
-    """Verifies paths on one sample of a table, all on the same folds."""
+class CrossValidator:
+    """Cross-validates regularisation paths on one sample of a table, all on the same folds."""
 
     def __init__(self, sample: Dataset, goal: Goal, seed: int, n_jobs: int) -> None:
         protocol = Protocol(repeats=1, folds=folds_for(len(sample.y)), seed=seed, calibrated=True)
@@ -92,7 +92,7 @@ class Verifier:
         self._class_weights = goal.training_weights(sample.class_counts)
         self.row_weights = self._favour[self.validation.y] / (self._favour @ sample.class_counts)
 
-    def verify_all(self, entries: Iterable[Suggestion], effort: float, deadline: float) -> None:
+    def run_all(self, entries: Iterable[Suggestion], effort: float, deadline: float) -> None:
         """Go down a shortlist until its prices add up to `effort`, or the next would end after `deadline`."""
         spent = 0.0
         for entry in entries:
@@ -102,20 +102,20 @@ class Verifier:
                 return
             if self.trials and not entry.required and spent + entry.price / 2 > effort:
                 return
-            self.verify(entry.path, entry.reason)
+            self.run(entry.path, entry.reason)
             rate = (time.monotonic() - start) / entry.price
             # The first path may have paid for compiling, so the lowest rate seen is the one to trust.
             self.seconds_per_price = min(rate, self.seconds_per_price or rate)
             spent += 0 if entry.required else entry.price
 
-    def verify(self, path: Sequence[Candidate], reason: str) -> list[Trial]:
+    def run(self, path: Sequence[Candidate], reason: str) -> None:
         """Cross-validate one path. A kernel that fails is noted, and gives no trials."""
         try:
             results = self.validation.out_of_fold(path, self._class_weights)
         except KernelFailure as failure:
             self.failures[path[0].label] = str(failure)
-            return []
-        y, trials = self.validation.y, []
+            return
+        y = self.validation.y
         for place, candidate in enumerate(path):
             decisions = results.decisions[place, 0]
             calibration = Calibration.learn(decisions, self.validation.starts)
@@ -124,13 +124,13 @@ class Verifier:
             probabilities = calibration.probabilities(decisions)
             brier = float(brier_scores(y, probabilities) @ self.row_weights)
             scoring, capped = self.goal.scoring, bool(results.capped[place].any())
-            trials.append(Trial(candidate, reason, calibration, y, probabilities, brier, scoring, capped))
-        self.trials += trials
-        return trials
+            self.trials.append(
+                Trial(candidate, reason, calibration, y, probabilities, brier, scoring, capped)
+            )
 
 
 def best_of_each_path(trials: Sequence[Trial]) -> list[Trial]:
-    """The best C of each path, the best path first."""
+    """The best C of each regularisation path, the best path first."""
     best: dict[tuple[str, str, bool], Trial] = {}
     for trial in sorted(trials, key=lambda trial: -trial.score):
         best.setdefault(trial.path, trial)

@@ -41,7 +41,7 @@ def trial_table(search: Search, members: list[Member]) -> list[dict[str, Any]]:
 def default_is_as_good(search: Search) -> bool | None:
     """Whether the winner's lead over the default is under two standard errors of the Brier score's.
 
-    None if the default was not verified.
+    None if the default was not tried.
     """
     if search.baseline is None:
         return None
@@ -59,7 +59,7 @@ def explain(search: Search, members: list[Member]) -> str:
     winner = _winner(search)
     name = _described(winner.candidate)
     if not search.trials:
-        return f"Fitted {name}, unverified: {winner.reason}."
+        return f"Fitted {name} without cross-validation: {winner.reason}."
     sentences = [
         f"Of {len(search.trials)} candidates, {name} scored best in cross-validation on "
         f"{len(winner.y):,} rows ({winner.reason})."

@@ -64,7 +64,6 @@ class Fit(Step):
 
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.autosvc.classifier import AutoSVC
-        from kernrec_plugins.autosvc.explanation import default_is_as_good
 
         options = self.model_dump(include={"budget", "scoring", "class_weight", "memory_mb"})
         kernels = [kernel.spec for kernel in self.kernels]
@@ -82,7 +81,7 @@ class Fit(Step):
             _write_report(self.report, run, auto, shown, used)
             view.append(f"Wrote {self.report}")
         found = {"kernel": auto.kernel_, "params": auto.params_, "trials": auto.trials_}
-        verdict = {"default_is_as_good": default_is_as_good(auto._record()), "explanation": auto.explanation_}
+        verdict = {"default_is_as_good": auto.default_is_as_good_, "explanation": auto.explanation_}
         return Outcome(
             {"data": run.data_json, **found, **verdict, "notes": auto.notes_, "model": self.model}, view
         )

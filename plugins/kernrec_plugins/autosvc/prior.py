@@ -1,4 +1,4 @@
-"""What the knowledge base says about each path (a kernel, width, scaling and weighting, along C)."""
+"""What the knowledge base says about each regularisation path: a kernel, width, scaling and weighting."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -105,7 +105,7 @@ def _paths(keys: list[dict[str, Any]]) -> tuple[list[list[dict[str, Any]]], np.n
             path = {name: value for name, value in key.items() if name not in ("C", "after")}
             grouped.setdefault(repr(path), []).append((key["C"], column, key))
     whole = [sorted(path) for path in grouped.values()]
-    # The largest C is by far the dearest, and no use on noisy data, so each path also comes without it.
+    # The largest C is by far the slowest, and no use on noisy data, so each path also comes without it.
     paths = whole + [path[:-1] for path in whole if len(path) > 2]
     longest = max(map(len, paths))
     columns = [[path[min(k, len(path) - 1)][1] for path in paths] for k in range(longest)]

@@ -1,4 +1,4 @@
-"""The search: verify a shortlist on a sample, and on a large table its leaders again on more rows."""
+"""The search: cross-validate a shortlist on a sample, and on a large table its leaders again on more rows."""
 
 import math
 from collections.abc import Sequence
@@ -11,14 +11,20 @@ from kernrec_core import registry
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.folds import usable_folds
 from kernrec_core.errors import InputError
-from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS, Goal, Trial, Verifier, best_of_each_path
+from kernrec_plugins.autosvc.cross_validation import (
+    LEAST_PER_CLASS,
+    CrossValidator,
+    Goal,
+    Trial,
+    best_of_each_path,
+)
 from kernrec_plugins.autosvc.limits import Limits
 from kernrec_plugins.autosvc.prior import Prior
 from kernrec_plugins.autosvc.shortlist import USUAL_CS, Suggestion, shortlist
 from kernrec_plugins.svm.calibration import Calibration
 from kernrec_plugins.svm.candidate import Candidate
 
-# How many plain paths' worth of time to spend: with no budget, and at most with one.
+# How many plain regularisation paths' worth of time to spend: with no budget, and at most with one.
 _EFFORT, _EFFORT_WITH_BUDGET = 8.0, 40.0
 _FIRST_ROUND_ROWS, _SECOND_ROUND_ROWS = 2000, 6000
 _FEWEST_ROWS = 200
@@ -53,33 +59,35 @@ def search(
     sample = data.sample(size, limits.seed, LEAST_PER_CLASS)
     entries = shortlist(sample, kernels, prior, goal.scoring)
     if usable_folds(sample.y, 2) < 2:
-        return _unverified(next(entries), sample, goal)
+        return _without_folds(next(entries), sample, goal)
 
-    verifier = Verifier(sample, goal, limits.seed, limits.n_jobs)
+    validator = CrossValidator(sample, goal, limits.seed, limits.n_jobs)
     effort = _EFFORT if limits.deadline == math.inf else _EFFORT_WITH_BUDGET
     baseline = _baseline(kernels)
     second_round_rows = _LEAST_GROWTH * len(sample.y)
     share = 0.7 if rows < second_round_rows else 0.15
-    verifier.verify_all(chain(islice(entries, 1), baseline, entries), effort, limits.after_share(share))
-    if not verifier.trials:
-        raise InputError(" ".join(["No kernel works on this table.", *verifier.failures.values()]))
-    verifier.verify_all(_larger_Cs(verifier.trials), math.inf, limits.after_share(share))
-    trials, failures, notes = list(verifier.trials), verifier.failures, []
-    if verifier.out_of_time and len(best_of_each_path(trials)) < _EFFORT / 2:
+    validator.run_all(chain(islice(entries, 1), baseline, entries), effort, limits.after_share(share))
+    if not validator.trials:
+        raise InputError(" ".join(["No kernel works on this table.", *validator.failures.values()]))
+    validator.run_all(_larger_Cs(validator.trials), math.inf, limits.after_share(share))
+    trials, failures, notes = list(validator.trials), validator.failures, []
+    if validator.out_of_time and len(best_of_each_path(trials)) < _EFFORT / 2:
         notes.append(f"The budget cut the search short, after {len(trials)} candidates.")
 
-    affordable = len(sample.y) * math.sqrt(limits.seconds_left / 50 / max(verifier.seconds_per_price, 1e-6))
+    affordable = len(sample.y) * math.sqrt(limits.seconds_left / 50 / max(validator.seconds_per_price, 1e-6))
     size = int(min(rows, _SECOND_ROUND_ROWS, most_rows, affordable))
     if size >= second_round_rows:
-        second = Verifier(data.sample(size, limits.seed, LEAST_PER_CLASS), goal, limits.seed, limits.n_jobs)
+        second = CrossValidator(
+            data.sample(size, limits.seed, LEAST_PER_CLASS), goal, limits.seed, limits.n_jobs
+        )
         leaders = _leaders(trials)
-        second.verify_all([leaders[0], *baseline, *leaders[1:]], math.inf, limits.after_share(0.3))
+        second.run_all([leaders[0], *baseline, *leaders[1:]], math.inf, limits.after_share(0.3))
         trials, failures = trials + second.trials, failures | second.failures
-        verifier = second if second.trials else verifier
-    if (seen := len(verifier.validation.y)) < rows:
+        validator = second if second.trials else validator
+    if (seen := len(validator.validation.y)) < rows:
         notes.append(f"Candidates were compared on a stratified sample of {seen:,} of the {rows:,} rows.")
-    default = next((trial for trial in verifier.trials if _is_baseline(trial)), None)
-    return Search(trials, verifier.trials, default, verifier.row_weights, failures, notes)
+    default = next((trial for trial in validator.trials if _is_baseline(trial)), None)
+    return Search(trials, validator.trials, default, validator.row_weights, failures, notes)
 
 
 def _most_rows(data: Dataset, limits: Limits) -> float:
@@ -126,12 +134,12 @@ def _leaders(trials: Sequence[Trial]) -> list[Suggestion]:
     return [Suggestion(path, 1.0, "from a leader of the first round") for path in paths]
 
 
-def _unverified(entry: Suggestion, sample: Dataset, goal: Goal) -> Search:
+def _without_folds(entry: Suggestion, sample: Dataset, goal: Goal) -> Search:
     """With three rows, or a single one outside the largest class, no fold can be judged: trust the prior."""
     rows, classes = len(sample.y), len(sample.class_counts)
     pairs = math.comb(classes, 2)
     calibration = Calibration(slope=np.full(pairs, 3.0), intercept=np.zeros(pairs))
     even = np.full((rows, classes), 1 / classes)
     trial = Trial(entry.path[-1], entry.reason, calibration, sample.y, even, 0.25, goal.scoring, capped=False)
-    note = "One class has a single row, so nothing could be verified, and probabilities are not calibrated."
+    note = "One class has a single row, so there was no cross-validation, and no calibration."
     return Search([], [trial], None, np.full(rows, 1 / rows), {}, [note])

@@ -1,4 +1,4 @@
-"""Choose what to verify: the paths that, together and for their price, served similar data sets best."""
+"""Choose the regularisation paths that, together and for their time, served similar data sets best."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -30,12 +30,12 @@ _FEW_ROWS = 300
 
 @dataclass(frozen=True)
 class Suggestion:
-    """Candidates that differ only in C."""
+    """A regularisation path: candidates that differ only in C."""
 
     path: list[Candidate]
-    price: float  # the predicted time to verify them, in plain paths
+    price: float  # the predicted time to cross-validate them, in plain paths
     reason: str
-    required: bool = False  # verified whatever the effort, if time allows
+    required: bool = False  # tried whatever the effort, if time allows
 
 
 def folds_for(rows: int) -> int:
@@ -46,7 +46,7 @@ def folds_for(rows: int) -> int:
 def shortlist(
     data: Dataset, kernels: Sequence[Candidate], prior: Prior | None, scoring: str | None
 ) -> Iterator[Suggestion]:
-    """Paths in the order in which to verify them, for as long as the caller wants more.
+    """Paths in the order in which to try them, for as long as the caller wants more.
 
     Kernels that the knowledge says nothing about come right after its first choice.
     """
@@ -93,7 +93,7 @@ def _greedy(
         # The first path's gain is mostly what any path would gain, so a price would favour the cheapest.
         worth = gain - 0.002 * price if first else gain / np.sqrt(price)
         k = int(np.where(remaining, worth, -np.inf).argmax())
-        reason = "best on similar data sets" if first else "good where the earlier picks did badly"
+        reason = "best on similar data sets" if first else "complements the candidates tried before it"
         candidate = Candidate.from_key(keys[k])
         yield Suggestion(
             [replace(candidate, C=key["C"]) for key in prior.paths[allowed[k]]], float(price[k]), reason
@@ -104,7 +104,7 @@ def _greedy(
 
 @dataclass(frozen=True)
 class _Prices:
-    """Predicted times to verify a path on one table, relative to that of a plain kernel of distance."""
+    """Predicted times to cross-validate a path on one table, relative to a plain kernel of distance."""
 
     rows: int
     columns: int

@@ -31,7 +31,10 @@ class OutOfFold(NamedTuple):
 
 
 class Validation:
-    """A data set's rows, sorted by class, with their folds. A path is candidates that differ only in C."""
+    """A data set's rows, sorted by class, with their folds.
+
+    It trains a regularisation path at a time: candidates that differ only in C.
+    """
 
     def __init__(self, data: Dataset, protocol: Protocol, n_jobs: int = 1) -> None:
         data.require_variation()

@@ -12,7 +12,7 @@ import numpy as np
 from kernrec_core.compilation import compiled
 
 # In units of the decision values' deviation: a weak prior for the slope, which steadies small classes,
-# and a floor, so that a machine which does badly in cross-validation is muted but never turned around.
+# and a floor, so that a binary SVM which does badly in cross-validation is muted but never turned around.
 _USUAL_SLOPE, _LEAST_SLOPE = 2.0, 0.2
 
 
@@ -67,7 +67,7 @@ def _fit_sigmoids(
                 mean += x[t] / n
             for t in range(n):
                 variance += (x[t] - mean) ** 2 / n
-            # The floor keeps the rounding noise of a constant machine from being magnified.
+            # The floor keeps the rounding noise of a constant SVM from being magnified.
             deviation = max(variance**0.5, 1e-3)
             for t in range(n):
                 x[t] = (x[t] - mean) / deviation

@@ -18,14 +18,35 @@ from kernrec_plugins.svm.scores import ovr_scores
 class KernelSVC(TableClassifier):
     """A C-support vector classifier, one against one like scikit-learn's `SVC`.
 
-    It encodes X itself: numbers are standardised, text becomes indicators, and gaps are filled.
+    It encodes X itself: numbers are standardised, text becomes indicators, and missing values are filled.
 
-    kernel: an installed kernel's name, `{name: parameters}`, or a `Kernel`.
-    C: the price of a row inside the margin.
-    width: multiplies the kernel's width, which makes that easy to search.
-    class_weight: None, "balanced" or `{class: weight}`; it multiplies C.
-    solver: "smo" or "libsvm".
-    memory_mb: for kernel values. If the Gram matrix is larger, this much of it is cached.
+    Parameters
+    ----------
+    kernel : str, dict or Kernel, default="rbf"
+        An installed kernel's name, `{name: parameters}`, or a kernel.
+    C : float, default=1
+        The penalty on a row inside the margin.
+    width : float, default=1
+        Multiplies the kernel's width, which makes that easy to search.
+    class_weight : "balanced" or dict, optional
+        Multiplies C for the rows of each class.
+    solver : {"smo", "libsvm"}, default="smo"
+        kernrec's own solver, or scikit-learn's LIBSVM.
+    memory_mb : float, default=512
+        For kernel values. If the Gram matrix is larger, this much of it is cached.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (classes,)
+    kernel_ : Kernel
+        The fitted kernel.
+    n_support_ : ndarray of shape (classes,)
+        The number of support vectors in each class.
+
+    Examples
+    --------
+    >>> KernelSVC("laplace", C=10).fit([[0], [1], [8], [9]], ["a", "a", "b", "b"]).predict([[7]])
+    array(['b'], dtype='<U1')
     """
 
     def __init__(
@@ -46,7 +67,7 @@ class KernelSVC(TableClassifier):
         self.memory_mb = memory_mb
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train. Sets `classes_`, `kernel_` (the fitted kernel) and `n_support_` (per class)."""
+        """Train a binary SVM for each pair of classes."""
         require_positive("width", self.width)
         require_positive("memory_mb", self.memory_mb)
         require_choice("solver", self.solver, SOLVERS)
