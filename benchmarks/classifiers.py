@@ -86,7 +86,7 @@ def our_run(name: str, data: Dataset) -> Run:
 
 
 def sklearn_run(data: Dataset) -> Run:
-    """Its forest gets numbers as they are, gaps included, and an indicator for each category."""
+    """Its forest gets numbers as they are, NaN included, and an indicator for each category."""
     columns = zip(data.values.T, data.levels, strict=True)
     X = np.column_stack([column[:, None] == np.arange(n) if n else column for column, n in columns])
     folds, predictions, start = folds_of(data), np.empty_like(data.y), time.process_time()
@@ -123,13 +123,13 @@ def compare(sets: dict[str, Dataset], jar: Path, each: bool) -> None:
             shares = [100 * np.mean(a == b) for a, b in pairs]
             figures.append([*shares, ours.size, other.size, ours.seconds, other.seconds])
         table = np.array(figures)
-        mean, gaps = table.mean(axis=0), table[:, 0] - table[:, 1]
+        mean, leads = table.mean(axis=0), table[:, 0] - table[:, 1]
         summary.append(
             [
                 f"`{name}`",
                 peer,
                 f"{mean[0]:.2f} / {mean[1]:.2f}",
-                f"{gaps.mean():+.2f} ± {gaps.std(ddof=1) / np.sqrt(len(gaps)):.2f}",
+                f"{leads.mean():+.2f} ± {leads.std(ddof=1) / np.sqrt(len(leads)):.2f}",
                 f"{mean[2]:.1f}",
                 f"{mean[3]:.1f} / {mean[4]:.1f}" if mean[3] else "",
                 f"{mean[6] / mean[5]:.0f}x",

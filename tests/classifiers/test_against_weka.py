@@ -42,7 +42,7 @@ REAL = {
 
 
 def bundled(name):
-    """One of scikit-learn's sets. The "mixed" form has every third column cut into categories, and gaps."""
+    """One of scikit-learn's sets. The "mixed" form has every third column cut into categories, and NaNs."""
     X, y = getattr(datasets, f"load_{name.split()[0]}")(return_X_y=True)
     levels = np.zeros(X.shape[1], np.int64)
     if name.endswith("mixed"):
@@ -80,17 +80,17 @@ def test_c45_has_the_size_and_the_errors_of_j48_on_every_set(cases):
 
 
 def test_ripper_is_as_accurate_and_as_short_as_jrip(cases):
-    gaps, ours, theirs = [], 0, 0
+    differences, ours, theirs = [], 0, 0
     for data, weka in cases:
         correct, models = cross_validate("ripper", data)
-        gaps.append((correct - weka[2]) / len(data.y))
+        differences.append((correct - weka[2]) / len(data.y))
         ours += np.mean([len(model.rules) for model in models])
         theirs += weka[3]
-    assert abs(np.mean(gaps)) < 0.02
+    assert abs(np.mean(differences)) < 0.02
     assert ours == pytest.approx(theirs, rel=0.15)
 
 
 @pytest.mark.parametrize(("name", "at"), [("naive_bayes", 4), ("ib1", 5)])
 def test_the_simple_classifiers_are_as_accurate_as_wekas(cases, name, at):
-    gaps = [(cross_validate(name, data)[0] - weka[at]) / len(data.y) for data, weka in cases]
-    assert np.mean(np.abs(gaps)) < 0.01
+    differences = [(cross_validate(name, data)[0] - weka[at]) / len(data.y) for data, weka in cases]
+    assert np.mean(np.abs(differences)) < 0.01

@@ -39,7 +39,7 @@ def test_c45_grows_quinlans_tree(golf):
     assert tree.counts[tree.feature < 0].tolist() == [[0, 4], [0, 3], [2, 0], [0, 2], [3, 0]]
 
 
-def test_c45_shares_out_a_row_with_a_gap():
+def test_c45_shares_out_a_row_with_a_missing_value():
     X = pd.DataFrame({"x": ["a"] * 6 + ["b"] * 2 + [None]})
     model = C45(prune=False).fit(X, [0] * 6 + [1] * 3)
     np.testing.assert_allclose(model.model_.counts, [[6, 3], [6, 0.75], [0, 2.25]])
@@ -101,7 +101,7 @@ def test_a_new_rule_is_pruned_for_precision_and_a_revised_one_for_accuracy(by_ac
     assert len(prune(rule, values, np.arange(11, dtype=np.uint32), np.arange(11) < 8, by_accuracy)) == length
 
 
-def test_naive_bayes_equals_scikit_learns_and_skips_gaps():
+def test_naive_bayes_equals_scikit_learns_and_skips_missing_values():
     X, y = load_wine(return_X_y=True)
     priors = (np.bincount(y) + 1) / (len(y) + 3)
     gapped = np.column_stack([np.full(len(y), np.nan), X[:, 1:]])
@@ -121,7 +121,7 @@ def test_ib1_equals_scikit_learns_nearest_neighbour_on_scaled_columns():
     np.testing.assert_array_equal(IB1().fit(X[::3], y[::3]).predict(X), peer.predict(X))
 
 
-def test_ib1_puts_a_gap_far_away_and_shares_ties():
+def test_ib1_puts_a_missing_value_far_away_and_shares_ties():
     model = IB1().fit([[0.0], [4], [10], [np.nan]], [0, 1, 2, 3])
     assert model.predict_proba([[2.0], [np.nan]]).tolist() == [[0.5, 0.5, 0, 0], [0, 1, 0, 0]]
 
@@ -134,7 +134,7 @@ def test_the_forest_gives_scikit_learns_probabilities_up_to_sampling_noise():
 
 
 @pytest.mark.parametrize("y", [[0, 0, 1, 0], [0, 1, 1, 1], [0, 0, 0, 1], [0, 1, 0, 1]])
-def test_the_forest_learns_where_gaps_belong(y):
+def test_the_forest_learns_where_missing_values_belong(y):
     X = np.repeat([[1.0], [2], [3], [np.nan]], 20, axis=0)
     model = RandomForest(10, random_state=0).fit(X, np.repeat(y, 20))
     assert model.predict_proba(X[::20])[:, 1].tolist() == y

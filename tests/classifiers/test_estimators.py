@@ -28,7 +28,7 @@ def test_scikit_learns_contract(name):
 
 
 @each_name
-def test_text_columns_gaps_and_new_categories(name):
+def test_text_columns_missing_values_and_new_categories(name):
     X = pd.DataFrame({"colour": ["red", "green", "blue"] * 20, "size": np.tile([1.0, 2, np.nan, 3], 15)})
     model = build(name).fit(X, np.where(X.colour == "green", "go", "stop"))
     new = pd.DataFrame({"colour": ["green", "red", "mauve", None], "size": [np.nan, 2, 2, np.nan]})

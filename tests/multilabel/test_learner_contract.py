@@ -61,7 +61,7 @@ def test_frames_lists_and_sparse_matrices_mean_the_same_as_arrays(learner, probl
     assert_allclose(learner.fit(sparse.csc_matrix(X), Y).decision_function(new), expected, atol=1e-8)
 
 
-def test_text_gaps_constant_columns_and_constant_labels(learner):
+def test_text_missing_values_constant_columns_and_constant_labels(learner):
     colour = np.tile(["red", "green", "blue"], 20)
     X = pd.DataFrame({"size": np.tile([0.1, 0.2, np.nan, 0.3], 15), "colour": colour, "one": 1, "no": np.nan})
     Y = np.column_stack([colour == "red", colour == "blue", np.ones(60), np.zeros(60)])

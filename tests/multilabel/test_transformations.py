@@ -89,7 +89,7 @@ def test_random_state_reaches_the_base(base, problem):
 
 
 @pytest.mark.parametrize("name", TRANSFORMATIONS)
-def test_gaps_are_filled_for_a_base_that_refuses_them(name, problem):
+def test_missing_values_are_filled_for_a_base_that_refuses_them(name, problem):
     X, Y, _ = problem
     gappy, filled = X.copy(), X.copy()
     gappy[:9, 0], filled[:9, 0] = np.nan, np.median(X[9:, 0])

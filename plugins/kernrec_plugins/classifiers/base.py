@@ -17,7 +17,7 @@ from kernrec_plugins.classifiers.training import Predictor, TrainingTable
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier of arrays, sparse matrices and DataFrames, which may hold text and gaps."""
+    """A classifier of arrays, sparse matrices and DataFrames, which may hold text and missing values."""
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the rows of `X` and their classes. One class is enough."""

@@ -51,7 +51,7 @@ def fit_c45(
 
 @compiled
 def _f(weight: float, whole: np.ndarray) -> float:
-    """w log2 w. Weights are whole numbers until a gap is met, and `whole` lists their values."""
+    """w log2 w. Weights are whole numbers until a missing value is met, and `whole` lists their values."""
     nearest = np.uint32(weight + 0.5)
     if abs(weight - nearest) < 1e-11:
         return whole[nearest]
@@ -68,7 +68,7 @@ def _nominal_test(
     min_rows: float,
     whole: np.ndarray,
 ) -> tuple[float, float, float]:
-    """The gain of one branch per category, the weight without gaps, and the sum of f over the branches."""
+    """The gain of one branch per category, the weight of known values, and the sum of f over the branches."""
     n_levels, n_classes = counts.shape
     counts.fill(0.0)
     for row in rows:
@@ -209,7 +209,7 @@ def _grow(
                     by_column[j], y, in_order[: len(rows)], weight_of, counts[:3], min_rows, whole
                 )
             gains[j] = gain / total
-            # Gaps count as one more branch in the split information.
+            # Missing values count as one more branch in the split information.
             ratios[j] = gain / (_f(total, whole) - branches - _f(total - known, whole))
         j = _choose(gains, ratios, levels, len(all_rows))
         if j < 0:

@@ -19,10 +19,24 @@ from kernrec_plugins.classifiers.training import Predictor, TrainingTable
 class IB1(BaseClassifier):
     """The class of the nearest training row.
 
-    The squared distance sums ((a - b) / training range)^2 over numeric columns, and 1 for each category
-    that differs. A gap is as far from the other value as the range allows. Rows that tie for nearest vote.
+    The squared distance sums ((a - b) / training range)^2 over numeric columns, and 1 for each category that
+    differs. A missing value is as far from the other value as the range allows. Rows that tie for nearest
+    vote.
 
-    Source: Aha, Kibler and Albert, "Instance-based learning algorithms", Machine Learning 6, 1991.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+
+    References
+    ----------
+    Aha, Kibler and Albert, "Instance-based learning algorithms", Machine Learning 6, 1991.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [8], [9]] * 5, ["low", "low", "high", "high"] * 5
+    >>> IB1().fit(X, y).predict([[0], [9]]).tolist()
+    ['low', 'high']
     """
 
     def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
@@ -33,9 +47,22 @@ class NaiveBayes(BaseClassifier):
     """Naive Bayes: P(class | x) is proportional to P(class) times the product of P(x_j | class).
 
     Numbers are normal within a class, with a deviation of at least a sixth of the mean step between the
-    column's distinct values. Counts of classes and categories start at 1. Gaps are skipped.
+    column's distinct values. Counts of classes and categories start at 1. Missing values are skipped.
 
-    Source: John and Langley, "Estimating continuous distributions in Bayesian classifiers", UAI 1995.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+
+    References
+    ----------
+    John and Langley, "Estimating continuous distributions in Bayesian classifiers", UAI 1995.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [8], [9]] * 5, ["low", "low", "high", "high"] * 5
+    >>> NaiveBayes().fit(X, y).predict([[0], [9]]).tolist()
+    ['low', 'high']
     """
 
     def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
@@ -45,15 +72,33 @@ class NaiveBayes(BaseClassifier):
 class C45(BaseClassifier):
     """A C4.5 decision tree: gain ratio, one branch per category, and error-based pruning.
 
-    A row with a gap goes down every branch, in proportion. Pruning can raise a subtree into its parent.
+    A row with a missing value goes down every branch, in proportion. Pruning can raise a subtree into its
+    parent.
 
-    Parameters:
-        confidence: of the error estimate used in pruning, up to 0.5. Smaller values prune more.
-        min_rows: at least two branches of a test must get this many rows.
-        prune: False keeps every subtree that lowers the training error.
+    Parameters
+    ----------
+    confidence : float, default=0.25
+        Of the error estimate used in pruning, up to 0.5. Smaller values prune more.
+    min_rows : int, default=2
+        At least two branches of a test must get this many rows.
+    prune : bool, default=True
+        False keeps every subtree that lowers the training error.
 
-    Source: Quinlan, "C4.5: Programs for Machine Learning", 1993, and "Improved use of continuous
-    attributes in C4.5", JAIR 4, 1996.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+
+    References
+    ----------
+    Quinlan, "C4.5: Programs for Machine Learning", 1993, and "Improved use of continuous attributes in C4.5",
+    JAIR 4, 1996.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [8], [9]] * 5, ["low", "low", "high", "high"] * 5
+    >>> C45().fit(X, y).predict([[0], [9]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, confidence: float = 0.25, min_rows: int = 2, prune: bool = True) -> None:
@@ -75,14 +120,32 @@ class Ripper(BaseClassifier):
     """RIPPER: an ordered list of rules, learned class by class from the rarest.
 
     Each rule is grown by FOIL's gain on two thirds of the rows and pruned on the rest. Description length
-    decides when to stop, which variant of a rule to keep, and which rules to drop. A gap meets no condition.
+    decides when to stop, which variant of a rule to keep, and which rules to drop. A missing value meets no
+    condition.
 
-    Parameters:
-        optimizations: how many times every rule is reconsidered.
-        min_rows: a condition must leave at least this many growing rows of the rule's class.
-        random_state: seeds the splits into growing and pruning rows.
+    Parameters
+    ----------
+    optimizations : int, default=2
+        How many times every rule is reconsidered.
+    min_rows : int, default=2
+        A condition must leave at least this many growing rows of the rule's class.
+    random_state : int, RandomState or None, default=None
+        Seeds the splits into growing and pruning rows.
 
-    Source: Cohen, "Fast effective rule induction", ICML 1995.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+
+    References
+    ----------
+    Cohen, "Fast effective rule induction", ICML 1995.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [8], [9]] * 5, ["low", "low", "high", "high"] * 5
+    >>> Ripper(random_state=0).fit(X, y).predict([[0], [9]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, optimizations: int = 2, min_rows: int = 2, random_state: Any = None) -> None:
@@ -102,14 +165,32 @@ class Ripper(BaseClassifier):
 class RandomForest(BaseClassifier):
     """A random forest: the mean vote of fully grown Gini trees, each on a bootstrap sample.
 
-    A categorical test sets one category against the rest. A numeric one learns which side gaps go to.
+    A categorical test sets one category against the rest. A numeric one learns which side missing values go
+    to.
 
-    Parameters:
-        n_estimators: the number of trees.
-        max_features: the columns tried at each node: "sqrt", "log2", a count, a share, or None for all.
-        random_state: seeds the samples of rows and columns.
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    max_features : str, int, float or None, default="sqrt"
+        The columns tried at each node: "sqrt", "log2", a count, a share, or None for all.
+    random_state : int, RandomState or None, default=None
+        Seeds the samples of rows and columns.
 
-    Source: Breiman, "Random forests", Machine Learning 45, 2001.
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+
+    References
+    ----------
+    Breiman, "Random forests", Machine Learning 45, 2001.
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [8], [9]] * 5, ["low", "low", "high", "high"] * 5
+    >>> RandomForest(random_state=0).fit(X, y).predict([[0], [9]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(
@@ -122,22 +203,24 @@ class RandomForest(BaseClassifier):
     def check_parameters(self) -> None:
         super().check_parameters()
         require_whole("n_estimators", self.n_estimators, 1)
-        self._n_tried(1)
-
-    def _n_tried(self, n_columns: int) -> int:
-        wanted: Any = self.max_features
-        if wanted is None:
-            return n_columns
-        if wanted in ("sqrt", "log2"):
-            return math.isqrt(n_columns) if wanted == "sqrt" else max(1, n_columns.bit_length() - 1)
-        if isinstance(wanted, int | np.integer) and not isinstance(wanted, bool) and wanted >= 1:
-            return min(int(wanted), n_columns)
-        if isinstance(wanted, float | np.floating) and 0 < wanted <= 1:
-            return max(1, int(wanted * n_columns))
-        raise InputError(
-            f"max_features cannot be {self.max_features!r}. "
-            "Give 'sqrt', 'log2', a number of columns, a share up to 1.0, or None for all."
-        )
+        columns_to_try(self.max_features, 1)
 
     def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
-        return fit_forest(table, y, n_classes, self.n_estimators, self._n_tried(len(table.levels)), seed)
+        n_tried = columns_to_try(self.max_features, len(table.levels))
+        return fit_forest(table, y, n_classes, self.n_estimators, n_tried, seed)
+
+
+def columns_to_try(wanted: Any, n_columns: int) -> int:
+    """The number of columns that a forest's `max_features` stands for."""
+    if wanted is None:
+        return n_columns
+    if wanted in ("sqrt", "log2"):
+        return math.isqrt(n_columns) if wanted == "sqrt" else max(1, n_columns.bit_length() - 1)
+    if isinstance(wanted, int | np.integer) and not isinstance(wanted, bool) and wanted >= 1:
+        return min(int(wanted), n_columns)
+    if isinstance(wanted, float | np.floating) and 0 < wanted <= 1:
+        return max(1, int(wanted * n_columns))
+    raise InputError(
+        f"max_features cannot be {wanted!r}. "
+        "Give 'sqrt', 'log2', a number of columns, a share up to 1.0, or None for all."
+    )

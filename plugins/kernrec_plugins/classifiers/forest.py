@@ -18,7 +18,7 @@ _COLUMN, _KIND, _THRESHOLD, _NEXT = range(4)
 # A leaf is (-1, class, share, 0). One that holds several classes chains further entries through _NEXT.
 _CLASS, _SHARE = _KIND, _THRESHOLD
 # The kinds of test: which values go left.
-_AT_MOST, _AT_MOST_OR_GAP, _EQUAL = range(3)
+_AT_MOST, _AT_MOST_OR_NAN, _EQUAL = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,17 +43,8 @@ def fit_forest(
 ) -> Forest:
     """Fully grown trees on bootstrap samples of the rows whose class in `y` is not -1."""
     y, n_classes, n_trees = table.checked(y, n_classes), int(n_classes), int(n_trees)
-    nodes = _grow(
-        table.by_column,
-        table.order,
-        table.rank,
-        table.levels,
-        y,
-        n_classes,
-        n_trees,
-        int(n_tried),
-        seeded(seed),
-    )
+    sorted_columns = table.by_column, table.order, table.rank, table.levels
+    nodes = _grow(*sorted_columns, y, n_classes, n_trees, int(n_tried), seeded(seed))
     return Forest(nodes.copy(), n_trees, n_classes, len(table.levels))
 
 
@@ -61,7 +52,7 @@ def fit_forest(
 def _goes_left(value: float, kind: float, threshold: float) -> bool:
     if kind == _EQUAL:
         return value == threshold
-    return (value <= threshold) | ((kind == _AT_MOST_OR_GAP) & np.isnan(value))
+    return (value <= threshold) | ((kind == _AT_MOST_OR_NAN) & np.isnan(value))
 
 
 @compiled
@@ -83,10 +74,10 @@ def _best_test(
     n_known = len(rows)
     while n_known and np.isnan(column[rows[n_known - 1]]):
         n_known -= 1
-    has_gaps = n_known < len(rows)
+    has_missing = n_known < len(rows)
     best_kind, best_at = -1, 0
-    # Rows join the left side one by one. A second sweep starts with the gaps there, by wrapping around.
-    for start in range(2 if has_gaps and not nominal else 1):
+    # Rows join the left side one by one. A second sweep starts with the NaNs there, by wrapping around.
+    for start in range(2 if has_missing and not nominal else 1):
         left.fill(0.0)
         size, left_squares, right_squares = 0.0, 0.0, squares
         for i in range(n_known - len(rows) if start else 0, min(n_known, len(rows) - 1 + nominal) - start):
@@ -101,9 +92,9 @@ def _best_test(
             rest = total - size
             if left_squares * rest + right_squares * size > to_beat * size * rest and rest > 0:
                 to_beat, best_at = (left_squares / size + right_squares / rest) * (1 + 1e-12), i
-                # Where training saw no gap, a later one follows the majority.
-                gaps_left = start == 1 or (not has_gaps and size > rest)
-                best_kind = _EQUAL if nominal else _AT_MOST_OR_GAP if gaps_left else _AT_MOST
+                # Where training saw no missing value, a later one follows the majority.
+                missing_left = start == 1 or (not has_missing and size > rest)
+                best_kind = _EQUAL if nominal else _AT_MOST_OR_NAN if missing_left else _AT_MOST
             if nominal:
                 left.fill(0.0)
                 size, left_squares, right_squares = 0.0, 0.0, squares

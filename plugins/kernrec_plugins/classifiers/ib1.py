@@ -53,7 +53,7 @@ def _vote(
             if levels[j]:
                 for i in range(len(y)):
                     distances[i] += 0.0 if column[i] == value else 1.0
-            elif np.isnan(value):  # a gap lies as far from the other value as the range allows
+            elif np.isnan(value):  # a missing value lies as far from the other value as the range allows
                 for i in range(len(y)):
                     far = 0.5 + abs(column[i] - 0.5)
                     distances[i] += 1.0 if np.isnan(far) else far * far

@@ -1,4 +1,4 @@
-"""Naive Bayes for tables that mix numbers, categories and gaps (John and Langley 1995)."""
+"""Naive Bayes for tables that mix numbers, categories and missing values (John and Langley 1995)."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Densities:
     levels: np.ndarray
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
-        """The posterior of each class. Gaps and new categories give no evidence."""
+        """The posterior of each class. Missing values and new categories give no evidence."""
         values = queries(values, len(self.levels))
         return _posterior(pinned(self.terms, np.float64), pinned(self.levels, np.int64), values)
 

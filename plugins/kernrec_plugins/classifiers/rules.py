@@ -1,6 +1,6 @@
 """Single rules: what they cover, and how RIPPER grows and prunes one (Cohen 1995).
 
-A rule is an array with one row per condition: (column, comparison, value). A gap meets no condition.
+A rule is an array with one row per condition: (column, comparison, value). A missing value meets none.
 """
 
 import numpy as np

@@ -19,7 +19,7 @@ class Predictor(Protocol):
 
 
 class TrainingTable:
-    """Feature values as in `Dataset`: a category is its index, a gap is NaN, and `levels` is 0 for numbers.
+    """Values as in `Dataset`: a category is its index, NaN is missing, and `levels` is 0 for numbers.
 
     A fit takes the table and a class index for each row. A row of class -1 is left out entirely,
     so folds and pairs of labels share one table and one sort.
@@ -48,7 +48,7 @@ class TrainingTable:
 
     @cached_property
     def order(self) -> np.ndarray:
-        """For each column, the rows by rising value. Gaps come last."""
+        """For each column, the rows by rising value. Missing values come last."""
         return np.argsort(self.by_column, axis=1, kind="stable").astype(np.uint32)
 
     @cached_property

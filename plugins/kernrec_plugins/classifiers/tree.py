@@ -49,7 +49,7 @@ class Tree:
         return self.nodes[:, COUNTS:]
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
-        """The class shares at each row's leaf. A gap or a new category takes every branch, by its weight."""
+        """The class shares at each row's leaf. A missing or new value takes every branch, by its weight."""
         return _descend(pinned(self.nodes, np.float64), queries(values, self.n_columns))
 
 
@@ -65,14 +65,14 @@ def _branch(value: float, threshold: float) -> int:
 def divide(
     node: np.ndarray, by_column: np.ndarray, rows: np.ndarray, weights: np.ndarray
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The rows and weights of each child. A row with a gap is shared out as the other rows are."""
+    """The rows and weights of each child. A row with a missing value is shared out as the other rows are."""
     column, threshold, n_children = by_column[int(node[FEATURE])], node[THRESHOLD], int(node[N_CHILDREN])
     sizes, shares = np.zeros(n_children, np.int64), np.zeros(n_children)
-    n_gaps, known = 0, 0.0
+    n_missing, known = 0, 0.0
     for i, row in enumerate(rows):
         child = _branch(column[row], threshold)
         if child < 0:
-            n_gaps += 1
+            n_missing += 1
         else:
             sizes[child] += 1
             shares[child] += weights[i]
@@ -80,7 +80,7 @@ def divide(
     parts = []
     for child in range(n_children):
         shares[child] = shares[child] / known if known > 0 else 1 / n_children
-        size = sizes[child] + (n_gaps if shares[child] > 0 else 0)
+        size = sizes[child] + (n_missing if shares[child] > 0 else 0)
         parts.append((np.empty(size, np.uint32), np.empty(size)))
         sizes[child] = 0
     for i, row in enumerate(rows):

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
 from kernrec_core.errors import InputError
@@ -88,3 +89,21 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
         tags.target_tags.single_output = tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
+
+
+class ProbabilisticLearner(MultiLabelLearner):
+    """A subclass writes `_fit` and `_probabilities`. A label's score is its probability minus 1/2."""
+
+    @abstractmethod
+    def _probabilities(self, X: Any) -> np.ndarray: ...
+
+    def _scores(self, X: Any) -> np.ndarray:
+        return self._probabilities(X) - 0.5
+
+    def _has_probabilities(self) -> bool:
+        return True
+
+    @available_if(lambda learner: learner._has_probabilities())
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each label, as a (rows, labels) array."""
+        return self._probabilities(self._rows(X))

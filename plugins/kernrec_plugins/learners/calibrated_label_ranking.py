@@ -18,14 +18,35 @@ class CalibratedLabelRanking(Transformation):
     pair's model is trained on the rows that separate the pair; a pair that no row separates is a draw.
     With q labels, score_k = (votes for k - votes for the calibration label) / (q + 1).
 
-    Parameters:
-        base: a classifier's component name, or any scikit-learn classifier.
-        base_params: parameters for the base, such as `{"n_estimators": 10}`.
-        voting: "hard" gives each model one vote and breaks ties by probabilities; "soft" sums probabilities.
-        at_least_one: give an empty set its top-scoring label.
-        random_state: seeds each base classifier that has no seed of its own.
+    Parameters
+    ----------
+    base : str or classifier, default="random_forest"
+        A classifier's component name, or any scikit-learn classifier.
+    base_params : dict, optional
+        Parameters for the base, such as `{"n_estimators": 10}`.
+    voting : {"hard", "soft"}, default="hard"
+        "hard" gives each model one vote and breaks ties by probabilities; "soft" sums probabilities.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds each base classifier that has no seed of its own.
 
-    Source: Fürnkranz, Hüllermeier, Loza Mencía and Brinker, Machine Learning 73(2), 2008.
+    Attributes
+    ----------
+    pairs_ : list of tuple
+        The pairs of labels. The calibration label comes last.
+    estimators_ : list
+        A model for each pair.
+
+    References
+    ----------
+    Fürnkranz, Hüllermeier, Loza Mencía and Brinker, Machine Learning 73(2), 2008.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> CalibratedLabelRanking("c45").fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(

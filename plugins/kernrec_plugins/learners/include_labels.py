@@ -4,30 +4,47 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.metaestimators import available_if
 
 from kernrec_core.data.columns import MAX_DENSE_CELLS
 from kernrec_core.errors import InputError
 from kernrec_plugins.learners.base_models import class_probabilities
-from kernrec_plugins.learners.transformation import Transformation, base_has_probabilities
+from kernrec_plugins.learners.transformation import ProbabilisticTransformation
 
 _BLOCK_CELLS = 2**22
 
 
-class IncludeLabels(Transformation):
+class IncludeLabels(ProbabilisticTransformation):
     """Include-labels classifier: one two-class model of (row, label) pairs.
 
     Each row is repeated for every label, which is named by added 0/1 columns.
     score_k(x) = P(relevant | x, k) - 1/2. The base must be able to learn interactions: a linear one
     ranks the labels in the same order for every row. A label that never varies in training keeps its value.
 
-    Parameters:
-        base: a classifier's component name, or any scikit-learn classifier.
-        base_params: parameters for the base, such as `{"n_estimators": 10}`.
-        at_least_one: give an empty set its top-scoring label.
-        random_state: seeds each base classifier that has no seed of its own.
+    Parameters
+    ----------
+    base : str or classifier, default="random_forest"
+        A classifier's component name, or any scikit-learn classifier.
+    base_params : dict, optional
+        Parameters for the base, such as `{"n_estimators": 10}`.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds each base classifier that has no seed of its own.
 
-    Source: Tsoumakas and Katakis, Multi-label classification: an overview, 2007.
+    Attributes
+    ----------
+    estimator_ : object
+        The model of (row, label) pairs.
+
+    References
+    ----------
+    Tsoumakas and Katakis, Multi-label classification: an overview, 2007.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> IncludeLabels("ib1").fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def _fit(self, X: Any, Y: np.ndarray) -> None:
@@ -43,20 +60,12 @@ class IncludeLabels(Transformation):
         trainer = self._trainer(_with_each_label(X, n_labels), levels)
         self.estimator_ = trainer.fit(np.where(self._varies, Y, -1).ravel())
 
-    def _scores(self, X: Any) -> np.ndarray:
-        return self._probabilities(X) - 0.5
-
     def _probabilities(self, X: Any) -> np.ndarray:
         n_labels = len(self.classes_)
         step = max(64, _BLOCK_CELLS // (n_labels * (X.shape[1] + n_labels)))
         blocks = (_with_each_label(X[start : start + step], n_labels) for start in range(0, X.shape[0], step))
         of_pairs = np.vstack([class_probabilities(self.estimator_, block) for block in blocks])
         return np.where(self._varies, of_pairs[:, 1].reshape(-1, n_labels), self._usual)
-
-    @available_if(base_has_probabilities)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each label, as a (rows, labels) array."""
-        return self._probabilities(self._rows(X))
 
 
 def _with_each_label(X: Any, n_labels: int) -> Any:

@@ -78,13 +78,13 @@ class Features:
 
     @classmethod
     def as_given(cls, X: Any) -> tuple["Features", np.ndarray]:
-        """Like `learn`, for a method that handles categories and gaps itself."""
+        """Like `learn`, for a method that handles categories and missing values itself."""
         require_dense_fits(X)
         columns, values = Columns.learn(X)
         return cls(columns, levels=columns.levels), values
 
     @classmethod
-    def learn(cls, X: Any, *, keep_gaps: bool, keep_sparse: bool, scale: bool) -> tuple["Features", Any]:
+    def learn(cls, X: Any, *, keep_missing: bool, keep_sparse: bool, scale: bool) -> tuple["Features", Any]:
         """The mapping, and `X` as it maps it."""
         if keep_sparse and not scale and _is_complete_sparse(X):
             return cls(None), _as_csr(X)
@@ -97,7 +97,7 @@ class Features:
             numeric = np.flatnonzero(levels == 0)
             numbers = values[:, numeric]
             indicators = Encoder.learn(values[:, levels > 0], levels[levels > 0])
-        if not keep_gaps:
+        if not keep_missing:
             fill = _medians(numbers)
         if scale:
             low = np.nan_to_num(np.fmin.reduce(numbers))
@@ -112,7 +112,7 @@ class Features:
         rows = _as_csr(X if sparse.issparse(X) else Columns.learn(X)[1])
         if not np.isfinite(rows.data).all():
             raise InputError(
-                "X holds a gap or infinity, and a model of complete sparse rows has nothing to put there. "
+                "X holds NaN or infinity, and a model of complete sparse rows has nothing to put there. "
                 "Replace it with a number, or fit on dense rows."
             )
         return rows

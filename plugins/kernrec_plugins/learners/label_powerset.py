@@ -4,25 +4,44 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.utils.metaestimators import available_if
 
 from kernrec_plugins.learners.base_models import class_probabilities, gives_probabilities
-from kernrec_plugins.learners.transformation import Transformation, base_has_probabilities
+from kernrec_plugins.learners.transformation import ProbabilisticTransformation
 
 
-class LabelPowerset(Transformation):
+class LabelPowerset(ProbabilisticTransformation):
     """Label powerset: one model whose classes are the label sets seen in training.
 
     It predicts the most probable set. With p_k the total probability of the sets that hold label k,
     score_k = p_k inside the predicted set and p_k - 1 outside it, so the set leads the ranking.
 
-    Parameters:
-        base: a classifier's component name, or any scikit-learn classifier.
-        base_params: parameters for the base, such as `{"n_estimators": 10}`.
-        at_least_one: give an empty set its top-scoring label.
-        random_state: seeds each base classifier that has no seed of its own.
+    Parameters
+    ----------
+    base : str or classifier, default="random_forest"
+        A classifier's component name, or any scikit-learn classifier.
+    base_params : dict, optional
+        Parameters for the base, such as `{"n_estimators": 10}`.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds each base classifier that has no seed of its own.
 
-    Source: Tsoumakas and Katakis, Multi-label classification: an overview, 2007.
+    Attributes
+    ----------
+    label_sets_ : ndarray of shape (n_sets, n_labels)
+        The distinct label sets.
+    estimator_ : object
+        The model of their positions.
+
+    References
+    ----------
+    Tsoumakas and Katakis, Multi-label classification: an overview, 2007.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> LabelPowerset("c45").fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def _fit(self, X: Any, Y: np.ndarray) -> None:
@@ -43,7 +62,5 @@ class LabelPowerset(Transformation):
     def _set_probabilities(self, X: Any) -> np.ndarray:
         return class_probabilities(self.estimator_, X, len(self.label_sets_))
 
-    @available_if(base_has_probabilities)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The total probability of the sets that hold each label, as a (rows, labels) array."""
-        return np.minimum(self._set_probabilities(self._rows(X)) @ self.label_sets_, 1)
+    def _probabilities(self, X: Any) -> np.ndarray:
+        return np.minimum(self._set_probabilities(X) @ self.label_sets_, 1)

@@ -5,25 +5,45 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.parameters import require_choice, require_positive, require_whole
-from kernrec_plugins.learners.base import MultiLabelLearner
+from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.neighbours import Neighbours
 
 
-class MLkNN(MultiLabelLearner):
+class MLkNN(ProbabilisticLearner):
     """ML-kNN: Bayes' rule on how many of a row's k nearest neighbours carry each label.
 
     With c that count, P(label | c) is proportional to P(label) P(c | label). Both factors are smoothed
     frequencies among the training rows, where no row is its own neighbour, even if it has duplicates.
     score = P(label | c) - 1/2. Distances are Euclidean, and a tie goes to the earlier training row.
 
-    Parameters:
-        k: the number of neighbours; at most one fewer than the training rows are used.
-        smoothing: added to every count. 1 is Laplace's rule.
-        scale: map each numeric column to [0, 1] by its training range.
-        at_least_one: give an empty set its top-scoring label.
+    Parameters
+    ----------
+    k : int, default=5
+        The number of neighbours; at most one fewer than the training rows are used.
+    smoothing : float, default=1.0
+        Added to every count. 1 is Laplace's rule.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
 
-    Source: Zhang and Zhou, Pattern Recognition 40(7), 2007.
+    Attributes
+    ----------
+    k_ : int
+        The number of neighbours used.
+    posterior_ : ndarray of shape (k_ + 1, n_labels)
+        P(label | c).
+
+    References
+    ----------
+    Zhang and Zhou, Pattern Recognition 40(7), 2007.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> MLkNN(k=3).fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(
@@ -41,7 +61,7 @@ class MLkNN(MultiLabelLearner):
         require_choice("scale", self.scale, (False, True))
 
     def _learn_features(self, X: Any) -> tuple[Features, Any]:
-        return Features.learn(X, keep_gaps=False, keep_sparse=True, scale=self.scale)
+        return Features.learn(X, keep_missing=False, keep_sparse=True, scale=self.scale)
 
     def _fit(self, X: Any, Y: np.ndarray) -> None:
         n_rows, n_labels = Y.shape
@@ -55,15 +75,7 @@ class MLkNN(MultiLabelLearner):
             seen = tally.reshape(-1, n_labels) + self.smoothing
             prior = (has.sum(axis=0) + self.smoothing) / (n_rows + 2 * self.smoothing)
             joint.append(prior * seen / seen.sum(axis=0))
-        #: P(label | count), as a (k + 1, labels) array.
         self.posterior_ = joint[0] / (joint[0] + joint[1])
-
-    def _scores(self, X: Any) -> np.ndarray:
-        return self._probabilities(X) - 0.5
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each label, as a (rows, labels) array."""
-        return self._probabilities(self._rows(X))
 
     def _probabilities(self, X: Any) -> np.ndarray:
         counts = self._labels[self._neighbours.of(X, self.k_)].sum(axis=1)

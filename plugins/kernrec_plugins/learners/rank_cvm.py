@@ -76,7 +76,7 @@ class CoreVectorMachine(MultiLabelLearner):
         return copy.deepcopy(Candidate.of(self.kernel).kernel)
 
     def _learn_features(self, X: Any) -> tuple[Features, Any]:
-        return Features.learn(X, keep_gaps=False, keep_sparse=False, scale=self.scale)
+        return Features.learn(X, keep_missing=False, keep_sparse=False, scale=self.scale)
 
     @abstractmethod
     def _dual(self, gram: Gram, Y: np.ndarray) -> Dual: ...
@@ -132,18 +132,49 @@ class RankCVMz(CoreVectorMachine):
 
     d_ik is the number of labels on k's side of row i, over C. score_k = (f_k - f_0) / rho.
 
-    Parameters:
-        C: the cost of slack.
-        gamma: in exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
-        kernel: any positive definite kernel, as a name, `{name: parameters}` or an object.
-        scale: map each numeric column to [0, 1] by its training range.
-        solver: "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
-        tol: the relative duality gap at which to stop.
-        max_iter: the most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
-        at_least_one: give an empty set its top-scoring label.
-        random_state: seeds the order of coordinate descent.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack.
+    gamma : float, optional
+        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
+    kernel : str, dict or Kernel, default="rbf"
+        Any positive definite kernel, as a name, `{name: parameters}` or an object.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
+    solver : {"coordinate", "frank_wolfe"}, default="coordinate"
+        "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
+    tol : float, default=0.001
+        The relative duality gap at which to stop.
+    max_iter : int, optional
+        The most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds the order of coordinate descent.
 
-    Source: a reconstruction of Xu, Pattern Recognition 47, 2014. The weights d are an assumption.
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that are support vectors.
+    dual_coef_ : ndarray of shape (n_support, n_labels)
+        Their coefficients in each label's score.
+    alpha_ : ndarray
+        The dual variables.
+    rho_, dual_objective_, gap_ : float
+        The margin, a'Ha / 2 and the relative duality gap.
+    n_iter_ : int
+        The passes made.
+
+    References
+    ----------
+    A reconstruction of Xu, Pattern Recognition 47, 2014. The weights d are an assumption.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> RankCVMz(C=2).fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def _dual(self, gram: Gram, Y: np.ndarray) -> Dual:
@@ -169,18 +200,51 @@ class RankCVM(CoreVectorMachine):
     d_i is the number of such pairs in row i, over C. score_k = f_k / rho. The scores only rank: the set
     holds the labels above `thresholds(X)`, a linear function of the scores fitted by ridge regression.
 
-    Parameters:
-        C: the cost of slack.
-        gamma: in exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
-        kernel: any positive definite kernel, as a name, `{name: parameters}` or an object.
-        scale: map each numeric column to [0, 1] by its training range.
-        solver: "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
-        tol: the relative duality gap at which to stop.
-        max_iter: the most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
-        at_least_one: give an empty set its top-scoring label.
-        random_state: seeds the order of coordinate descent.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack.
+    gamma : float, optional
+        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
+    kernel : str, dict or Kernel, default="rbf"
+        Any positive definite kernel, as a name, `{name: parameters}` or an object.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
+    solver : {"coordinate", "frank_wolfe"}, default="coordinate"
+        "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
+    tol : float, default=0.001
+        The relative duality gap at which to stop.
+    max_iter : int, optional
+        The most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds the order of coordinate descent.
 
-    Source: a reconstruction from Xu, Pattern Recognition 47, 2014. The weights d are an assumption.
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that are support vectors.
+    dual_coef_ : ndarray of shape (n_support, n_labels)
+        Their coefficients in each label's score.
+    alpha_ : ndarray
+        The dual variables.
+    rho_, dual_objective_, gap_ : float
+        The margin, a'Ha / 2 and the relative duality gap.
+    n_iter_ : int
+        The passes made.
+    threshold_coef_, threshold_intercept_ : ndarray, float
+        The threshold's linear model.
+
+    References
+    ----------
+    A reconstruction from Xu, Pattern Recognition 47, 2014. The weights d are an assumption.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> RankCVM(C=2).fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def thresholds(self, X: Any) -> np.ndarray:

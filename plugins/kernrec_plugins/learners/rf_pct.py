@@ -1,6 +1,5 @@
 """Random forest of predictive clustering trees."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,27 +8,49 @@ from sklearn.ensemble import RandomForestRegressor
 
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.learners.base import MultiLabelLearner
+from kernrec_plugins.classifiers.estimators import columns_to_try
+from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 
 
-class RandomForestPCT(MultiLabelLearner):
+class RandomForestPCT(ProbabilisticLearner):
     """RF-PCT: a random forest whose trees each predict all labels at once.
 
     A split minimises the labels' summed variance, which for 0/1 labels is half their summed Gini index,
     and a leaf holds their frequencies. That is a multi-output regression tree, so scikit-learn grows it.
     score = the mean frequency over the trees - 1/2.
 
-    Parameters:
-        n_estimators: the number of trees.
-        max_features: the columns tried at each split: "sqrt", "log2", a count, a share, or None for all.
-        min_samples_leaf: the fewest rows in a leaf.
-        max_depth: the deepest level, or None for no limit.
-        at_least_one: give an empty set its top-scoring label.
-        n_jobs: threads for fitting; -1 uses every core.
-        random_state: seeds the samples of rows and columns.
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees.
+    max_features : str, int, float or None, default="sqrt"
+        The columns tried at each split: "sqrt", "log2", a count, a share, or None for all.
+    min_samples_leaf : int, default=1
+        The fewest rows in a leaf.
+    max_depth : int, optional
+        The deepest level, or None for no limit.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    n_jobs : int, optional
+        Threads for fitting; -1 uses every core.
+    random_state : int, RandomState or None, default=0
+        Seeds the samples of rows and columns.
 
-    Source: Kocev, Vens, Struyf and Džeroski, Ensembles of multi-objective decision trees, ECML 2007.
+    Attributes
+    ----------
+    forest_ : RandomForestRegressor
+        The fitted trees.
+
+    References
+    ----------
+    Kocev, Vens, Struyf and Džeroski, Ensembles of multi-objective decision trees, ECML 2007.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> RandomForestPCT(n_estimators=5).fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(
@@ -59,15 +80,10 @@ class RandomForestPCT(MultiLabelLearner):
             require_whole("max_depth", self.max_depth, 1)
         if self.n_jobs not in (None, -1):
             require_whole("n_jobs", self.n_jobs, 1)
-        tried = self.max_features
-        is_amount = isinstance(tried, Real) and tried > 0 and (tried <= 1 or isinstance(tried, Integral))
-        if not (is_amount or tried in ("sqrt", "log2", None)):
-            raise InputError(
-                f"max_features must be 'sqrt', 'log2', a count, a share up to 1, or None, not {tried!r}."
-            )
+        columns_to_try(self.max_features, 1)
 
     def _learn_features(self, X: Any) -> tuple[Features, Any]:
-        return Features.learn(X, keep_gaps=True, keep_sparse=True, scale=False)
+        return Features.learn(X, keep_missing=True, keep_sparse=True, scale=False)
 
     def _fit(self, X: Any, Y: np.ndarray) -> None:
         settings = self.get_params()
@@ -78,16 +94,9 @@ class RandomForestPCT(MultiLabelLearner):
         # Threads would add up the trees in any order, and the last digit can decide a tie.
         self.forest_.set_params(n_jobs=None)
 
-    def _scores(self, X: Any) -> np.ndarray:
-        return self._probabilities(X) - 0.5
-
     def _probabilities(self, X: Any) -> np.ndarray:
         _require_float32(X)
         return self.forest_.predict(X).reshape(X.shape[0], -1)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each label, as a (rows, labels) array."""
-        return self._probabilities(self._rows(X))
 
 
 def _require_float32(X: Any) -> None:

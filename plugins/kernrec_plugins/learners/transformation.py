@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state, get_tags
 
 from kernrec_core.catalog import component
 from kernrec_core.errors import InputError, suggest
-from kernrec_plugins.learners.base import MultiLabelLearner
+from kernrec_plugins.learners.base import MultiLabelLearner, ProbabilisticLearner
 from kernrec_plugins.learners.base_models import Trainer, gives_probabilities, takes_prepared_tables
 from kernrec_plugins.learners.inputs import Features
 
@@ -70,12 +70,14 @@ class Transformation(MultiLabelLearner):
         if takes_prepared_tables(base):
             return Features.as_given(X)
         accepts = get_tags(base).input_tags
-        return Features.learn(X, keep_gaps=accepts.allow_nan, keep_sparse=accepts.sparse, scale=False)
+        return Features.learn(X, keep_missing=accepts.allow_nan, keep_sparse=accepts.sparse, scale=False)
 
     def _trainer(self, X: Any, levels: np.ndarray | None) -> Trainer:
         return Trainer(self._new_base(), X, levels, check_random_state(self.random_state))
 
 
-def base_has_probabilities(learner: Transformation) -> bool:
-    """Whether `predict_proba` can be offered."""
-    return gives_probabilities(learner._new_base())
+class ProbabilisticTransformation(Transformation, ProbabilisticLearner):
+    """A transformation that offers `predict_proba` if its base does."""
+
+    def _has_probabilities(self) -> bool:
+        return gives_probabilities(self._new_base())

@@ -44,9 +44,9 @@ class ContingencySelector(ScoringSelector):
         cells = (starts[:, None] + bins) * len(class_sizes) + y
         counts = np.bincount(cells[known], minlength=sizes.sum() * len(class_sizes)).reshape(sizes.sum(), -1)
         share = counts.sum(axis=1, keepdims=True) / np.repeat(known.sum(axis=1).clip(1), sizes)[:, None]
-        # As in Weka, rows with a gap are spread over the column's values in proportion.
-        gaps = class_sizes - np.add.reduceat(counts, starts)
-        observed = (counts + share * np.repeat(gaps, sizes, axis=0)) / len(y)
+        # As in Weka, rows with a missing value are spread over the column's values in proportion.
+        missing = class_sizes - np.add.reduceat(counts, starts)
+        observed = (counts + share * np.repeat(missing, sizes, axis=0)) / len(y)
         expected = share * class_sizes / len(y)
         with np.errstate(invalid="ignore"):  # an empty cell gives 0 / 0, and counts for nothing
             terms = np.where(expected > 0, self._cell_scores(observed, expected, len(y)), 0)
@@ -60,12 +60,29 @@ class InformationGain(ContingencySelector):
 
     Numeric columns are first cut into intervals by Fayyad and Irani's rule. One that earns no cut scores 0.
 
-    Parameters:
-        k: keep at most this many columns, the best first.
-        threshold: keep columns that score above it. With neither this nor `k`, those above 0 are kept.
-        strategy: "per_label" averages the scores over the labels; "powerset" makes each label set a class.
+    Parameters
+    ----------
+    k : int, optional
+        Keep at most this many columns, the best first.
+    threshold : float, optional
+        Keep columns that score above it. With neither this nor `k`, those above 0 are kept.
+    strategy : {"per_label", "powerset"}, default="per_label"
+        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
 
-    Source: Yang and Pedersen, ICML 1997.
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Each column's score.
+
+    References
+    ----------
+    Yang and Pedersen, ICML 1997.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 5], [1, 6], [8, 5], [9, 6]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> InformationGain().fit(X, Y).get_support().tolist()
+    [True, False]
     """
 
     def _cell_scores(self, observed: np.ndarray, expected: np.ndarray, n_rows: int) -> np.ndarray:
@@ -77,12 +94,29 @@ class ChiSquared(ContingencySelector):
 
     Numeric columns are first cut into intervals by Fayyad and Irani's rule. One that earns no cut scores 0.
 
-    Parameters:
-        k: keep at most this many columns, the best first.
-        threshold: keep columns that score above it. With neither this nor `k`, those above 0 are kept.
-        strategy: "per_label" averages the scores over the labels; "powerset" makes each label set a class.
+    Parameters
+    ----------
+    k : int, optional
+        Keep at most this many columns, the best first.
+    threshold : float, optional
+        Keep columns that score above it. With neither this nor `k`, those above 0 are kept.
+    strategy : {"per_label", "powerset"}, default="per_label"
+        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
 
-    Source: Yang and Pedersen, ICML 1997.
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Each column's score.
+
+    References
+    ----------
+    Yang and Pedersen, ICML 1997.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 5], [1, 6], [8, 5], [9, 6]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> ChiSquared().fit(X, Y).get_support().tolist()
+    [True, False]
     """
 
     def _cell_scores(self, observed: np.ndarray, expected: np.ndarray, n_rows: int) -> np.ndarray:

@@ -8,9 +8,9 @@ from kernrec_core.compilation import compiled
 
 
 def discretise(values: np.ndarray, order: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The interval, from 0, that each value falls in; -1 for a gap.
+    """The interval, from 0, that each value falls in; -1 for a missing value.
 
-    `values` is (columns, rows), and `order` sorts each column with its gaps last. A range of values is
+    `values` is (columns, rows), and `order` sorts each column with NaN last. A range of values is
     cut where the class entropy is least, for as long as the gain pays for describing the cut.
     """
     counts = np.arange(len(y) + 1)

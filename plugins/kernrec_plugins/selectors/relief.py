@@ -23,13 +23,31 @@ class ReliefF(ScoringSelector):
     the share of them in another category. Nearness is the sum of all columns' differences. Every row is
     used, so nothing is random and the cost grows with the square of the rows.
 
-    Parameters:
-        k: keep at most this many columns, the best first.
-        threshold: keep columns that score above it. With neither this nor `k`, those above the mean score.
-        strategy: "per_label" averages the scores over the labels; "powerset" makes each label set a class.
-        n_neighbors: the nearest rows taken from each class, or as many as it has.
+    Parameters
+    ----------
+    k : int, optional
+        Keep at most this many columns, the best first.
+    threshold : float, optional
+        Keep columns that score above it. With neither this nor `k`, those above the mean score.
+    strategy : {"per_label", "powerset"}, default="per_label"
+        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
+    n_neighbors : int, default=10
+        The nearest rows taken from each class, or as many as it has.
 
-    Source: Kononenko, ECML 1994. Gaps count as they do in Weka, except that a constant column scores 0.
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Each column's score.
+
+    References
+    ----------
+    Kononenko, ECML 1994. Missing values count as they do in Weka, except that a constant column scores 0.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 5], [1, 6], [8, 5], [9, 6]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> ReliefF(k=1).fit(X, Y).get_support().tolist()
+    [True, False]
     """
 
     def __init__(
@@ -63,48 +81,48 @@ class ReliefF(ScoringSelector):
             levels > 0, values, (values / 2 - low / 2) / np.where(varies, high / 2 - low / 2, 1)
         )
         scaled, levels = np.ascontiguousarray(scaled[:, varies]), levels[varies]
-        gap_difference = np.where(levels > 0, 1 - 1 / levels.clip(1), 0.0)
+        nan_difference = np.where(levels > 0, 1 - 1 / levels.clip(1), 0.0)
         complete = not np.isnan(scaled).any()
         class_sizes = np.array([np.bincount(target, minlength=targets.max() + 1) for target in targets])
 
         totals, step = np.zeros(scaled.shape[1]), max(1, _BLOCK_CELLS // n_rows)
         for start in range(0, n_rows, step):
             distances = np.empty((min(step, n_rows - start), n_rows))
-            _fill_distances(scaled, gap_difference, complete, start, distances)
+            _fill_distances(scaled, nan_difference, complete, start, distances)
             nearest_first = np.argsort(distances, axis=1, kind="stable")
             weights = _neighbour_weights(nearest_first, start, targets, class_sizes, int(self.n_neighbors))
-            _add_differences(scaled, gap_difference, start, weights, totals)
+            _add_differences(scaled, nan_difference, start, weights, totals)
         scores = np.zeros(len(varies))
         scores[varies] = totals / targets.size
         return scores
 
 
 @compiled
-def _difference(a: float, b: float, gap_difference: float) -> float:
-    """From 0 to 1. `gap_difference` is 1 - 1 / categories, and so 0 for a numeric column."""
+def _difference(a: float, b: float, nan_difference: float) -> float:
+    """From 0 to 1. `nan_difference` is 1 - 1 / categories, and so 0 for a numeric column."""
     if not (math.isnan(a) or math.isnan(b)):
         return min(abs(a - b), 1.0)
-    if gap_difference > 0:
-        return gap_difference
+    if nan_difference > 0:
+        return nan_difference
     known = b if math.isnan(a) else a
     return 1.0 if math.isnan(known) else max(known, 1.0 - known)
 
 
 @compiled_sums
 def _fill_distances(
-    X: np.ndarray, gap_difference: np.ndarray, complete: bool, start: int, distances: np.ndarray
+    X: np.ndarray, nan_difference: np.ndarray, complete: bool, start: int, distances: np.ndarray
 ) -> None:
     for i in range(len(distances)):
         row = X[start + i]
         for other in range(len(X)):
             total, other_row = 0.0, X[other]
-            if complete:  # without the tests for gaps, the loop vectorises
+            if complete:  # without the tests for missing values, the loop vectorises
                 for j in range(len(row)):
                     apart = abs(row[j] - other_row[j])
                     total += apart if apart < 1.0 else 1.0
             else:
                 for j in range(len(row)):
-                    total += _difference(row[j], other_row[j], gap_difference[j])
+                    total += _difference(row[j], other_row[j], nan_difference[j])
             distances[i, other] = total
 
 
@@ -136,11 +154,11 @@ def _neighbour_weights(
 
 @compiled
 def _add_differences(
-    X: np.ndarray, gap_difference: np.ndarray, start: int, weights: np.ndarray, totals: np.ndarray
+    X: np.ndarray, nan_difference: np.ndarray, start: int, weights: np.ndarray, totals: np.ndarray
 ) -> None:
     for i in range(len(weights)):
         for other in range(len(X)):
             weight = weights[i, other]
             if weight != 0:
                 for j in range(len(totals)):
-                    totals[j] += weight * _difference(X[start + i, j], X[other, j], gap_difference[j])
+                    totals[j] += weight * _difference(X[start + i, j], X[other, j], nan_difference[j])
