@@ -25,6 +25,26 @@ def bundled(load):
     return scale(X)[order], y[order]
 
 
+def overlapping_classes():
+    """No hyperplane separates them, so a linear SVM's steps grow in proportion to C."""
+    y = np.repeat([0, 1], 150)
+    return scale(np.random.default_rng(0).normal(size=(300, 8)) + 0.5 * y[:, None]), y
+
+
+def rare_class():
+    """Long-tailed columns that say so little about 1.5% of the rows that the best SVM is nearly constant."""
+    rng, y = np.random.default_rng(2), np.repeat([0, 1], [1182, 18])
+    X = rng.lognormal(size=(1200, 1)) * rng.lognormal(sigma=0.4, size=(1200, 12))
+    return scale(X * (1 + y[:, None])), y
+
+
+@pytest.fixture
+def table(request):
+    """A made-up table, or a real one by its name, which skips the test if the real ones are absent."""
+    source = request.param
+    return source() if callable(source) else request.getfixturevalue("problem")(source, max_rows=2000)
+
+
 def fitted(name, X, **params):
     return component("kernels", name, **params).fit(X)
 
@@ -80,8 +100,9 @@ def test_auc_matches_libsvm_on_real_data(problem, name, kernel):
     assert our_auc(*setting) == pytest.approx(libsvm_auc(*setting), abs=0.002)
 
 
-def test_large_C_is_not_ruined_by_the_cap(problem):
-    X, y = problem("diabetes")
+@pytest.mark.parametrize("table", [overlapping_classes, "diabetes"], indirect=True)
+def test_large_C_is_not_ruined_by_the_cap(table):
+    X, y = table
     setting = fitted("linear", X), X, y, 1000.0, five_folds(y)[:2]
     assert our_auc(*setting) == pytest.approx(libsvm_auc(*setting, tol=1e-4), abs=0.002)
 
@@ -94,9 +115,9 @@ def test_a_capped_fit_is_reported(monkeypatch):
         KernelSVC("linear", C=1000).fit(X, y)
 
 
-@pytest.mark.parametrize("name", ["pc2", "mc1"])
-def test_near_tied_decision_values_are_put_in_order(problem, name):
-    X, y = problem(name, max_rows=2000)
+@pytest.mark.parametrize("table", [rare_class, "pc2", "mc1"], indirect=True)
+def test_near_tied_decision_values_are_put_in_order(table):
+    X, y = table
     setting = fitted("rbf", X, width=4), X, y, 1.0, five_folds(y)
     assert our_auc(*setting) == pytest.approx(libsvm_auc(*setting), abs=0.002)
 
@@ -116,11 +137,29 @@ def test_a_polynomial_with_huge_values_keeps_its_small_ones():
     np.testing.assert_allclose(GramBuilder(X).build(kernel), kernel(X, X), rtol=1e-6, atol=1e-6)
 
 
-def test_linear_with_large_C_does_less_work_than_plain_smo(problem):
-    X, y = problem("credit-a")
+@pytest.mark.parametrize("table", [overlapping_classes, "credit-a"], indirect=True)
+def test_linear_with_large_C_does_less_work_than_plain_smo(table):
+    X, y = table
     kernel = fitted("linear", X)
     plain_steps = SVC(kernel="precomputed", C=100, shrinking=False).fit(kernel(X, X), y).n_iter_[0]
-    assert train(GramBuilder(X).build(kernel), class_starts(y), [100]).work.sum() < plain_steps * len(y)
+    assert train(GramBuilder(X).build(kernel), class_starts(y), [100]).work.sum() < plain_steps * len(y) / 2
+
+
+def test_a_large_C_is_reached_with_less_work_than_from_zero():
+    X, y = overlapping_classes()
+    gram = GramBuilder(X).build(fitted("linear", X))
+    from_zero = smo.solve_binary(gram, 1 - 2.0 * y, np.full(len(y), 1000.0))[2]
+    assert train(gram, class_starts(y), [1000]).work.sum() < from_zero / 2
+
+
+def test_equal_held_out_rows_tie_exactly_whatever_their_class():
+    X, y = bundled(load_wine)
+    copies = np.searchsorted(y, [0, 1, 2])
+    X[copies] = X.mean(axis=0)
+    gram = GramBuilder(X).build(fitted("rbf", X))
+    gram[copies] = gram[copies[0]]  # the trap is in the solver, so BLAS's rounding is kept out
+    decisions = train(gram, class_starts(y), [1], np.isin(np.arange(len(y)), copies)[None]).decisions[0]
+    np.testing.assert_array_equal(decisions, decisions[[0, 0, 0]])
 
 
 def test_a_class_with_no_training_row_loses_at_once():
