@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from kernrec_plugins.tables.reading.dates import all_days, days
+from kernrec_plugins.tables.reading.dates import all_days
 from kernrec_plugins.tables.reading.numbers import number
 
 
@@ -120,9 +120,9 @@ def test_dates_become_days(read, with_column, form):
 
 def test_times_and_zones():
     texts = ["1970-01-02T06:00:00Z", "1970-01-02 08:00+02:00", "1/2/1970 6:00 AM", "2 Jan 1970 06:00:00.0"]
-    assert [days(text, "mdy") for text in texts] == [1.25] * 4
+    assert all_days(texts, "mdy").tolist() == [1.25] * 4
     assert all_days(texts * 300, "mdy").tolist() == [1.25] * 1200
-    assert days("6:00 pm", "mdy") == 0.75
+    assert all_days(["6:00 pm"], "mdy").tolist() == [0.75]
 
 
 def test_ambiguous_dates_need_the_flag(read, refusal, with_column):

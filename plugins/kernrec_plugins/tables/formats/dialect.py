@@ -3,38 +3,27 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from kernrec_core.errors import InputError
-from kernrec_plugins.tables.formats.header import Row, extent, opening_rows, usual_length
+from kernrec_plugins.tables.formats.header import Row
 from kernrec_plugins.tables.reading import limits
-from kernrec_plugins.tables.reading.dates import is_date
-from kernrec_plugins.tables.reading.numbers import is_number
 from kernrec_plugins.tables.reading.source import Source
 
-# In order of preference: a text that splits equally well at semicolons and commas has decimal commas.
-DELIMITER_NAMES = {
-    "\t": "tabs",
-    ";": "semicolons",
-    "|": "pipes",
-    ",": "commas",
-    " ": "spaces",
-    "  ": "wide spaces",
-}
-
+_NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", " ": "spaces", "  ": "wide spaces"}
+_BLANKS = {"\t": r"\t", " ": r"[ \t]+", "  ": r"[ \t]{2,}"}
 _SEP_LINE = re.compile(r'(?i)"?sep=([^"\n])"?[,;\t ]*\n')
 # The rule under the names of a Markdown or SQL table, or the fence of a code block.
 _DECORATION = re.compile(r"(?=.*(---|===))[-=+|: ]+\n?|```\w*\s*")
-_UNSPLIT = re.compile(r"[\t;|,]|\d +[-+]?\d")
+# A quoted cell, or a number with a comma in it that has other delimiters on both sides.
+_MASKED = re.compile(
+    r"""(?<![^\s,;|])(?:"(?:[^"]|"")*+"|'[^'\n]*+')|"""
+    r"(?<![^\s;|])[-+$€£]?[\d.]++,[\d.]++(?:[eE][-+]?\d+|%)?(?![^\s;|])"
+)
 _WRAPPED = re.compile(r'(?=.*[,;\t])"(?:[^"]|"")++"')
-_SNIFFED_BYTES = 2**21
-
-
-class _QuoteError(InputError):
-    """A cell has no end, which may only mean that the delimiter is wrong."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +66,7 @@ class Dialect:
             cause = "a quote opens here and is not closed where its cell ends"
             if len(taken) == 1:
                 cause = f"a cell is longer than {csv.field_size_limit():,} characters, the limit"
-            raise _QuoteError(
+            raise InputError(
                 f"{name}, line {line}: {cause}. Correct the cell; if the file is cut short, save it again."
             ) from None
 
@@ -110,16 +99,9 @@ def sniff(source: Source, delimiter: str | None, first_line: int) -> tuple[Diale
         if not (delimiter.isascii() and (delimiter.isprintable() or delimiter == "\t")):
             raise InputError(f"{source.name}, line 1: {delimiter!r} cannot separate cells. Give --delimiter.")
     if delimiter is None:
-        opening = source.utf8[:_SNIFFED_BYTES]
-        present = [mark for mark in DELIMITER_NAMES if mark.encode() in opening]
-        if "\t" in present and " " not in present:
-            present.append(" ")  # columns may be aligned with runs of tabs
-        fits = {
-            mark: _fit(source, _quoting(source, mark), first_line) for mark in present if present != [","]
-        }
-        delimiter = max(fits, key=fits.__getitem__) if any(fits.values()) else ","
+        delimiter = _delimiter(source, first_line)
         if delimiter != ",":
-            source.notes.append(f"Cells are separated by {DELIMITER_NAMES[delimiter]} (--delimiter).")
+            source.notes.append(f"Cells are separated by {_NAMES[delimiter]} (--delimiter).")
     return _quoting(source, delimiter), first_line
 
 
@@ -142,27 +124,27 @@ def _quoting(source: Source, delimiter: str) -> Dialect:
     return Dialect(delimiter, "'" if len(opened) > 1 and all(opened) else '"')
 
 
-def _fit(source: Source, dialect: Dialect, first_line: int) -> float:
-    """How well the opening rows split: into equally many cells, which look whole. 0 if they do not split."""
+def _delimiter(source: Source, first_line: int) -> str:
+    """By `csv.Sniffer`, shown only what it can judge: it is misled by titles, quotes and decimal commas."""
+    lines = source.opening.split("\n")[first_line - 1 :]
+    text = "\n".join(line for line in lines[:-1] or lines if not line.startswith("# "))
+    lines = [line for line in _MASKED.sub("x", text).split("\n") if line.strip()][:120]
+    sample = "\n".join(lines[len(lines) // 2 :][-30:])
+    sniffer = csv.Sniffer()
+    sniffer.preferred = sorted("\t;|,", key=sample.count, reverse=True)
+    try:
+        mark = sniffer.sniff(sample.replace('"', "").replace("'", ""), "\t;|,").delimiter
+    except csv.Error:  # ragged rows, which are refused later with their line, or runs of spaces
+        mark = sniffer.preferred[0] if sample.count(sniffer.preferred[0]) > sample.count("\n") / 2 else ""
+    if mark not in ("", "\t"):
+        return mark
 
-    def rows() -> Iterator[Row]:
-        with suppress(_QuoteError):  # judge by the rows so far; it is raised again if this dialect wins
-            yield from islice(dialect.rows(source.name, source.utf8, first_line), 1000)
+    # The sniffer knows no runs of spaces or tabs, with which columns are aligned.
+    def evenness(mark: str) -> int:
+        widths = Counter(len(re.split(_BLANKS[mark], line.strip(" "))) for line in lines)
+        return max((count for width, count in widths.items() if width > 1), default=0)
 
-    sample = opening_rows(rows())
-    sample = [row for row in sample if not row.cells[0].startswith("# ")] or sample
-    if not sample:
-        return 0.0
-    length = usual_length(sample)
-    if length < 2:
-        # Only the names are split: the rows below are ragged, unless the names just have spaces in them.
-        return 0.1 if len(sample[0].cells) > 1 and dialect.delimiter[0] != " " else 0.0
-    even = [k for k, row in enumerate(sample) if extent(row.cells) <= length <= len(row.cells)]
-    cells = [cell for k in even[-10:] for cell in sample[k].cells[:50]]
-    unsplit = sum(
-        1 for cell in cells if _UNSPLIT.search(cell[:200]) and not (is_number(cell) or is_date(cell))
-    )
-    share = sum(k + 1 for k in even) / sum(range(len(sample) + 1))  # later rows count more than titles
-    fit = share * (1 - 0.5 * unsplit / len(cells))
-    # Spaces occur in all sorts of text, so they must fit clearly better.
-    return fit * 0.9 if dialect.delimiter[0] == " " and "\t" not in source.opening else fit
+    best = max(["\t", " "] if mark else [" ", "  "], key=evenness)
+    if evenness(best) > len(lines) / 2:
+        return best
+    return mark or max(",;\t|", key=text.count)

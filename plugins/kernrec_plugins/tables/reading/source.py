@@ -3,34 +3,32 @@
 import codecs
 import io
 import lzma
+import math
 import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path, PurePath
 from typing import IO
 
+import charset_normalizer
 import numpy as np
 
-from kernrec_core.errors import InputError, suggest
+from kernrec_core.errors import InputError
 from kernrec_plugins.tables.reading import limits
 
 # RuntimeError: encrypted, or packed by an unknown method.
 ARCHIVE_ERRORS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 _PACKED = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh[1-9]1AY&SY", "lzma": rb"\xfd7zXZ\x00"}
-_MARKS = {  # UTF-32's mark begins with UTF-16's, so it goes first
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _OPENING = 2**16
-_BLOCK = 2**24
 
 
 @dataclass
@@ -59,27 +57,21 @@ class Source:
 
     @cached_property
     def opening(self) -> str:
-        """The start of the text, roughly decoded, for recognising a format."""
-        text = self.content[:_OPENING].decode(self.encoding or self._wide_encoding() or "utf-8", "replace")
-        return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        """The start of the text, for recognising a format."""
+        return _unix_lines(self._decoded[0][:_OPENING]).decode(errors="ignore")
 
     @cached_property
     def utf8(self) -> bytes:
         """The text in UTF-8, with no byte-order mark and "\\n" for every line end."""
-        text = self._recoded()
-        while text.startswith(codecs.BOM_UTF8):
-            text = text[len(codecs.BOM_UTF8) :]
-        text = text.removesuffix(b"\x1a")  # the end-of-file mark of DOS
-        if b"\r" in text:
-            text = _unix_lines(text)
+        text, encoding = self._decoded
         if b"\0" in text or len(_CONTROL.findall(text, 0, _OPENING)) > min(len(text), _OPENING) / 50:
-            first = _CONTROL.search(text)
-            line = text.count(b"\n", 0, first.start() if first else 0) + 1
             raise InputError(
-                f"{self.name}, line {line}: this is binary data (NUL or control bytes), not text. "
+                f"{self.name} is binary data (NUL or control bytes), or text that is cut short. "
                 "Save the table as CSV, xlsx, ARFF or Parquet, or name its --encoding."
             )
-        return text
+        if encoding not in ("ascii", "utf_8", self.encoding):
+            self.notes.append(f"The text is not UTF-8, and was read as {encoding} (--encoding).")
+        return _unix_lines(text)
 
     @cached_property
     def n_line_ends(self) -> int:
@@ -87,59 +79,29 @@ class Source:
         text, step = np.frombuffer(self.utf8, dtype=np.uint8), 2**18
         return sum(int(np.count_nonzero(text[k : k + step] == ord("\n"))) for k in range(0, len(text), step))
 
-    def _wide_encoding(self) -> str | None:
-        for mark, encoding in _MARKS.items():
-            if self.content.startswith(mark):
-                return encoding
-        even, odd = self.content[0:2000:2], self.content[1:2000:2]
-        for zeros, letters, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-            if zeros.count(0) > 0.6 * len(zeros) and letters.count(0) < 0.05 * len(letters):
-                return encoding
-        return None
-
-    def _recoded(self) -> bytes:
-        if encoding := self.encoding or self._wide_encoding():
+    @cached_property
+    def _decoded(self) -> tuple[bytes, str]:
+        if self.encoding:
             try:
-                return self.content.decode(encoding).encode()
+                return self.content.decode(self.encoding).encode(), self.encoding
             except UnicodeError as error:
-                before = self.content[: getattr(error, "start", 0)]
-                line = before.count(b"\n") + 1
-                raise InputError(
-                    f"{self.name}, line {line}: this is not {encoding} text, or it is cut short. "
-                    "Save the file again as UTF-8, or name the right --encoding."
-                ) from None
-        if self.content.isascii():
-            return self.content
-        try:
-            self.content.decode()
-        except UnicodeDecodeError as error:
-            return self._from_code_page(error.start)
-        return self.content
-
-    def _from_code_page(self, first_fault: int) -> bytes:
-        line = self.content.count(b"\n", 0, first_fault) + 1
-        opening = self.content[: first_fault + _OPENING]
-        accents = len(opening) - len(opening.decode("ascii", "ignore"))
-        faults = len(opening) - len(opening.decode("utf-8", "ignore").encode())
-        if not self.content[:first_fault].isascii() and faults < accents / 2 and b"\0" not in opening:
-            # Either reading would spell one label in two ways, and so split its class.
-            raise InputError(
-                f"{self.name}, line {line}: the file is UTF-8 up to here, but this line is not. It is cut "
-                "short or joins files of two encodings. Save it again as UTF-8, or name its --encoding."
-            )
-        try:
-            encoding, text = "cp1252", self.content.decode("cp1252")
-        except UnicodeDecodeError:
-            encoding, text = "latin-1", self.content.decode("latin-1")
-        self.notes.append(f"Line {line} is not UTF-8, so the text was read as {encoding} (--encoding).")
-        return text.encode()
+                raise InputError(f"{self.name}: {error}. Name the right --encoding.") from None
+        matches = charset_normalizer.from_bytes(
+            self.content, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        )
+        # By its scores alone, UTF-8 that is rich in symbols would pass for cp1252, and cp1252 for Latin-1.
+        best = min(matches, key=lambda match: (match.encoding != "utf_8", match.encoding == "latin_1"))
+        return self.content if best.encoding in ("ascii", "utf_8") else best.output(), best.encoding
 
 
 def _unix_lines(text: bytes) -> bytes:
-    if not re.search(rb"\r[^\n]", text):
-        return text.replace(b"\r", b"")  # the usual case, several times faster
+    while text.startswith(codecs.BOM_UTF8):
+        text = text.removeprefix(codecs.BOM_UTF8)
+    text = text.removesuffix(b"\x1a")  # the end-of-file mark of DOS
+    if b"\r" not in text or not re.search(rb"\r[^\n]", text):
+        return text.replace(b"\r", b"")  # the usual cases, several times faster
     # Python's csv module, used without newline="" on Windows, ends lines with \r\r\n.
-    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return re.sub(rb"\r{1,2}\n|\r", b"\n", text)
 
 
 def _file_bytes(name: str) -> bytes:
@@ -147,48 +109,35 @@ def _file_bytes(name: str) -> bytes:
     try:
         limits.check_size(name, path.stat().st_size)
         with path.open("rb") as stream:
-            return stream.read() if path.is_file() else _bounded(name, stream)
+            return stream.read() if path.is_file() else b"".join(_blocks(name, stream))
     except FileNotFoundError:
-        near = suggest(path.name, (other.name for other in path.parent.glob("*")))
-        hint = near if near.startswith("Did") else "Check the path."
+        near = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], n=1)
+        hint = f"Did you mean {near[0]!r}?" if near else "Check the path."
         raise InputError(f"{name}: no such file. {hint}") from None
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}. Give the path of a readable file.") from None
 
 
-def _bounded(name: str, stream: IO[bytes]) -> bytes:
-    held = io.BytesIO()
-    while block := stream.read(_BLOCK):
-        limits.check_size(name, held.tell() + len(block))
-        held.write(block)
-    return held.getvalue()
-
-
-def _measured(name: str, stream: IO[bytes]) -> bytes:
-    """Unpack a large stream twice, first keeping nothing, so that refusing it costs no memory."""
-    opening = stream.read(_BLOCK)
-    if len(opening) < _BLOCK:
-        limits.check_size(name, len(opening))
-        return opening
-    size, lines = len(opening), opening.count(b"\n")
-    while block := stream.read(_BLOCK):
-        size, lines = size + len(block), lines + block.count(b"\n")
+def _blocks(name: str, stream: IO[bytes]) -> Iterator[bytes]:
+    size = 0
+    while block := stream.read(2**24):
+        size += len(block)
         limits.check_size(name, size)
-        limits.check_shape(name, lines - limits.MAX_COLUMNS, 0)  # ARFF spends a line on each column
-    stream.seek(0)
-    return _bounded(name, stream)
+        yield block
 
 
 def _unpacked(name: str, content: bytes) -> bytes:
     limits.check_size(name, len(content))
-    module = next((module for module, magic in _PACKED.items() if re.match(magic, content)), None)
-    if module is None and not content.startswith(b"PK\x03\x04"):
-        return content
     try:
-        if module is None:
-            return _only_member(name, content)
-        with import_module(module).open(io.BytesIO(content)) as stream:
-            return _measured(name, stream)
+        for module, magic in _PACKED.items():
+            if re.match(magic, content):
+                with import_module(module).open(io.BytesIO(content)) as stream:
+                    # Measure first, keeping nothing, so that refusing the file costs no memory.
+                    lines = sum(block.count(b"\n") for block in _blocks(name, stream))
+                    limits.check_shape(name, lines - limits.MAX_COLUMNS, 0)  # ARFF has a line per column
+                    stream.seek(0)
+                    return stream.read()
+        return _only_member(name, content) if content.startswith(b"PK\x03\x04") else content
     except InputError:
         raise
     except ARCHIVE_ERRORS as error:
@@ -207,4 +156,4 @@ def _only_member(name: str, content: bytes) -> bytes:
         if len(files) != 1:
             raise InputError(f"{name} is an archive of {len(files)} files. Unpack it and name the table.")
         with archive.open(files[0]) as stream:
-            return _measured(name, stream)
+            return stream.read(files[0].file_size)

@@ -63,6 +63,12 @@ def check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
     """Refuse a target that cannot be classified, and point out labels that look like slips."""
     n_classes = len(labels.values)
     forced = j in sheet.names.find_all(sheet.options.categorical, "--categorical")
+    for label in labels.values[:MAX_CLASSES]:
+        if not label.isascii() and (garbled := label.encode().decode("cp1252", "replace")) in labels.values:
+            row, _ = labels.first(np.array(labels.values) == label)
+            raise sheet.fault(
+                row, j, f"{shown(label)} is also spelt {shown(garbled)}. Save the whole file as UTF-8."
+            )
     fault = None
     if n_classes == 0:
         fault = "is empty, so no row has a class"
