@@ -54,7 +54,7 @@ def outcome(content):
 def check(content, other):
     started = time.process_time()
     table, fast = outcome(content)
-    with mock.patch("kernrec_plugins.tables.formats.delimited._read_regular", return_value=None):
+    with mock.patch("kernrec_plugins.tables.formats.delimited._looks_tidy", return_value=False):
         assert outcome(content)[1] == fast, "the two ways disagree"
     if table is not None:
         with contextlib.suppress(InputError):

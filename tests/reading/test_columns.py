@@ -69,19 +69,21 @@ def test_a_wrong_decimal_flag_is_refused(refusal, rows):
     assert "line 2, column 'length': '5.35' does not fit --decimal comma" in refusal(rows, decimal="comma")
 
 
-@pytest.mark.parametrize("gap", ["", "?", "NA", "n/a", "Null", "None", "-", ".", "#DIV/0!", "#N/A", " nan "])
-def test_gaps_among_numbers(read, rows, gap):
-    rows[4][0] = rows[9][1] = gap
+@pytest.mark.parametrize(
+    "spelling", ["", "?", "NA", "n/a", "Null", "None", "-", ".", "#DIV/0!", "#N/A", " nan "]
+)
+def test_missing_values_among_numbers(read, rows, spelling):
+    rows[4][0] = rows[9][1] = spelling
     table = read(rows)
     assert (len(table.y), table.summary()["missing_cells"], table.warnings) == (45, 2, [])
 
 
-def test_own_spelling_of_a_gap(read, with_column):
+def test_own_spelling_of_a_missing_value(read, with_column):
     assert read(with_column("v", ["-999.0", 1, 2]), missing=-999).summary()["missing_cells"] == 15
     assert read(with_column("v", ["inf", 1, 2]), missing="inf").summary()["missing_cells"] == 15
 
 
-def test_gaps_among_words(read, with_column):
+def test_missing_values_among_words(read, with_column):
     assert set(read(with_column("v", ["None", "NA", "mild", "?"])).X["v"].dropna()) == {"None", "mild"}
     assert set(read(with_column("v", ["EU", "NA", "APAC"])).X["v"]) == {"EU", "NA", "APAC"}
 

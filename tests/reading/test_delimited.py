@@ -150,7 +150,7 @@ def test_words_only(read, names):
 
 
 @pytest.mark.parametrize("first", [["?", "?"], ["", ""], ["NA", "n/a"], ["lost", "1.5"]])
-def test_a_first_row_with_gaps_is_data(read, rows, first):
+def test_a_first_row_with_missing_values_is_data(read, rows, first):
     rows[1][:2] = first
     assert len(read(rows).y) == len(read(rows[1:]).y) == 45
 

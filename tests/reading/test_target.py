@@ -29,7 +29,7 @@ def test_labels_stay_as_written(read, classes):
     assert read(labelled(classes * 6)).y.tolist() == classes * 6
 
 
-def test_na_among_numbered_classes_is_a_gap(read):
+def test_na_among_numbered_classes_is_a_missing_value(read):
     content = labelled([0, 1, "NA"] * 5)
     assert read(content).summary()["classes"] == {"0": 5, "1": 5}
     assert len(read(content, categorical="y").y) == 15

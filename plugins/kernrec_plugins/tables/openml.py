@@ -30,7 +30,7 @@ def read_openml(
         ) from error
     if len(fetched.target_names) != 1:
         raise InputError(f"OpenML names no single target for {reference!r}. Give one as `target`.")
-    # Passing through the reader treats gaps, labels and dropped columns exactly as for a file.
+    # Passing through the reader treats missing values, labels and dropped columns exactly as for a file.
     frame = fetched.frame
     text = io.StringIO()
     frame.to_csv(text, index=False)

@@ -33,8 +33,10 @@ class ReadOptions:
     decimal: str | None = _option(None, "MARK", "The decimal mark: 'point' or 'comma'.")
     header: int | None = _option(None, "LINE", "The line that holds the column names; 0 if none does.")
     date_order: str | None = _option(None, "ORDER", "How to read 01/02/03: dmy, mdy or ymd.")
-    missing: tuple[str, ...] = _option((), "TEXT", "A spelling of a gap in any column, such as -999.")
-    numeric: tuple[str, ...] = _option((), "COL", "Read this column as numbers; other cells become gaps.")
+    missing: tuple[str, ...] = _option(
+        (), "TEXT", "A spelling of a missing value in any column, such as -999."
+    )
+    numeric: tuple[str, ...] = _option((), "COL", "Read this column as numbers; other cells become missing.")
     categorical: tuple[str, ...] = _option((), "COL", "Read this column as categories, as written.")
     keep: tuple[str, ...] = _option((), "COL", "Use this column even if it looks like an identifier.")
     guess: bool = _option(True, "", "Look for identifiers, free text, dates and stray words in columns.")

@@ -19,17 +19,25 @@ from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Text, gaps_of
+from kernrec_plugins.tables.reading.text import Text, missing_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Table:
     """A table as it was read.
 
-    X: the features, as float and category columns. y: each row's class as text, as it was written.
-    notes: every guess that was made, each with the option that overrides it.
-    warnings: what looks like a mistake in the file. These are also logged.
-    layout: the columns and their types, with which a model reads new files.
+    Attributes
+    ----------
+    X : DataFrame
+        The features, as float and category columns.
+    y : ndarray of str
+        Each row's class, as it was written.
+    target : str
+        The name of the column of classes.
+    notes, warnings : list of str
+        Every guess, with the option that overrides it; and what looks like a mistake, which is also logged.
+    layout : dict
+        The columns and their types, with which a model reads new files.
     """
 
     X: pd.DataFrame
@@ -67,10 +75,23 @@ def read_table(
 ) -> Table:
     """Read delimited text, ARFF, xlsx, Parquet or LIBSVM, compressed or not.
 
-    target: the column of classes, by name or by number from 1. Default: the last.
-    drop: columns to leave out.
-    content: the file's bytes, if they are at hand; `path` then only names it.
-    options: overrides of the guesses; see `ReadOptions`.
+    Parameters
+    ----------
+    path : str or path
+    target : str, optional
+        The column of classes, by name or by number from 1. Default: the last.
+    drop : list of str
+        Columns to leave out.
+    content : bytes, optional
+        The file's bytes, if they are at hand; `path` then only names it.
+    **options
+        Overrides of the guesses, named as the command line's flags: `missing`, `decimal`, `header`...
+
+    Examples
+    --------
+    >>> table = read_table("trees.csv", content=b"height;kind\\n1,5;oak\\n2,5;elm\\n")
+    >>> table.X["height"].tolist(), table.y.tolist()
+    ([1.5, 2.5], ['oak', 'elm'])
     """
     chosen, drop = ReadOptions.of(options), as_texts(drop)
     target = None if target is None else str(target)
@@ -126,12 +147,12 @@ def _categorical(names: Names, options: ReadOptions) -> set[int]:
 def _labelled_rows(sheet: Sheet, at: int) -> Text:
     """Leave out the rows that have no class, and return the classes of the others."""
     labels = targets.labels_of(sheet, at)
-    if (gaps := gaps_of(labels)).any() and not gaps.all():
+    if (missing := missing_rows(labels)).any() and not missing.all():
         sheet.source.notes.append(
-            f"Left out {counted(int(gaps.sum()), 'row')} with no target, "
-            f"first on {sheet.place(int(gaps.argmax()))}."
+            f"Left out {counted(int(missing.sum()), 'row')} with no target, "
+            f"first on {sheet.place(int(missing.argmax()))}."
         )
-        sheet.rows = np.flatnonzero(~gaps)
+        sheet.rows = np.flatnonzero(~missing)
         return labels[sheet.rows]
     return labels
 

@@ -50,10 +50,10 @@ class Attribute:
         return cls(name, _KINDS[kind])
 
     def value(self, token: str) -> float:
-        """A number, days since 1970, or the position of a level; NaN for a gap."""
+        """A number, days since 1970, or the position of a level; NaN if missing."""
         if token == "?":
             return math.nan
-        text = unquoted(token)
+        text = unquoted(token) if token[0] in "'\"" else token
         if self.kind == "string":
             return self.levels.setdefault(text, len(self.levels))
         if self.kind == "nominal":
@@ -70,7 +70,7 @@ class Attribute:
         except (ValueError, re.error):
             wanted = "a number" if self.kind == "numeric" else "a date in the declared format"
             raise LineError(
-                f"{text!r} in column {self.name!r} is not {wanted}. Correct it, or write ? for a gap."
+                f"{text!r} in column {self.name!r} is not {wanted}. Correct it, or write ? for a missing value."
             ) from None
 
 

@@ -10,7 +10,7 @@ from kernrec_core.terminal import counted
 from kernrec_plugins.tables.formats.header import Header, Row, extent, filled, is_comment
 from kernrec_plugins.tables.reading.numbers import is_number
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import clean, is_numeric_gap, shown
+from kernrec_plugins.tables.reading.text import clean, is_missing_number, shown
 
 _SUMMARY = re.compile(r"(?i)(grand |sub)?totals?:?|(sum|summe|gesamt|mean|average):?")
 _REMARK = re.compile(r": |^\(.*\)$|\w \w+ \w")
@@ -58,7 +58,7 @@ def may_be_footer(cells: list[str]) -> bool:
 
 def _is_summary(cells: list[str]) -> bool:
     label, *others = [cell for cell in map(clean, cells) if cell] or [""]
-    return bool(_SUMMARY.fullmatch(label)) and all(is_number(c) or is_numeric_gap(c) for c in others)
+    return bool(_SUMMARY.fullmatch(label)) and all(is_number(c) or is_missing_number(c) for c in others)
 
 
 def _is_footer(held: deque[Row], first_cells: set[str], width: int) -> bool:

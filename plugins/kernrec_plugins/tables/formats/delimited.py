@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from array import array
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -14,12 +16,12 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.formats.body import data_rows, may_be_footer
 from kernrec_plugins.tables.formats.dialect import Dialect, sniff, unwrapped
 from kernrec_plugins.tables.formats.header import Header, find_header, opening_rows
-from kernrec_plugins.tables.formats.parsing import Parser
+from kernrec_plugins.tables.formats.parsing import parse, plain_numbers
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Column, Text, gaps_of
+from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
 
 _OTHER_FORMATS = {
     "JSON": r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[',
@@ -54,92 +56,83 @@ class DelimitedReader(Reader):
         header = find_header(source, sample, options.header)
         check_shape(source.name, n_lines + 1 - header.first_line, len(header.names))
         sample = [row for row in sample if row.line >= header.first_line]
-        parser = Parser.of(
-            source, sample, dialect, options.decimal, len(header.names), verbatim(header.names)
-        )
+        width = len(header.names)
+        numeric, marks = plain_numbers(sample, sorted(set(range(width)) - set(verbatim(header.names))))
+        shown = marks[0] if len(marks) == 1 else None
+        decimal = options.decimal or shown
+        # Later rows may yet show that 1.234 is a thousand. Then every column comes back as text.
+        suspects = {",": [], ";": [b",", b"."]}.get(dialect.delimiter, [b","])
+        if decimal == dialect.delimiter or (
+            not decimal and (marks or any(m in source.utf8 for m in suspects))
+        ):
+            numeric, decimal = set(), None
 
-        columns = None
-        if sample[-1].last_line - sample[0].line == len(sample) - 1 and len(dialect.delimiter.encode()) == 1:
-            columns = _read_regular(source, dialect, header, parser, n_lines, len(sample[0].cells))
-        lines: range | array[int] = range(header.first_line, n_lines + 2)
-        if columns is None:
-            text, lines = _regularised(source, dialect, header)
-            one_line_each = text.count(b"\n") == len(lines)
-            parser = replace(parser, wordy=frozenset())  # the words may have stood in a row that was skipped
-            columns = parser.columns(text, 0, Dialect("\t"), len(header.names), one_line_each)
+        lines: Sequence[int] = range(header.first_line, n_lines + 1 + (not source.utf8.endswith(b"\n")))
+        length = max(width, len(sample[0].cells))
+        start = sum(map(len, islice(io.BytesIO(source.utf8), header.first_line - 1)))
+        columns = []
+        is_unbroken = sample[-1].last_line - sample[0].line == len(sample) - 1
+        if is_unbroken and _looks_tidy(source, start, dialect) and length <= width + 100:
+            with suppress(pd.errors.ParserError, pd.errors.EmptyDataError):
+                columns = parse(source.utf8, start, dialect, length, numeric, decimal or ".")
+        if not _is_one_row_per_line(source.utf8, start, dialect, columns, header, len(lines)):
+            text, lines = _tidied(source, dialect, header)
+            columns = parse(text, 0, Dialect("\t"), width, numeric, decimal or ".")
         return Cells(
             header.names,
-            columns,
+            columns[:width],
             place=lambda row: f"line {lines[row]}",
-            decimal=parser.shown_decimal or ("." if dialect.delimiter == "," else None),
+            decimal=shown or ("." if dialect.delimiter == "," else None),
             usual_decimal="," if dialect.delimiter == ";" else ".",
         )
 
 
-def _read_regular(
-    source: Source, dialect: Dialect, header: Header, parser: Parser, n_lines: int, length: int
-) -> list[Column] | None:
-    """The columns, if every line from the first of the data is one whole row. This is the fast way."""
-    text, width = source.utf8, len(header.names)
-    stream = io.BytesIO(text)
-    above = list(islice(stream, header.first_line - 1))
-    start, end = stream.tell(), len(text) - text.endswith(b"\n")
-    n_rows = n_lines + (end == len(text)) - len(above)
-    last_line = text[text.rfind(b"\n", 0, end) + 1 : end]
-    if b"#" in text and _COMMENT_LINE.search(text, max(0, start - 1)):
-        return None
-    try:
-        last = next(dialect.rows(source.name, last_line), None)
-        if last is None or may_be_footer(last.cells) or not width <= length <= width + 100:
-            return None
-        columns = parser.columns(text, start, dialect, length, one_line_each=True)
-    except (InputError, pd.errors.ParserError, pd.errors.EmptyDataError):
-        return None  # the careful way names the line
-    if len(columns) != length or len(columns[0]) != n_rows:
-        return None
-    # pandas fills a short row with blanks, so only a file with blanks in its last column can have one.
-    if _blanks(columns[-1]).any() and (
-        dialect.delimiter == " " or _separators(text, start, columns, dialect) != n_rows * (length - 1)
+def _looks_tidy(source: Source, start: int, dialect: Dialect) -> bool:
+    """Whether pandas knows the delimiter, and there is no comment or footer."""
+    text = source.utf8
+    if len(dialect.delimiter.encode()) > 1 or (
+        b"#" in text and _COMMENT_LINE.search(text, max(0, start - 1))
     ):
-        return None
-    if not all(_blanks(column).all() for column in columns[width:]) or _has_other_rows(columns, header):
-        return None
-    return columns[:width]
+        return False
+    try:
+        last = next(dialect.rows(source.name, text[text.rfind(b"\n", 0, -1) + 1 :]))
+    except InputError:  # the line ends a cell that began above it
+        return False
+    return not may_be_footer(last.cells)
+
+
+def _is_one_row_per_line(
+    text: bytes, start: int, dialect: Dialect, columns: list[Column], header: Header, n_lines: int
+) -> bool:
+    """Whether no row is short, long, empty or the header again. pandas pads a short row in silence."""
+    if not columns or len(columns[0]) != n_lines:
+        return False
+    texts = [column for column in columns if isinstance(column, Text)]
+    if _blanks(columns[-1]).any():
+        quoted = sum(
+            text.counts @ [value.count(dialect.delimiter) for value in text.values] for text in texts
+        )
+        n_delimiters = text.count(dialect.delimiter.encode(), start) - quoted
+        if dialect.delimiter == " " or n_delimiters != n_lines * (len(columns) - 1):
+            return False
+        if reduce(np.logical_and, map(_blanks, columns)).any():
+            return False
+    named = [(name, column) for name, column in zip(header.names, columns, strict=False) if name]
+    if named and all(
+        isinstance(column, Text) and name in map(str.strip, column.values) for name, column in named[::-1]
+    ):
+        return False
+    return all(_blanks(column).all() for column in columns[len(header.names) :])
 
 
 def _blanks(column: Column) -> np.ndarray:
-    if isinstance(column, Text):
-        return np.array([*(not value.strip() for value in column.values), True])[column.codes]
-    return gaps_of(column)
+    return missing_rows(
+        column.without(lambda value: not value.strip()) if isinstance(column, Text) else column
+    )
 
 
-def _separators(text: bytes, start: int, columns: list[Column], dialect: Dialect) -> int:
-    """The number of delimiters that are not inside quotes."""
-    count = text.count(dialect.delimiter.encode(), start)
-    if dialect.quote.encode() in text:
-        for column in columns:
-            if isinstance(column, Text):
-                count -= int(column.counts @ [value.count(dialect.delimiter) for value in column.values])
-    return count
-
-
-def _has_other_rows(columns: list[Column], header: Header) -> bool:
-    """Whether some row may be empty, or the header again."""
-    named = [(name, column) for name, column in zip(header.names, columns, strict=False) if name]
-    if named and all(isinstance(column, Text) for _, column in named):
-        name, column = named[-1]
-        if isinstance(column, Text) and name in map(str.strip, column.values):
-            return True
-    blank = np.ones(len(columns[0]), dtype=bool)
-    for column in sorted(columns, key=lambda column: isinstance(column, Text)):
-        blank &= _blanks(column)
-        if not blank.any():
-            return False
-    return True
-
-
-def _regularised(source: Source, dialect: Dialect, header: Header) -> tuple[bytes, "array[int]"]:
-    """The rows of data alone, separated by tabs, and the line of each."""
+def _tidied(source: Source, dialect: Dialect, header: Header) -> tuple[bytes, Sequence[int]]:
+    """The rows of data alone, separated by tabs, and the line of each. A faulty row is refused."""
     text, lines = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline=""), array("q")
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     for row in data_rows(source, dialect.rows(source.name, source.utf8, header.first_line), header):

@@ -12,7 +12,7 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.reading.dates import is_date
 from kernrec_plugins.tables.reading.numbers import is_number, number
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import clean, is_numeric_gap
+from kernrec_plugins.tables.reading.text import clean, is_missing_number
 
 _TARGET_NAMES = {"class", "label", "target", "outcome", "category", "species", "diagnosis"}
 _COMMENT = re.compile(r"#(\s|#)")
@@ -174,7 +174,7 @@ class _Profile:
         self.categories: dict[int, Counter[str]] = {}
         self._later = later
         for j in [*range(self.length)[:_JUDGED_COLUMNS], *range(self.length)[_JUDGED_COLUMNS:][-5:]]:
-            known = [row[j] for row in later[-12:] if not is_numeric_gap(row[j])]
+            known = [row[j] for row in later[-12:] if not is_missing_number(row[j])]
             counts = Counter(row[j] for row in rows if row[j])
             if known and sum(map(_is_value, known)) > len(known) / 2:
                 self.numeric.append(j)
@@ -183,7 +183,7 @@ class _Profile:
 
     def _votes(self, cells: list[str]) -> tuple[int, int, int, int]:
         """Numbers and words where numbers belong; categories that other rows have, and that none has."""
-        known = [cells[j] for j in self.numeric if j < len(cells) and not is_numeric_gap(cells[j])]
+        known = [cells[j] for j in self.numeric if j < len(cells) and not is_missing_number(cells[j])]
         numbers = sum(map(_is_value, known))
         seen = [counts[cells[j]] > 1 for j, counts in self.categories.items() if j < len(cells) and cells[j]]
         return numbers, len(known) - numbers, sum(seen), len(seen) - sum(seen)

@@ -32,7 +32,7 @@ Grid = list[list[Any]]
 class XlsxReader(Reader):
     """One sheet of an Excel workbook: the one named, or else the first that holds a sizeable table.
 
-    Formulas give the values that Excel last saved, and errors such as #DIV/0! are gaps. Titles, units and
+    Formulas give the values that Excel last saved, and errors such as #DIV/0! are missing. Titles, units and
     totals are found as in delimited text.
     """
 

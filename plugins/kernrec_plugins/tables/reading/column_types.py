@@ -10,7 +10,14 @@ from kernrec_plugins.tables.reading import dates
 from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.numbers import Readings, is_number, shared_unit
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import NULLS, Column, Text, is_numeric_gap, nulls_are_gaps, shown
+from kernrec_plugins.tables.reading.text import (
+    NULLS,
+    Column,
+    Text,
+    is_missing_number,
+    nulls_are_missing,
+    shown,
+)
 
 # A column with more different numbers than this is a measurement, even if words occur in it.
 _FEW_NUMBERS = 12
@@ -23,7 +30,7 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 class ColumnType:
     """How a column was read, so that another file can be read likewise.
 
-    kind: numeric, date or categorical. words: text that stood among its numbers and became gaps.
+    kind: numeric, date or categorical. words: text that stood among its numbers and became missing.
     """
 
     kind: str
@@ -55,13 +62,13 @@ class Converter:
             pass
         elif self.options.guess and _mostly_dates(column):
             self.add(j, column, ColumnType("date"))
-        elif self.options.guess and nulls_are_gaps(column.values):
+        elif self.options.guess and nulls_are_missing(column.values):
             self._columns[j] = column.without(NULLS.__contains__)
 
     def add(self, j: int, column: Column, type_: ColumnType) -> None:
         """Add a column whose type is known."""
         if isinstance(column, Text) and type_.kind != "categorical":
-            column = column.without(lambda value: is_numeric_gap(value) or value in type_.words)
+            column = column.without(lambda value: is_missing_number(value) or value in type_.words)
             if type_.kind == "date":
                 self._days[j] = self._by_order(column.values)
             else:
@@ -91,7 +98,7 @@ class Converter:
                 raise self.sheet.fault(
                     int(infinite.argmax()),
                     j,
-                    "the value is infinite. Replace it with a number, or make it a gap with "
+                    "the value is infinite. Replace it with a number, or mark it missing with "
                     f"--missing={column[infinite][0]}.",
                 )
         return converted
@@ -103,7 +110,7 @@ class Converter:
             if is_empty := NULLS.issuperset(column.values):
                 self.add(j, column, ColumnType("numeric"))
             return is_empty
-        known = column.without(is_numeric_gap)
+        known = column.without(is_missing_number)
         readings = Readings.of(_without_unit(known.values, unit))
         words = np.isnan(readings.under("."))
         if words.any() and not (self.options.guess and _are_strays(words, known.counts)):
@@ -198,7 +205,7 @@ class Converter:
         return by_order[order] if order in by_order else dates.all_days(column.values, order)
 
     def _spread(self, j: int, column: Text, numbers: np.ndarray, strict: bool) -> np.ndarray:
-        """Each row's number. Words among them become gaps, and are reported."""
+        """Each row's number. Words among them become missing, and are reported."""
         if (words := np.isnan(numbers)).any():
             row, word = column.first(words)
             count = int(column.counts[words].sum())
@@ -208,20 +215,20 @@ class Converter:
                     row,
                     j,
                     f"{shown(word)} is not a {wanted}, but the model was trained on {wanted}s here. "
-                    "Correct it, or name a spelling of a gap with --missing.",
+                    "Correct it, or name a spelling of a missing value with --missing.",
                 )
             self.types[j].words = [column.values[k] for k in np.flatnonzero(words)[:_FEW_WORDS]]
             others = f", as were {counted(count - 1, 'more cell')} ({listed(self.types[j].words)})"
             self.warnings.append(
                 f"Column {self.sheet.names[j]!r}, {self.sheet.place(row)}: {shown(word)} is not a {wanted} "
-                f"and was read as a gap{others if count > 1 else ''}. Correct it, or give --categorical."
+                f"and was read as missing{others if count > 1 else ''}. Correct it, or give --categorical."
             )
         return column.spread(numbers)
 
 
 def _sample(column: Text) -> list[str]:
     spaced = column.values[:: len(column.values) // _SAMPLED_VALUES + 1]
-    return [value for value in spaced if not is_numeric_gap(value)]
+    return [value for value in spaced if not is_missing_number(value)]
 
 
 def _mostly_dates(column: Text) -> bool:

@@ -10,7 +10,7 @@ from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.target import spelling_variants
-from kernrec_plugins.tables.reading.text import Column, Text, gaps_of
+from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|labels?)?|index|idx|level_0")
@@ -88,12 +88,12 @@ def _wanted(sheet: Sheet) -> set[int]:
 
 
 def _instead_of_feature(sheet: Sheet, j: int, column: Column, type_: ColumnType) -> str | None:
-    gaps, names = gaps_of(column), sheet.names
-    if gaps.all():
+    missing, names = missing_rows(column), sheet.names
+    if missing.all():
         return "no values"
     lacks_name = names.are_given and j in names.unnamed
-    if lacks_name and gaps.mean() > 0.5:
-        return f"no name and few values, the first on {sheet.place(int(gaps.argmin()))}"
+    if lacks_name and missing.mean() > 0.5:
+        return f"no name and few values, the first on {sheet.place(int(missing.argmin()))}"
     if type_.kind == "date" or sheet.cells.sparse:
         return None
     # pandas and R write their row labels first, under no name.

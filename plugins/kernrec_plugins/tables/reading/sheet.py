@@ -13,7 +13,7 @@ from kernrec_plugins.tables.reader import Cells, Reader
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import number
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import GAPS, Column, Text, clean
+from kernrec_plugins.tables.reading.text import MISSING, Column, Text, clean
 
 
 @dataclass
@@ -42,18 +42,22 @@ class Sheet:
         return len(self.cells.columns[0] if self.rows is None else self.rows)
 
     def column(self, j: int, missing: Iterable[str] = ()) -> Column:
-        """The cells of the rows in use, cleaned, and with gaps for the spellings that always mean one."""
+        """The cells of the rows in use, cleaned, and with missing values for the spellings that always mean one."""
         column = self.cells.columns[j] if self.rows is None else self.cells.columns[j][self.rows]
-        gaps = {*self.options.missing, *missing}
-        codes = [code for gap in gaps if not math.isnan(code := number(gap, self.options.decimal or "."))]
+        spellings = {*self.options.missing, *missing}
+        codes = [
+            code for text in spellings if not math.isnan(code := number(text, self.options.decimal or "."))
+        ]
         if not isinstance(column, Text):
             return np.where(np.isin(column, codes), np.nan, column) if codes else column
         values = column.values
         if j not in self.cells.declared:
-            values, gaps = list(map(clean, values)), gaps | GAPS
+            values, spellings = list(map(clean, values)), spellings | MISSING
         if codes:  # -999 also stands for -999.0 and -999,0
-            gaps |= {value for value in values if number(value, ".") in codes or number(value, ",") in codes}
-        return column.renamed([None if value in gaps else value for value in values])
+            spellings |= {
+                value for value in values if number(value, ".") in codes or number(value, ",") in codes
+            }
+        return column.renamed([None if value in spellings else value for value in values])
 
     def thinned(self, size: int) -> "Sheet":
         """About `size` evenly spaced rows, to judge by. Notes on them are thrown away."""

@@ -10,7 +10,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path, PurePath
@@ -19,7 +18,7 @@ from typing import IO
 import charset_normalizer
 import numpy as np
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, nearest
 from kernrec_plugins.tables.reading import limits
 
 # RuntimeError: encrypted, or packed by an unknown method.
@@ -111,7 +110,7 @@ def _file_bytes(name: str) -> bytes:
         with path.open("rb") as stream:
             return stream.read() if path.is_file() else b"".join(_blocks(name, stream))
     except FileNotFoundError:
-        near = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], n=1)
+        near = nearest(path.name, (other.name for other in path.parent.glob("*")))
         hint = f"Did you mean {near[0]!r}?" if near else "Check the path."
         raise InputError(f"{name}: no such file. {hint}") from None
     except OSError as error:

@@ -11,7 +11,15 @@ from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading.names import Names, listed
 from kernrec_plugins.tables.reading.numbers import Readings
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import NULLS, Text, folded, gaps_of, nulls_are_gaps, shown, written
+from kernrec_plugins.tables.reading.text import (
+    NULLS,
+    Text,
+    folded,
+    missing_rows,
+    nulls_are_missing,
+    shown,
+    written,
+)
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)\.0+")
@@ -33,7 +41,7 @@ def candidates(names: Names, target: str | None, dropped: Collection[int]) -> li
 
 def choose(sheet: Sheet, positions: list[int]) -> int:
     """The last of the candidates that is more than remarks in the margin."""
-    filled = [j for j in positions[1:] if gaps_of(sheet.column(j)).mean() < 0.5]
+    filled = [j for j in positions[1:] if missing_rows(sheet.column(j)).mean() < 0.5]
     return filled[-1] if filled else positions[0]
 
 
@@ -47,7 +55,7 @@ def labels_of(sheet: Sheet, j: int) -> Text:
     others = [value for value in column.values if value not in NULLS]
     if len(others) > 1 and all(map(_PLAIN_NUMBER.fullmatch, others)):
         if nulls := sorted(NULLS.intersection(column.values)):
-            sheet.source.notes.append(f"{listed(nulls)} among numbered classes is a gap (--categorical).")
+            sheet.source.notes.append(f"{listed(nulls)} among numbered classes is missing (--categorical).")
         column = column.without(NULLS.__contains__)
     present = set(column.values)
     merged = [
@@ -110,9 +118,9 @@ def _point_out_slips(sheet: Sheet, labels: Text, is_declared: bool) -> None:
                 f"The file ends in {shown(last)}, the start of another label. Check that it is not cut short."
             )
     if nulls := sorted(NULLS.intersection(labels.values)):
-        is_suspect = nulls_are_gaps(labels.values) and not is_declared
+        is_suspect = nulls_are_missing(labels.values) and not is_declared
         (sheet.source.warnings if is_suspect else sheet.source.notes).append(
-            f"The label {listed(nulls)} was read as a class. If it is a gap, give --missing {nulls[0]}."
+            f"The label {listed(nulls)} was read as a class. If it is missing, give --missing {nulls[0]}."
         )
 
 

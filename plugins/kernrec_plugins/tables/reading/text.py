@@ -1,4 +1,4 @@
-"""A column of text, and the spellings of a gap."""
+"""A column of text, and the spellings of a missing value."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -12,28 +12,28 @@ _SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
     *("#NV", "#WERT!", "#BEZUG!", "#ZAHL!", "#VALEUR!", "#NOMBRE!", "#N/D", "#N/B", "#¡VALOR!", "#¡DIV/0!"),
 )
-GAPS = frozenset({"", "?", *_SPREADSHEET_ERRORS})
-"""A gap in any column."""
+MISSING = frozenset({"", "?", *_SPREADSHEET_ERRORS})
+"""A missing value in any column."""
 NULLS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
-"""What programs write for a gap. Among words it may be a word: NA is also North America."""
-NUMERIC_GAPS = (
-    GAPS
+"""What programs write for a missing value. Among words it may be a word: NA is also North America."""
+MISSING_NUMBERS = (
+    MISSING
     | NULLS
     | {"None", "NaT", "nil", "n.a.", "n.a", "n.d.", "nd", "n/d", "k.A.", "missing", "unknown", "undefined"}
     | {"-", "--", "---", ".", "..", "...", "*", "??", "\u2013", "\u2014", "-nan", "1.#QNAN", "-1.#IND"}
 )
-"""A gap among numbers or dates, in any letter case."""
+"""A missing value among numbers or dates, in any letter case."""
 
-_FOLDED_GAPS = frozenset(gap.casefold() for gap in NUMERIC_GAPS)
+_FOLDED_MISSING = frozenset(text.casefold() for text in MISSING_NUMBERS)
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x200E: None, 0x200F: None}
 
 
-def is_numeric_gap(text: str) -> bool:
-    """Whether cleaned text is a gap in a column of numbers or dates."""
-    return text.casefold() in _FOLDED_GAPS
+def is_missing_number(text: str) -> bool:
+    """Whether cleaned text is missing in a column of numbers or dates."""
+    return text.casefold() in _FOLDED_MISSING
 
 
-def nulls_are_gaps(values: list[str]) -> bool:
+def nulls_are_missing(values: list[str]) -> bool:
     """Whether some of the words are like NA, and the others are not codes such as EU that it could join."""
     return not NULLS.isdisjoint(values) and not all(len(v) <= 4 and v.isupper() for v in set(values) - NULLS)
 
@@ -61,7 +61,7 @@ def written(value: Any) -> str:
 
 
 class Text:
-    """A column as its distinct `values` and each row's position among them, -1 for a gap.
+    """A column as its distinct `values` and each row's position among them, -1 if missing.
 
     Whatever is slow is then done once for each value, and not for each row.
     """
@@ -71,7 +71,7 @@ class Text:
 
     @staticmethod
     def of(cells: Sequence[str | None] | np.ndarray) -> "Text":
-        """From each row's text; None or NaN for a gap."""
+        """From each row's text; None or NaN if missing."""
         codes, values = pd.factorize(np.asarray(cells, dtype=object))
         return Text(codes, values.tolist())
 
@@ -88,18 +88,18 @@ class Text:
         return part.renamed([v if n else None for v, n in zip(self.values, part.counts, strict=True)])
 
     def renamed(self, values: list[str | None] | list[str]) -> "Text":
-        """With each value replaced by the one in its position. Equal ones merge, and None is a gap."""
+        """With each value replaced by the one in its position. Equal ones merge, and None is missing."""
         if values == self.values:
             return self
         merged = Text.of([*values, None])
         return Text(merged.codes[self.codes], merged.values)
 
-    def without(self, is_gap: Callable[[str], bool]) -> "Text":
-        """With some values turned into gaps."""
-        return self.renamed([None if is_gap(value) else value for value in self.values])
+    def without(self, is_missing: Callable[[str], bool]) -> "Text":
+        """With some values turned into missing values."""
+        return self.renamed([None if is_missing(value) else value for value in self.values])
 
     def spread(self, numbers: np.ndarray) -> np.ndarray:
-        """From one number for each value to one for each row, NaN for a gap."""
+        """From one number for each value to one for each row, NaN if missing."""
         return np.append(numbers, np.nan)[self.codes]
 
     def first(self, chosen: np.ndarray) -> tuple[int, str]:
@@ -108,7 +108,7 @@ class Text:
         return row, self.values[self.codes[row]]
 
     def labels(self) -> np.ndarray:
-        """Each row's text, None for a gap."""
+        """Each row's text, None if missing."""
         return np.array([*self.values, None], dtype=object)[self.codes]
 
     def categorical(self) -> pd.Categorical:
@@ -141,9 +141,9 @@ class LazyText(Text):
 
 
 Column = np.ndarray | Text
-"""Floats with NaN for gaps, or text."""
+"""Floats with NaN for missing values, or text."""
 
 
-def gaps_of(column: Column) -> np.ndarray:
+def missing_rows(column: Column) -> np.ndarray:
     """Which rows have no value."""
     return column.codes < 0 if isinstance(column, Text) else np.isnan(column)
