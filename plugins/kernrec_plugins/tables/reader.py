@@ -1,4 +1,4 @@
-"""What a reader of one file format provides. The core does the rest: types, missing values, target and checks."""
+"""What a reader of one file format provides. Types, target and checks are then common to all."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
@@ -20,7 +20,7 @@ class Cells:
     """A file's columns, before any is chosen or judged.
 
     names: empty text for a column that has no name.
-    columns: each a float64 array with NaN for missing values, or `Text`, which may still turn out to hold numbers.
+    columns: each a float64 array with NaN if missing, or `Text`, which may still turn out to hold numbers.
     place: where a row, counted from 0, stands in the file, such as "line 12".
     declared: positions of text that the file says is text, so that "?" and "1" are categories.
     dates: positions of float columns that count days since 1970.

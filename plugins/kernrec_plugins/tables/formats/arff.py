@@ -23,8 +23,8 @@ _DECLARATION = r"(?im)^[ \t]*+@(?:relation|attribute)[ \t]"
 class ArffReader(Reader):
     """ARFF as Weka reads it: dense and sparse rows; numeric, nominal, string and date attributes.
 
-    Types are taken as declared. `?` is missing and `'?'` is a value. A value that a sparse row omits is 0, the
-    first declared level, or for a string or a date a missing value. Row weights are reported and not used.
+    Types are taken as declared. `?` is missing and `'?'` is a value. What a sparse row omits is 0, the first
+    declared level, or for a string or a date missing. Row weights are reported and not used.
     """
 
     suffixes = (".arff",)

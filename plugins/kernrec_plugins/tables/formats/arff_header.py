@@ -70,7 +70,7 @@ class Attribute:
         except (ValueError, re.error):
             wanted = "a number" if self.kind == "numeric" else "a date in the declared format"
             raise LineError(
-                f"{text!r} in column {self.name!r} is not {wanted}. Correct it, or write ? for a missing value."
+                f"{text!r} in column {self.name!r} is not {wanted}. Correct it, or write ? if missing."
             ) from None
 
 

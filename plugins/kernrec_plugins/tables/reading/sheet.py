@@ -42,7 +42,7 @@ class Sheet:
         return len(self.cells.columns[0] if self.rows is None else self.rows)
 
     def column(self, j: int, missing: Iterable[str] = ()) -> Column:
-        """The cells of the rows in use, cleaned, and with missing values for the spellings that always mean one."""
+        """The cells of the rows in use, cleaned, without the spellings that always mean a missing value."""
         column = self.cells.columns[j] if self.rows is None else self.cells.columns[j][self.rows]
         spellings = {*self.options.missing, *missing}
         codes = [
