@@ -16,7 +16,7 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.formats.body import data_rows, may_be_footer
 from kernrec_plugins.tables.formats.dialect import Dialect, sniff, unwrapped
 from kernrec_plugins.tables.formats.header import Header, find_header, opening_rows
-from kernrec_plugins.tables.formats.parsing import parse, plain_numbers
+from kernrec_plugins.tables.formats.parsing import parse, survey
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.limits import check_shape
@@ -57,7 +57,7 @@ class DelimitedReader(Reader):
         check_shape(source.name, n_lines + 1 - header.first_line, len(header.names))
         sample = [row for row in sample if row.line >= header.first_line]
         width = len(header.names)
-        numeric, marks = plain_numbers(sample, sorted(set(range(width)) - set(verbatim(header.names))))
+        numeric, wordy, marks = survey(sample, width, verbatim(header.names))
         shown = marks[0] if len(marks) == 1 else None
         decimal = options.decimal or shown
         # Later rows may yet show that 1.234 is a thousand. Then every column comes back as text.
@@ -74,10 +74,10 @@ class DelimitedReader(Reader):
         is_unbroken = sample[-1].last_line - sample[0].line == len(sample) - 1
         if is_unbroken and _looks_tidy(source, start, dialect) and length <= width + 100:
             with suppress(pd.errors.ParserError, pd.errors.EmptyDataError):
-                columns = parse(source.utf8, start, dialect, length, numeric, decimal or ".")
+                columns = parse(source.utf8, start, dialect, length, numeric, wordy, decimal or ".")
         if not _is_one_row_per_line(source.utf8, start, dialect, columns, header, len(lines)):
             text, lines = _tidied(source, dialect, header)
-            columns = parse(text, 0, Dialect("\t"), width, numeric, decimal or ".")
+            columns = parse(text, 0, Dialect("\t"), width, numeric, wordy, decimal or ".")
         return Cells(
             header.names,
             columns[:width],

@@ -18,24 +18,26 @@ _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.spli
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**22, 2**17
 
 
-def plain_numbers(sample: list[Row], positions: Collection[int]) -> tuple[set[int], list[str]]:
-    """The columns that open with bare numbers, and the decimal marks that those numbers need."""
-    plain = {}
-    for j in positions:
+def survey(sample: list[Row], width: int, verbatim: Collection[int]) -> tuple[set[int], set[int], list[str]]:
+    """The columns that open with bare numbers, those that open with words, and the decimal marks shown."""
+    numeric, wordy, numbers = set(), set(), []
+    for j in range(width):
         cells = dict.fromkeys(row.cells[j] for row in sample if j < len(row.cells))
-        if (known := [cell for cell in cells if not is_missing_number(cell)]) and all(
-            map(_PLAIN.fullmatch, known)
-        ):
-            plain[j] = known
-    numbers = [cell for known in plain.values() for cell in known]
-    return set(plain), list(Readings.of(numbers[:: len(numbers) // 500 + 1]).votes)
+        known = [cell for cell in cells if not is_missing_number(cell)]
+        if not all(map(_PLAIN.fullmatch, known)):
+            wordy |= set() if known[0].lower() in ("true", "false") else {j}
+        elif known and j not in verbatim:
+            numeric.add(j)
+            numbers += known
+    return numeric, wordy, list(Readings.of(numbers[:: len(numbers) // 500 + 1]).votes)
 
 
 def parse(
-    text: bytes, start: int, dialect: Dialect, length: int, numeric: set[int], decimal: str
+    text: bytes, start: int, dialect: Dialect, length: int, numeric: set[int], wordy: set[int], decimal: str
 ) -> list[Column]:
     """The columns from an offset on: floats for those in `numeric` that hold nothing else, else text.
 
+    pandas finds that a `wordy` column is text in half the time that it takes when told so.
     The blocks are ours because pandas misses a long row at the start of one of its own.
     """
     size, quote = max(_BLOCK_BYTES, length * _BLOCK_BYTES_PER_COLUMN), dialect.quote.encode()
@@ -52,7 +54,7 @@ def parse(
             skipinitialspace=quote in block and b" " + quote in block,
             header=None,
             decimal=decimal,
-            dtype={j: "str" for j in range(length) if j not in numeric},
+            dtype={j: "str" for j in range(length) if j not in numeric and j not in wordy},
             keep_default_na=False,
             # pandas prepares the spellings anew for each column. One that it is not told of is found later.
             na_values=dict.fromkeys(
@@ -65,8 +67,10 @@ def parse(
         if frame.shape[1] != length:
             raise pd.errors.ParserError("The first row of a block has another length.")
         blocks.append([column for _, column in frame.items()])
-    if wordy := {j for j in numeric if any(block[j].dtype.kind not in "iuf" for block in blocks)}:
-        return parse(text, start, dialect, length, numeric - wordy, decimal)
+    unsure = {j for j in numeric if any(block[j].dtype.kind not in "iuf" for block in blocks)}
+    unsure |= {j for j in wordy if any(pd.api.types.infer_dtype(block[j]) != "string" for block in blocks)}
+    if unsure:
+        return parse(text, start, dialect, length, numeric - unsure, wordy - unsure, decimal)
     return [
         np.concatenate([part.to_numpy() for part in parts], dtype=np.float64)
         if j in numeric
