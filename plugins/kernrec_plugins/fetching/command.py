@@ -1,0 +1,22 @@
+"""The `fetch` command."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from kernrec_core.cli.options import AsJson, run_step
+
+
+def fetch(
+    context: Context,
+    collection: Annotated[
+        str, Argument(metavar="COLLECTION", help="'paper' (Zhang and Song's) or 'multilabel' (Mulan's).")
+    ],
+    folder: Annotated[str, Argument(metavar="DIR", help="Where to put the files and their manifest.")],
+    mirror: Annotated[
+        str | None, Option(metavar="URL", help="Takes the place of https://raw.githubusercontent.com.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Download the data sets of the papers."""
+    run_step(context, "fetch", {"collection": collection, "folder": folder, "mirror": mirror}, as_json)
