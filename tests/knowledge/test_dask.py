@@ -9,9 +9,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from kernrec_core import InputError
+from kernrec_core import InputError, component
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -68,3 +68,27 @@ def test_a_scheduler_that_does_not_answer_is_named(project):
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(InputError, match=f"Cannot reach a Dask scheduler at {address}"):
             project.build(executor={"dask": {"address": address, "timeout": 0.2}})
+
+
+def test_it_gives_up_when_no_worker_is_there(caplog):
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty:
+        executor = component("executors", "dask", address=empty.scheduler_address, worker_timeout=0.2)
+        with (
+            caplog.at_level("INFO", "kernrec"),
+            pytest.raises(InputError, match=r"Waited 0\.2 s for a worker"),
+        ):
+            list(executor.run(abs, [("tag", (-1,))]))
+    assert "There is no worker" in caplog.text
+
+
+def test_a_worker_that_cannot_import_kernrec_is_named(tmp_path):
+    (tmp_path / "kernrec_core.py").write_text("raise ImportError('not here')")
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", empty.scheduler_address, "--no-nanny"]
+        with subprocess.Popen([*command, *LOOPBACK], cwd=tmp_path, stderr=subprocess.DEVNULL) as worker:
+            executor = component("executors", "dask", address=empty.scheduler_address, worker_timeout=90)
+            try:
+                with pytest.raises(InputError, match="cannot import kernrec"):
+                    list(executor.run(abs, [("tag", (-1,))]))
+            finally:
+                worker.kill()
