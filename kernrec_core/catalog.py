@@ -139,11 +139,18 @@ def _installed() -> Inventory:
     return inventory
 
 
+def _source_of(plugin: object) -> str | None:
+    path = Path(getattr(plugin, "__file__", None) or "")
+    return LocalPlugin.read(path).source if path.suffix == ".py" and path.is_file() else None
+
+
 @cache
 def _inventory(plugins: tuple[LocalPlugin, ...]) -> Inventory:
     inventory = Inventory(copy.deepcopy(_installed().offers)) if plugins else _installed()
     # A file that a recipe names is meant to be used, so its faults are errors, not warnings.
-    for plugin in plugins:
+    for plugin in dict.fromkeys(plugins):
+        if plugin.source in map(_source_of, _installed().modules):
+            continue
         inventory.add(plugin.load(), plugin.name)
         if inventory.failures:
             raise InputError(" ".join(inventory.failures))

@@ -37,6 +37,7 @@ class Inventory:
     #: Faults that cost us components, so that they may explain why a name is unknown.
     failures: list[str] = field(default_factory=list)
     clashes: list[str] = field(default_factory=list)
+    modules: list[object] = field(default_factory=list)
 
     def add(self, plugin: object, package: str, version: str | None = None) -> None:
         """Call a plugin's hooks. Each plugin has a manager to itself, so that its faults stay its own."""
@@ -54,6 +55,7 @@ class Inventory:
         except pluggy.PluginValidationError as error:
             self.failures.append(f"The plugin {package} has a hook with the wrong signature: {cause(error)}")
             return
+        self.modules.append(plugin)
         self._note_stray_hooks(manager, plugin, package)
         for hook, kind in _HOOKS.items():
             try:

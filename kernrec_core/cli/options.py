@@ -14,7 +14,9 @@ Beta = Annotated[
     float | None,
     Option(metavar="B", help="The share of AUC worth giving up for ten times the speed. Default: 0.01."),
 ]
-Jobs = Annotated[int | None, Option(metavar="N", help="How many cores to use. Default: all.")]
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="How many cores to use; -2 is all but one. Default: all.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds the folds and samples. Default: 0.")]
 Kernels = Annotated[
     list[str] | None,

@@ -46,5 +46,7 @@ def _run(draft: Draft, screen: Screen, dry_run: bool = False) -> list[dict[str, 
             else:
                 outcome = step.run(run)
                 screen.show(outcome.view)
-                results.append({"step": name, **outcome.json})
+                warnings = dict.fromkeys([*outcome.json.get("warnings", ()), *screen.warnings])
+                results.append({"step": name, **outcome.json, "warnings": list(warnings)})
+                screen.warnings.clear()
     return results

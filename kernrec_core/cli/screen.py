@@ -21,6 +21,9 @@ from kernrec_core.progress import shown_by
 from kernrec_core.terminal import plain_lines
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+_OUT_OF_MEMORY = (
+    "Memory ran out. Lower --jobs, or `memory_mb` or `max_rows` in a recipe; or use fewer rows or columns."
+)
 
 
 class Screen(logging.Handler):
@@ -31,6 +34,7 @@ class Screen(logging.Handler):
         self.as_json = as_json
         self.out, self.err = _console(sys.stdout), _console(sys.stderr)
         self._shown = False
+        self.warnings: list[str] = []
 
     def show(self, view: Iterable[RenderableType]) -> None:
         """Print one block of results, unless JSON was asked for."""
@@ -53,8 +57,11 @@ class Screen(logging.Handler):
         self.err.print(Text.assemble((label, style), plain_lines(message)), soft_wrap=True)
 
     def emit(self, record: logging.LogRecord) -> None:
-        label = "Warning: " if record.levelno >= logging.WARNING else ""
-        self.say(record.getMessage(), label, "yellow")
+        if record.levelno < logging.WARNING:
+            self.say(record.getMessage())
+        elif record.getMessage() not in self.warnings:  # each fold of an assessment would repeat it
+            self.warnings.append(record.getMessage())
+            self.say(record.getMessage(), "Warning: ", "yellow")
 
     def _rendered(self, part: RenderableType) -> str:
         with self.out.capture() as padded:
@@ -62,12 +69,18 @@ class Screen(logging.Handler):
         return re.sub(r"(?m) +$", "", padded.get())
 
     def _write(self, text: str) -> None:
+        stream = self.out.file
         try:
-            self.out.file.write(text)
-            self.out.file.flush()
+            if isinstance(raw := getattr(stream, "buffer", None), io.RawIOBase):
+                # Unbuffered, Python drops whatever the system does not take at the first attempt.
+                with open(raw.fileno(), "w", -1, stream.encoding, stream.errors, closefd=False) as buffered:
+                    buffered.write(text)
+            else:
+                stream.write(text)
+                stream.flush()
         except OSError as error:
             # Python flushes standard output once more as it exits, and would complain then.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self.out.file.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             if isinstance(error, BrokenPipeError):
                 sys.exit(CLOSED_PIPE)
             raise InputError(f"Cannot write the output: {error.strerror}. Send it elsewhere.") from error
@@ -92,6 +105,9 @@ def screen_for(as_json: bool) -> Iterator[Screen]:
             yield screen
         except InputError as error:
             screen.say(str(error), "Error: ", "bold red")
+            sys.exit(BAD_INPUT)
+        except MemoryError:
+            screen.say(_OUT_OF_MEMORY, "Error: ", "bold red")
             sys.exit(BAD_INPUT)
         except KeyboardInterrupt:
             screen.say("Interrupted.")

@@ -70,6 +70,8 @@ def attempt(packed: bytes) -> Reply:
         value = function(*arguments)
     except InputError as refusal:
         error = str(refusal)
+    except MemoryError:
+        error = "Memory ran out. Lower `jobs`, or set `max_rows`."
     except Exception:
         error = Traceback(traceback.format_exc().rstrip())
     return value, error, time.thread_time() - started

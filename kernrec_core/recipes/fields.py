@@ -92,6 +92,7 @@ def as_list(value: Any) -> list[Any]:
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_flag)]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_flag)]
+Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 Seed = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_not_a_flag)]
 Flag = bool

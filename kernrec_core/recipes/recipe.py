@@ -8,9 +8,10 @@ from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, Val
 from kernrec_core.catalog import component_class
 from kernrec_core.choice import name_and_settings
 from kernrec_core.recipes.choices import Choice, OneOf
-from kernrec_core.recipes.fields import AnyNumberOf, Count, InputFile, RecipePath, Seed, Several
+from kernrec_core.recipes.fields import AnyNumberOf, InputFile, RecipePath, Seed, Several, Whole
 from kernrec_core.recipes.section import Section, refusal
 from kernrec_core.recipes.step import Step
+from kernrec_core.threads import job_count
 
 
 class NamedStep(NamedTuple):
@@ -42,6 +43,11 @@ def _write_data(data: Section | None) -> dict[str, Any] | None:
     return None if data is None else data.model_dump(mode="json")
 
 
+def _jobs(jobs: int) -> int:
+    job_count(jobs)
+    return jobs
+
+
 def _existing_folder(path: Path) -> Path:
     if not path.is_dir():
         raise ValueError(f"{path} is not a folder. Check the path: it leads to {path.absolute()}.")
@@ -66,8 +72,8 @@ class Recipe(Plugins):
     """The folder in which long steps keep their results. `--out` overrides it."""
     seed: Seed = 0
     """Seeds the folds and every sample."""
-    jobs: Count | None = None
-    """How many cores to use. Default: all."""
+    jobs: Annotated[Whole, AfterValidator(_jobs)] | None = None
+    """How many cores to use; -2 is all but one. Default: all."""
     executor: Annotated[Choice, OneOf("executors")] | None = None
     """Where `knowledge` and `study` do their work. Default: local processes."""
     steps: Several[Annotated[Any, PlainValidator(_read_step), PlainSerializer(_write_step)]]

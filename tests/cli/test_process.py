@@ -30,9 +30,19 @@ class Crash(Step):
     def run(self, run):
         return 1 / 0
 
+class Flood(Step):
+    needs_data = False
+    def run(self, run):
+        return Outcome({}, ["line\\n" * 100_000])
+
+class Starve(Step):
+    needs_data = False
+    def run(self, run):
+        return bytearray(2**62)
+
 @hookimpl
 def kernrec_steps():
-    return {"wait": Wait, "talk": Talk, "crash": Crash}
+    return {"flood": Flood, "starve": Starve, "wait": Wait, "talk": Talk, "crash": Crash}
 """
 
 
@@ -97,3 +107,30 @@ def test_a_full_disk_is_reported(command):
         done = subprocess.run(command("talk"), stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 2
     assert done.stderr == "Error: Cannot write the output: No space left on device. Send it elsewhere.\n"
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_that_a_size_limit_cuts_short_is_an_error(command, tmp_path, unbuffered):
+    resource = pytest.importorskip("resource")
+    with (tmp_path / "out").open("w") as out:
+        done = subprocess.run(
+            command("flood"),
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        )
+    assert (done.returncode, b"Cannot write the output" in done.stderr) == (2, True)
+
+
+def test_unbuffered_output_that_a_reader_cuts_short_is_no_success(command):
+    unbuffered = os.environ | {"PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(command("flood"), stdout=subprocess.PIPE, env=unbuffered) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.wait() == 141
+
+
+def test_running_out_of_memory_gets_advice(command, cli):
+    done = cli(*command("starve")[-2:])
+    assert (done.code, "Memory ran out. Lower" in done.err) == (2, True)

@@ -135,3 +135,22 @@ def test_check_exits_with_1_on_a_broken_contract(cli, tmp_path):
     done = cli("plugins", file, "--check")
     assert done.code == 1
     assert "positive_definite = False" in done.err
+
+
+def test_a_file_that_is_both_installed_and_named_is_loaded_once(install, tmp_path):
+    install("twice", GOOD)
+    with catalog.plugin_files([tmp_path / "twice.py", tmp_path / "twice.py"]):
+        assert type(component("kernels", "plain")).__module__ == "twice"
+
+
+def test_a_plugins_command_is_mounted_and_a_broken_one_spoils_no_other(install, cli):
+    offered = '{"greet": "commander:greet", "broken": "absent_library:main"}'
+    hook = f"@hookimpl\ndef kernrec_commands():\n    return {offered}\n"
+    install("commander", f"{GOOD}\ndef greet(name: str):\n    print('hello', name)\n\n{hook}")
+    assert cli("greet", "you").out == "hello you\n"
+    listing = cli("--help")
+    assert (listing.code, "evaluate" in listing.out, "broken of commander failed" in listing.err) == (
+        0,
+        True,
+        True,
+    )

@@ -1,13 +1,15 @@
 """The file format: one SQLite database. `docs/knowledge.md` describes the tables."""
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from kernrec_core.errors import InputError
 from kernrec_plugins.knowledge.records import Batch, Contents, KnownDataset, Listing
@@ -42,8 +44,14 @@ _PATIENCE_SECONDS = 60
 def connect(path: Path, create: bool = False) -> sqlite3.Connection:
     """A connection with no implicit transactions."""
     # Readers ask for "rw" too: undoing a killed writer's last step takes it. Protected files open read-only.
-    uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+    uri = f"{file_uri(path.absolute())}?mode={'rwc' if create else 'rw'}"
     return sqlite3.connect(uri, uri=True, timeout=_PATIENCE_SECONDS, isolation_level=None)
+
+
+def file_uri(path: PurePath) -> str:
+    """`as_uri` would make a host of a Windows share's server, which SQLite takes only in the path."""
+    rooted = "/" + path.as_posix().removeprefix("/")
+    return "file://" + quote(os.fsencode(rooted), safe="/:")
 
 
 def checksum(row: tuple[Any, ...]) -> int:
