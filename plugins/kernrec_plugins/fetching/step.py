@@ -36,9 +36,8 @@ class Fetch(Step):
     def plan(self, run: Run) -> list[str]:
         downloads = Catalogue.of(self.collection).downloads
         megabytes = sum(download.size for download in downloads) / 1e6
-        return [
-            f"Bring {counted(len(downloads), 'file')} ({megabytes:.0f} MB) from {self.mirror} to {self.folder}."
-        ]
+        files = f"{counted(len(downloads), 'file')} ({megabytes:.0f} MB)"
+        return [f"Bring {files} from {self.mirror} to {self.folder}."]
 
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.fetching.download import download_all
