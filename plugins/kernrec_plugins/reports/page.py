@@ -49,6 +49,18 @@ class Report:
         """A paragraph."""
         self._blocks.append(f"<p>{escaped(text)}</p>")
 
+    def lead(self, conclusion: str, evidence: str) -> None:
+        """A paragraph that opens with its conclusion, in bold."""
+        self._blocks.append(f'<p class="lead"><strong>{escaped(conclusion)}</strong> {escaped(evidence)}</p>')
+
+    def tiles(self, figures: Iterable[tuple[str, float, str]]) -> None:
+        """A row of headline figures, each with its name above and a remark below."""
+        tiles = "".join(
+            f"<div>{escaped(name)}<strong>{escaped(value)}</strong>{escaped(remark)}</div>"
+            for name, value, remark in figures
+        )
+        self._blocks.append(f'<div class="tiles">{tiles}</div>')
+
     def notes(self, notes: Iterable[str]) -> None:
         """A call-out for each thing that the reader should not miss."""
         self._blocks += [f'<p class="note">{escaped(note)}</p>' for note in notes]
@@ -150,6 +162,13 @@ class Report:
         self._blocks.append(f"<details><summary>{escaped(summary)}</summary>")
         yield
         self._blocks.append("</details>")
+
+    @contextmanager
+    def side_by_side(self) -> Iterator[None]:
+        """What is added inside the block shares a line, if there is room."""
+        self._blocks.append('<div class="beside">')
+        yield
+        self._blocks.append("</div>")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the page atomically."""

@@ -7,7 +7,6 @@ from numbers import Integral, Real
 
 # Control characters and lone surrogates cannot be written in XML, and direction overrides reorder the page.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_LONGEST_LABEL = 48
 
 
 def printable(value: object) -> str:
@@ -15,10 +14,10 @@ def printable(value: object) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", str(value))
 
 
-def chart_label(value: object) -> str:
+def chart_label(value: object, longest: int = 48) -> str:
     """One line, short enough to leave room for the chart."""
     line = " ".join(printable(value).split())
-    return line if len(line) <= _LONGEST_LABEL else line[: _LONGEST_LABEL - 1] + "…"
+    return line if len(line) <= longest else line[: longest - 1] + "…"
 
 
 def escaped(value: object) -> str:

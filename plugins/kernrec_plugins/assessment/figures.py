@@ -1,0 +1,106 @@
+"""The charts of an assessment."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernrec_plugins.assessment.curves import Curve, Reliability
+from kernrec_plugins.assessment.importance import Importance
+from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, PALETTE, name_rows
+from kernrec_plugins.reports.text import chart_label
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_POINTS = 400
+_MOST_CLASSES_COUNTED, _MOST_CLASSES_NAMED = 36, 60
+_CHANCE: dict[str, Any] = {"color": INK, "linestyle": (0, (3, 3)), "linewidth": 0.7}
+
+
+def confusion(axes: "Axes", labels: Sequence[str], counts: np.ndarray) -> None:
+    """Each cell is shaded by its share of the true class, so that a rare class shows as well as any."""
+    from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    shades = LinearSegmentedColormap.from_list("shades", ["white", ACCENT])
+    axes.imshow(shares, cmap=shades, norm=PowerNorm(0.7, 0, 1), interpolation="none", aspect="auto")
+    few = len(labels) <= 8
+    if len(labels) <= _MOST_CLASSES_COUNTED:
+        for row, column in np.argwhere(counts >= (0 if few else 1)):
+            colour, size = "white" if shares[row, column] > 0.55 else INK, 10 if few else 7
+            axes.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", c=colour, size=size)
+    if len(labels) <= _MOST_CLASSES_NAMED:
+        names = [chart_label(label, 20) for label in labels]
+        crowded = max(map(len, names)) > max(2, 24 / len(names))
+        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        axes.set_xticks(range(len(names)), names, **slant)
+        axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="predicted class", ylabel="true class")
+    axes.spines[:].set_visible(True)
+
+
+def roc(axes: "Axes", curves: Mapping[int, Curve], named: Mapping[int, str]) -> None:
+    """The classes in `named` come last, and are drawn in colour; the others are grey."""
+    axes.plot([0, 1], [0, 1], **_CHANCE)
+    for code, curve in curves.items():
+        points = _thinned(curve)
+        axes.plot(1 - curve.specificity[points], curve.sensitivity[points], **_line(code, named))
+    _unit_square(axes, "ROC curve", "1 \N{MINUS SIGN} specificity", "sensitivity (recall)")
+    labels = [chart_label(label, 20) for label in named.values()]
+    axes.legend(axes.lines[-len(named) :], labels, loc="lower right")
+
+
+def precision_recall(axes: "Axes", curves: Mapping[int, Curve], named: Mapping[int, str]) -> None:
+    for code, curve in curves.items():
+        points = _thinned(curve)
+        axes.plot(
+            curve.sensitivity[points], curve.precision[points], drawstyle="steps-pre", **_line(code, named)
+        )
+        if len(curves) == 1:
+            axes.axhline(curve.precision[-1], **_CHANCE)
+    _unit_square(axes, "Precision and recall", "recall", "precision")
+
+
+def calibration(axes: "Axes", bins: Reliability, said: str, observed: str) -> None:
+    axes.plot([0, 1], [0, 1], **_CHANCE)
+    axes.vlines(bins.said, bins.low, bins.high, color=MUTED, linewidth=1.5)
+    axes.plot(bins.said, bins.observed, "o-", color=ACCENT, markersize=4, linewidth=1)
+    _unit_square(axes, "Calibration", chart_label(said, 40), observed)
+    if (top := max(bins.said.max(), bins.high.max())) < 0.7:  # a rare class leaves the rest empty
+        axes.set(xlim=(0, 1.1 * top), ylim=(-0.02 * top, 1.1 * top))
+
+
+def by_threshold(axes: "Axes", curve: Curve, label: str) -> None:
+    thresholds = np.unique(np.r_[np.linspace(0, 1, 201), curve.thresholds[_thinned(curve)[1:]]])
+    for colour, name in zip(PALETTE, ("sensitivity", "specificity", "precision"), strict=False):
+        axes.plot(thresholds, getattr(curve, name)[curve.at(thresholds)], color=colour, label=name)
+    _unit_square(axes, "", chart_label(f"threshold on the probability of {label}"), "")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+
+
+def importance(axes: "Axes", found: Importance, shown: int) -> None:
+    drop, margin, rows = found.drop[:shown], found.margin[:shown], np.arange(shown)
+    axes.barh(rows, drop, color=np.where(drop > margin, ACCENT, MUTED), height=0.68)
+    axes.hlines(rows, drop - margin, drop + margin, color=INK, linewidth=0.9)
+    axes.axvline(0, color=INK, linewidth=0.7)
+    name_rows(axes, found.names[:shown])
+    axes.set_xlabel("fall in AUC when the column is shuffled")
+    axes.grid(axis="x")
+
+
+def _line(code: int, named: Mapping[int, str]) -> dict[str, Any]:
+    if code in named:
+        return {"color": PALETTE[list(named).index(code)], "linewidth": 1.6}
+    return {"color": MUTED, "linewidth": 0.6}
+
+
+def _thinned(curve: Curve) -> np.ndarray:
+    """Positions evenly spaced along the ROC curve, which keep a page small."""
+    length = curve.sensitivity + 1 - curve.specificity
+    return np.unique(np.searchsorted(length, np.linspace(0, length[-1], _MOST_POINTS)))
+
+
+def _unit_square(axes: "Axes", title: str, x: str, y: str) -> None:
+    axes.set(title=title, xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.grid()

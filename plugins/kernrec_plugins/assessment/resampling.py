@@ -1,0 +1,141 @@
+"""Choose the rows to test on, and run a fit without each set of them."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
+from kernrec_core.progress import progress
+from kernrec_core.terminal import counted
+from kernrec_core.threads import one_blas_thread, thread_map
+from kernrec_plugins import grouping
+from kernrec_plugins.assessment import wording
+from kernrec_plugins.assessment.predictions import Answers, Predictions
+from kernrec_plugins.assessment.result import Assessment
+
+T = TypeVar("T")
+
+# A fold's model learns from fewer rows than the final one, and so does worse. That matters most on the
+# smallest tables, where more folds also cost least.
+_FOLDS_UP_TO_ROWS = {10: 800, 5: 3000}
+_HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
+
+_muted = ContextVar("muted", default=False)
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True)
+class Design:
+    """A table's classes as indices, what ties its rows together, and what the reader should know of that."""
+
+    y: np.ndarray
+    groups: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    warnings: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def screened(cls, data: Dataset, names: Sequence[str]) -> "Design":
+        """With copied rows kept together, and a caveat if a column looks like a subject."""
+        subjects, copies = grouping.subject_warnings(data, names), grouping.find_copies(data)
+        groups = copies.groups if copies else data.groups
+        design = cls(data.y, groups, data.weights, [*subjects, *([copies.warning] if copies else [])])
+        if subjects:
+            design.caveats.append(
+                "These figures may be far too good: a column seems to identify subjects, whose rows were "
+                "both learned from and tested on. For figures that hold for new subjects, give --group."
+            )
+        if copies:
+            design.notes.append("A row's copies were kept in one group, so none was tested on its own copy.")
+        return design
+
+    def cross_validation(self, folds: int, seed: int) -> list[Split]:
+        """Fewer folds are made if there are too few rows or groups for so many."""
+        self._require_two_folds()
+        (fold_of,) = grouping.grouped_folds(self.y, self.groups, 1, folds, seed)
+        return [_split(fold_of == fold) for fold in range(fold_of.max() + 1)]
+
+    def held_out(self, seed: int, share: float = _HELD_OUT_SHARE) -> list[Split]:
+        """One split, which tests on this share of the rows, up to a limit."""
+        self._require_two_folds()
+        size = min(round(share * len(self.y)), _MOST_HELD_OUT)
+        return [_split(grouping.held_out_split(self.y, self.groups, size, seed))]
+
+    def assessment(self, y: Any, answers: Sequence[Answers], notes: Sequence[str] = ()) -> Assessment:
+        """From each split's answers. `y` holds the table's labels."""
+        held = Predictions.gather(y, answers, self.groups, self.weights)
+        method = wording.CROSS_VALIDATION if len(answers) > 1 else wording.HELD_OUT_ROWS
+        notes = [*self.notes, *notes]
+        if 1 < len(answers) < min(_FOLDS_UP_TO_ROWS) and len(answers) == self._most_folds(len(answers) + 1):
+            notes.append(
+                f"So few {'rows' if self.groups is None else 'groups'} allow only {len(answers)} folds. "
+                "Their models learned from much less than the whole table, so the figures tend to be low."
+            )
+        if untested := int(self.y.max() + 1 - np.count_nonzero(held.class_weights)):
+            notes.append(
+                f"{counted(untested, 'class', 'classes')} had too few rows to be among those tested."
+            )
+        return Assessment.measure(held, method, self.caveats, notes)
+
+    def _most_folds(self, folds: int) -> int:
+        return grouping.count_folds(self.y, self.groups, folds)
+
+    def _require_two_folds(self) -> None:
+        if self._most_folds(2) < 2:
+            units = "rows" if self.groups is None else "groups"
+            raise InputError(
+                f"There are too few {units} to learn from some and test on others, with two classes on each "
+                f"side. Add {units}, so that two classes are in at least two of them."
+            )
+
+
+def usual_folds(rows: int) -> int | None:
+    """How many folds suit a table; None if it is large enough for one set of held-out rows."""
+    return next((folds for folds, most in _FOLDS_UP_TO_ROWS.items() if rows <= most), None)
+
+
+def run_splits(work: Callable[[Split], T], splits: Sequence[Split], jobs: int) -> list[T]:
+    """In threads, with the log muted, since each fit would repeat what is known of the whole table."""
+
+    def quietly(split: Split) -> T:
+        with muted():
+            found = work(split)
+        advance()
+        return found
+
+    with progress("Assessing", len(splits)) as advance:
+        if (jobs := min(jobs, len(splits))) == 1:
+            return [quietly(split) for split in splits]
+        # Each fit limits BLAS and then restores it, which would lift the limit under another thread's fit.
+        with one_blas_thread(), thread_map(jobs) as run:
+            return run(quietly, splits)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drop what this thread logs inside the block."""
+    logging.getLogger("kernrec").addFilter(_is_heard)
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
+
+
+def _is_heard(_: logging.LogRecord) -> bool:
+    return not _muted.get()
+
+
+def _split(tested: np.ndarray) -> Split:
+    return Split(np.flatnonzero(~tested), np.flatnonzero(tested))
