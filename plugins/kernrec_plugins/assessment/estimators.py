@@ -25,6 +25,7 @@ from kernrec_plugins.assessment.predictions import Answers
 from kernrec_plugins.assessment.resampling import Design, Split, muted, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.svm.estimator import TableClassifier
+from kernrec_plugins.svm.weights import checked_sample_weight
 
 
 def assess(
@@ -85,8 +86,11 @@ def assess(
     (X,), labels = indexable(X), classes[codes]
     if (rows := X.shape[0] if hasattr(X, "shape") else len(X)) != len(codes):
         raise InputError(f"X has {rows:,} rows and y has {len(codes):,}. Give one class for each row.")
-    groups, weights = grouping.encode_groups(groups, rows), grouping.encode_weights(sample_weight, rows)
-    params = _fit_params(estimator, groups, None if weights is None else np.asarray(sample_weight, float))
+    groups, weights = (
+        grouping.encode_groups(groups, rows),
+        checked_sample_weight(sample_weight, codes, classes),
+    )
+    params = _fit_params(estimator, groups, weights)
     design = _design(estimator, X, codes, groups, weights)
     for warning in design.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
@@ -99,6 +103,8 @@ def assess(
         return _answers(clone(estimator).fit(train, labels[split.train], **given), test, split.test)
 
     splits = _splits(design, cv, random_state, X, groups)
+    if weights is not None:  # a row of no weight is as good as absent
+        splits = [Split(train, test[weights[test] > 0]) for train, test in splits if weights[test].any()]
     result = design.assessment(labels, run_splits(answer, splits, job_count(n_jobs)))
     result.warn()
     return result

@@ -70,7 +70,10 @@ class Design:
         """One split, which tests on this share of the rows, up to a limit."""
         self._require_two_folds()
         size = min(round(share * len(self.y)), _MOST_HELD_OUT)
-        return [_split(grouping.held_out_split(self.y, self.groups, size, seed))]
+        tested = grouping.held_out_split(self.y, self.groups, size, seed)
+        # A few large groups may leave a single class there, whereas every fold has two.
+        mixed = len(np.unique(self.y[tested])) > 1
+        return [_split(tested)] if mixed else self.cross_validation(round(1 / share), seed)[:1]
 
     def assessment(self, y: Any, answers: Sequence[Answers], notes: Sequence[str] = ()) -> Assessment:
         """From each split's answers. `y` holds the table's labels."""

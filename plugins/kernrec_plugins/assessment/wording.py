@@ -75,7 +75,7 @@ def unknown_classes(labels: Sequence[Any], rows: int, method: str) -> list[str]:
     if method == LABELLED_ROWS:
         return [f"The model was fitted without {_named(labels)}, {missed}."]
     return [
-        f"Testing {_named(labels)} left no row of it to learn from, {missed}. Add rows, or merge rare classes."
+        f"Testing {_named(labels)} left no row to learn it from, {missed}. Add rows, or merge rare classes."
     ]
 
 
