@@ -116,3 +116,10 @@ def test_defaults_do_not_depend_on_the_unit(name, seed, factor):
 def test_bad_parameters_are_refused(name, params, mentions):
     with pytest.raises(InputError, match=mentions):
         component("kernels", name, **params)
+
+
+@pytest.mark.parametrize("coef0", [-1, 0, 1])
+def test_the_polynomial_is_positive_definite_unless_coef0_is_negative(coef0):
+    kernel = component("kernels", "polynomial", coef0=coef0).fit(X)
+    assert kernel.positive_definite == (np.linalg.eigvalsh(kernel(X, X))[0] > -1e-9) == (coef0 >= 0)
+    assert type(kernel).positive_definite is True

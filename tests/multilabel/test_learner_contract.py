@@ -170,6 +170,7 @@ def test_distances_keep_the_digits_of_columns_far_from_zero(name, problem):
         ("rank_cvmz", {"C": 0}, "C must be"),
         ("rank_cvmz", {"gamma": -1}, "gamma must be"),
         ("rank_cvmz", {"kernel": "sigmoid"}, "not positive definite"),
+        ("rank_cvmz", {"kernel": {"polynomial": {"coef0": -1}}}, "not positive definite"),
         ("rank_cvm", {"solver": "frankwolfe"}, "Did you mean 'frank_wolfe'"),
     ],
 )

@@ -38,6 +38,13 @@ class Linear(DotProductKernel):
         return dots * (self.gamma or 2 / self.scale_**2)
 
 
+class _UnlessCoef0IsNegative:
+    """A property that can also be read on the class, where it speaks of the default parameters."""
+
+    def __get__(self, kernel: "Polynomial | None", owner: type) -> bool:
+        return kernel is None or bool(kernel.coef0 >= 0)
+
+
 @dataclass
 class Polynomial(DotProductKernel):
     """k = (gamma x.z + coef0)^degree, with gamma = 1 / (s^2 w) unless given.
@@ -67,6 +74,7 @@ class Polynomial(DotProductKernel):
     coef0: float = 0.5
     gamma: float | None = None
 
+    positive_definite = _UnlessCoef0IsNegative()  # type: ignore[assignment]
     formula_cost = 4.0
 
     def __post_init__(self) -> None:
