@@ -42,6 +42,19 @@ def test_clr_counts_votes_of_models_trained_on_separating_rows():
     assert_allclose(learner.set_params(voting="soft").decision_function(X)[0], soft / 4)
 
 
+def test_clr_can_settle_ties_as_mulan_does():
+    Y = np.array([[1, 1, 0], [0, 0, 1], [0, 0, 1], [1, 1, 0], [1, 1, 1], [0, 0, 0]])
+    X = np.zeros((6, 1))
+    # No row separates a from b, and every other model says 1/2. Mulan gives those to the first label,
+    # so a and b beat c and the calibration label, c beats the calibration label, and that has no vote.
+    learner = component("learners", "clr", base=DummyClassifier()).fit(X, Y)
+    assert not learner.predict(X).any()
+    scores = learner.set_params(ties="mulan").decision_function(X)[0]
+    assert_allclose(scores, (np.array([2, 2, 1]) + 0.5) / 4)
+    # Soft votes of exactly 1/2 tie with the calibration label.
+    assert learner.set_params(voting="soft").fit(X, Y[:, 2:]).predict(X).all()
+
+
 def test_clr_gives_labels_that_no_row_separates_equal_scores(problem):
     X, Y, new = problem
     scores = component("learners", "clr", base=GaussianNB()).fit(X, Y[:, [0, 0, 1]]).decision_function(new)

@@ -26,6 +26,10 @@ class CalibratedLabelRanking(Transformation):
         Parameters for the base, such as `{"n_estimators": 10}`.
     voting : {"hard", "soft"}, default="hard"
         "hard" gives each model one vote and breaks ties by probabilities; "soft" sums probabilities.
+    ties : {"draw", "mulan"}, default="draw"
+        "mulan" counts as Mulan does: a label that ties with the calibration label is chosen, a model at
+        exactly 1/2 votes for its first label, a pair that no row separates casts no vote, and
+        probabilities break no ties.
     at_least_one : bool, default=False
         Give an empty set its top-scoring label.
     random_state : int, RandomState or None, default=0
@@ -55,34 +59,44 @@ class CalibratedLabelRanking(Transformation):
         *,
         base_params: Mapping[str, Any] | None = None,
         voting: str = "hard",
+        ties: str = "draw",
         at_least_one: bool = False,
         random_state: Any = 0,
     ) -> None:
         super().__init__(base, base_params=base_params, at_least_one=at_least_one, random_state=random_state)
         self.voting = voting
+        self.ties = ties
 
     def check_parameters(self) -> None:
         super().check_parameters()
         require_choice("voting", self.voting, ("hard", "soft"))
+        require_choice("ties", self.ties, ("draw", "mulan"))
 
     def _fit(self, X: Any, Y: np.ndarray) -> None:
         trainer, calibration = self._trainer(X, self._features.levels), Y.shape[1]
         self.pairs_ = list(combinations(range(calibration + 1), 2))
-        self.estimators_ = []
+        self.estimators_, separated = [], []
         for first, second in self.pairs_:
             separates = True if second == calibration else Y[:, first] != Y[:, second]
             self.estimators_.append(trainer.fit(np.where(separates, Y[:, first], -1)))
+            separated.append(np.any(separates))
+        self._separated = np.array(separated)
 
     def _scores(self, X: Any) -> np.ndarray:
         contenders = len(self.classes_) + 1
         # Each model hands +1/2 to its winner and -1/2 to its loser, which leaves differences of votes alone.
         lead = np.column_stack([class_probabilities(model, X)[:, 1] for model in self.estimators_]) - 0.5
-        if self.voting == "hard":
+        draw, head_start = np.zeros(len(self.pairs_)), 0.0
+        if self.ties == "mulan":
+            lead = np.where(lead >= 0, 0.5, -0.5) if self.voting == "hard" else lead
+            lead, draw = lead * self._separated, np.where(self._separated, 0.0, -0.5)
+            head_start = 0.5 if self.voting == "hard" else 1e-9  # a tie then scores above 0
+        elif self.voting == "hard":
             # Summed leads differ by at most `contenders`, and votes by at least 1/2: this only breaks ties.
             lead = np.sign(lead) / 2 + lead / (4 * contenders)
         votes = np.zeros((contenders, X.shape[0]))
         first, second = np.transpose(self.pairs_)
-        np.add.at(votes, first, lead.T)
-        np.subtract.at(votes, second, lead.T)
+        np.add.at(votes, first, (draw + lead).T)
+        np.add.at(votes, second, (draw - lead).T)
         # Rounding keeps the order of summation from deciding an exact draw.
-        return np.round((votes[:-1] - votes[-1]).T / contenders, 12)
+        return np.round((votes[:-1] - votes[-1] + head_start).T / contenders, 12)
