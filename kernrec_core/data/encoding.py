@@ -11,8 +11,6 @@ ENCODER_VERSION = 1
 
 # Rarer categories than a column's commonest few hundred get no indicator, which bounds memory.
 MAX_INDICATORS = 256
-# New rows are clipped to this many deviations, so that their squares cannot overflow.
-_FARTHEST = 1e6
 _MISSING = -2
 
 
@@ -29,6 +27,7 @@ class Encoder:
     deviation: np.ndarray
     indicator_column: np.ndarray
     indicator_code: np.ndarray
+    farthest: float = 1e6  # encoded numbers are clipped to this, so that their squares cannot overflow
 
     @classmethod
     def learn(cls, values: np.ndarray, levels: np.ndarray) -> "Encoder":
@@ -43,6 +42,14 @@ class Encoder:
         column, code = np.array(indicators, dtype=np.int64).reshape(-1, 2).T
         return cls(numeric, magnitude, median, numbers.mean(axis=0), numbers.std(axis=0), column, code)
 
+    def unscaled(self, values: np.ndarray, levels: np.ndarray) -> "Encoder":
+        """The same indicators, but numbers as they are, constant ones too: what `SVC` would see."""
+        numeric = np.flatnonzero((levels == 0) & ~np.isnan(values).all(axis=0))
+        median, ones = _median_of_known(values[:, numeric]), np.ones(len(numeric))
+        return Encoder(
+            numeric, ones, median, 0 * ones, ones, self.indicator_column, self.indicator_code, 1e100
+        )
+
     @property
     def sources(self) -> np.ndarray:
         """For each encoded column, the position of the column that it came from."""
@@ -56,7 +63,7 @@ class Encoder:
             np.copyto(numbers, self.median, where=np.isnan(numbers))
             numbers -= self.mean
             numbers /= self.deviation
-        np.clip(numbers, -_FARTHEST, _FARTHEST, out=encoded[:, : len(self.numeric)])
+        np.clip(numbers, -self.farthest, self.farthest, out=encoded[:, : len(self.numeric)])
         if len(self.indicator_column):
             codes = values[:, self.indicator_column]
             codes[np.isnan(codes)] = _MISSING

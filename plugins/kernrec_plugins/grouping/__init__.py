@@ -1,0 +1,16 @@
+"""Rows that are not independent: a subject's repeated measurements, and copies of one row."""
+
+from kernrec_plugins.grouping.codes import encode_groups
+from kernrec_plugins.grouping.copies import Copies, find_copies
+from kernrec_plugins.grouping.folds import count_folds, grouped_folds, held_out_split
+from kernrec_plugins.grouping.subjects import subject_warnings
+
+__all__ = [
+    "Copies",
+    "count_folds",
+    "encode_groups",
+    "find_copies",
+    "grouped_folds",
+    "held_out_split",
+    "subject_warnings",
+]

@@ -1,0 +1,69 @@
+"""Notice a column that names a subject with several rows, when no groups were given."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SUBJECT = "subject|subj|patient|participant|person|individual|speaker|user|customer|donor|animal|household"
+_ID_NAME = re.compile(
+    rf"(.* )?(id|identifier|uuid)|id .*|(pat|p|u|{_SUBJECT})id|({_SUBJECT})( (no|nr|num|number|code|name))?"
+)
+_FEWEST_NAMED_VALUES, _FEWEST_VALUES = 5, 20
+_LEAST_ROWS_PER_VALUE = 1.5
+# Shares of the disagreement in class that two rows drawn at random have.
+_MOST_WITHIN_A_VALUE, _LEAST_BETWEEN_NEIGHBOURS = 0.1, 0.5
+_FEWEST_EXPECTED_DISAGREEMENTS = 15
+
+
+def subject_warnings(data: Dataset, names: Sequence[str]) -> list[str]:
+    """A warning on the column that most looks like a subject, if one does and `data` has no groups."""
+    if data.groups is not None or not isinstance(data.values, np.ndarray):
+        return []
+    ordered = np.sort(data.values.T)
+    distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
+    repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
+    for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)):
+        if _ID_NAME.fullmatch(" ".join(_WORDS.findall(names[j])).lower()):
+            return [_warning(names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")]
+    # No subject has a tenth of the rows, as 0 often has in a column of counts.
+    tenth = len(data.y) // 10 + 1
+    spread = (ordered[:, tenth:] != ordered[:, :-tenth]).all(axis=1)
+    many = np.flatnonzero(repeating & spread & (distinct >= _FEWEST_VALUES))
+    if len(many) and (fixing := many[_nearly_fix_the_class(data, many)].tolist()):
+        j = max(fixing, key=lambda j: distinct[j])
+        return [_warning(names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")]
+    return []
+
+
+def _warning(name: str, sign: str) -> str:
+    return (
+        f"Column {name!r} {sign}. If several rows come from one subject, scores here are too high for new "
+        "subjects. Name the subject's column with --group (in Python, groups=)."
+    )
+
+
+def _nearly_fix_the_class(data: Dataset, columns: np.ndarray) -> np.ndarray:
+    """Whether rows with equal values share their class, although, for numbers, the next value often does not.
+
+    A measurement that truly predicts the class does so for neighbouring values too.
+    """
+    shuffled = np.random.RandomState(0).permutation(len(data.y))  # tables often come sorted by class
+    values = data.values[np.ix_(shuffled, columns)].T
+    order = np.argsort(values)
+    ordered, y = np.take_along_axis(values, order, axis=1), data.y[shuffled][order]
+    equal, rising, differ = (
+        ordered[:, 1:] == ordered[:, :-1],
+        ordered[:, 1:] > ordered[:, :-1],
+        np.diff(y) != 0,
+    )
+    by_chance = 1 - data.class_counts[y[:, 1:]] / len(data.y)
+    expected = (by_chance * equal).sum(axis=1)
+    fixed = ((differ & equal).sum(axis=1) <= _MOST_WITHIN_A_VALUE * expected) & (
+        expected >= _FEWEST_EXPECTED_DISAGREEMENTS
+    )
+    erratic = (differ & rising).sum(axis=1) >= _LEAST_BETWEEN_NEIGHBOURS * (by_chance * rising).sum(axis=1)
+    return fixed & (erratic | (data.levels[columns] > 0))
