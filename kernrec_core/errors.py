@@ -1,7 +1,7 @@
 """The one error that means "fix your input", and help with wording it."""
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 _MOST_LISTED = 15
@@ -41,3 +41,9 @@ def shown(value: object) -> str:
     if value is None or isinstance(value, bool):
         return {None: "nothing", True: "true", False: "false"}[value]
     return repr(value[:80]) if isinstance(value, str) else reprlib.repr(value)
+
+
+def listed(values: Sequence[str], most: int = 6) -> str:
+    """A few names or cells, for a message."""
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(shown, values[:most])) + more

@@ -1,66 +1,90 @@
-"""Turn arrays, sparse matrices and DataFrames into one float matrix, the same way every time."""
+"""One description of a table's columns, learned in `fit` and applied to every later table."""
 
+import json
 import logging
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import compress
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from kernrec_core.errors import InputError
+from kernrec_core.data.encoding import MAX_INDICATORS
+from kernrec_core.data.frames import (
+    MISSING_TEXT,
+    PLAIN_NUMBER,
+    TypedColumn,
+    as_table,
+    is_frame,
+    is_sparse,
+    positions_among,
+    text_of,
+)
+from kernrec_core.errors import InputError, listed, suggest
 
-LAYOUT_ATTRIBUTE = "kernrec_layout"
+#: The keys of `X.attrs` under which a file's reader leaves its layout, and the columns that count days.
+LAYOUT_ATTRIBUTE, DAYS_ATTRIBUTE = "kernrec_layout", "kernrec_days"
 # A sparse matrix is made dense. Past this size (1 GiB) only its fullest columns are kept.
 MAX_DENSE_CELLS = 2**27
 # Text with this many distinct values, nearly all of them numbers, was hardly meant as categories.
 _MANY_NUMBERS = 20
 _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
+_HELD = {"numeric": "numbers", "days": "dates", "date": "dates", "duration": "durations"}
 
-# Each row's index among a column's distinct values (-1 if it is missing), and those values.
-Factorized = tuple[np.ndarray, list[Any]]
+_warn = logging.getLogger("kernrec").warning
 
 
 @dataclass(frozen=True)
 class Columns:
     """The columns of a training table.
 
-    `categories[j]` lists the values of a categorical column as sorted text, and is None for a numeric one.
-    It is empty for a column that had only missing values and so showed no type.
-    `kept` holds the positions, among `n_given`, of the columns that are used.
-    `layout` is how the table was read from its file, as JSON, which `read_table` leaves in `X.attrs`.
+    `kinds[j]` is numeric, categorical, date, duration, days (a file's dates, as `read_table` counts them)
+    or empty. `categories[j]` is sorted text for a categorical column, () for an empty one, and else None.
+    `kept` holds the positions, among `n_given`, of the columns that are used. `named` says whether later
+    tables must have these names. `layout` (JSON) is how a file spelt it; `ranges`, where its values lay.
     """
 
     names: tuple[str, ...]
+    kinds: tuple[str, ...]
     categories: tuple[tuple[str, ...] | None, ...]
     kept: tuple[int, ...]
     n_given: int
+    named: bool
     layout: str | None = None
+    ranges: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
     def learn(cls, X: Any) -> tuple["Columns", np.ndarray]:
         """The columns of `X`, and its values as `values` gives them."""
-        X = _as_table(X)
+        X = as_table(X)
         n_rows, n_given = X.shape
         if n_rows == 0 or n_given == 0:
             what = "sample(s)" if n_rows == 0 else "feature(s)"
             raise InputError(f"X has 0 {what} (shape={X.shape}) while a minimum of 1 is required.")
-        kept = tuple(_fullest_columns(X) if _is_sparse(X) else range(n_given))
-        names = tuple(map(str, X.columns)) if _is_frame(X) else tuple(f"x{j}" for j in kept)
-        layout = getattr(X, "attrs", {}).get(LAYOUT_ATTRIBUTE)
-        if not _is_frame(X) or _is_all_numbers(X, "iuf"):
-            columns = cls(names, (None,) * len(kept), kept, n_given, layout)
-            return columns, columns.values(X)
-        # Reaching a DataFrame's columns is slow enough to be worth doing only once.
-        series = _series(X)
-        factorized = [None if column.dtype.kind in "iufmM" else _factorize(column) for column in series]
-        categories = tuple(
-            f and _categories(column, f[1]) for column, f in zip(series, factorized, strict=True)
-        )
-        columns = cls(names, categories, kept, n_given, layout)
-        return columns, columns._checked(columns._converted(series, factorized))
+        kept = tuple(_fullest_columns(X) if is_sparse(X) else range(n_given))
+        names, attrs = _names(X) or tuple(f"x{j}" for j in kept), getattr(X, "attrs", {})
+        kinds: list[str] = ["numeric"] * len(kept)
+        categories: list[tuple[str, ...] | None] = [None] * len(kept)
+        if _is_all_numbers(X, "iuf" if is_frame(X) else "iufb"):
+            values = _dense(X, kept)
+        else:
+            values = np.empty((n_rows, n_given))
+            for j, column in enumerate(_typed(X)):
+                kinds[j] = column.kind
+                categories[j] = known = (
+                    _categories(names[j], column) if column.kind == "categorical" else None
+                )
+                values[:, j] = column.numbers(column.kind) if known is None else _codes(column, known)[0]
+        for name in set(attrs.get(DAYS_ATTRIBUTE, ())) & set(names):
+            kinds[names.index(name)] = kinds[names.index(name)].replace("numeric", "days")
+        for j in np.flatnonzero(np.isnan(values[0])):
+            if np.isnan(values[:, j]).all():
+                kinds[j], categories[j] = "empty", ()
+        described = names, tuple(kinds), tuple(categories), kept, n_given, _has_names(X)
+        return cls(*described, attrs.get(LAYOUT_ATTRIBUTE)), _finite(values, names)
 
     @property
     def levels(self) -> np.ndarray:
@@ -70,88 +94,120 @@ class Columns:
     @property
     def notes(self) -> list[str]:
         """What the user should know about how the table was taken."""
-        if len(self.kept) == self.n_given:
-            return []
-        return [
-            f"Only the {len(self.kept):,} fullest of {self.n_given:,} sparse columns were used, to fit in "
-            "memory. To choose otherwise, reduce the columns first, for example with TruncatedSVD."
+        notes = [
+            f"Column {self.names[j]!r} has {self.levels[j]:,} categories, and only the {MAX_INDICATORS} "
+            "commonest are told apart. To use them all, merge rare ones, or try scikit-learn's TargetEncoder."
+            for j in np.flatnonzero(self.levels > MAX_INDICATORS)
         ]
+        if len(self.kept) < self.n_given:
+            notes.append(
+                f"Only the {len(self.kept):,} fullest of {self.n_given:,} sparse columns were used, to fit "
+                "in memory. To choose otherwise, reduce the columns first, for example with TruncatedSVD."
+            )
+        return notes
 
-    def values(self, X: Any) -> np.ndarray:
-        """`X` as floats: a category is its index (-1 if it was never seen), and a missing value NaN."""
-        X = _as_table(X)
-        if X.shape[1] != self.n_given:
-            raise InputError(f"X has {X.shape[1]} features, but the model is expecting {self.n_given}.")
-        if _is_sparse(X):
-            X = X.tocsr()[:, list(self.kept)].toarray()
-        elif len(self.kept) < self.n_given:
-            X = X.iloc[:, list(self.kept)] if _is_frame(X) else X[:, list(self.kept)]
-        if not any(self.categories) and _is_all_numbers(X, "iufb"):
-            return self._checked(np.ascontiguousarray(X.to_numpy() if _is_frame(X) else X, dtype=np.float64))
-        return self._checked(self._converted(_series(X), [None] * len(self.names)))
+    def values(self, X: Any, quiet: bool = False) -> np.ndarray:
+        """`X` as floats: a category is its index (-1 if it was never seen), and a missing value NaN.
+
+        What cannot be matched is refused or, unless `quiet`, warned of.
+        """
+        X = as_table(X)
+        positions = self._positions(X)
+        if {"numeric", "empty"} >= set(self.kinds) and _is_all_numbers(X, "iufb"):
+            return _finite(self._masked(_dense(X, positions)), self.names)
+        values = np.full((X.shape[0], len(self.names)), np.nan)
+        days = getattr(X, "attrs", {}).get(DAYS_ATTRIBUTE, ())
+        used = [j for j, kind in enumerate(self.kinds) if kind != "empty"]
+        for j, column in zip(used, _typed(X, [positions[j] for j in used]), strict=True):
+            values[:, j], doubt = self._column(j, column, counts_days=column.series.name in days)
+            if doubt and not quiet:
+                _warn(f"Column {self.names[j]!r} {doubt}")
+        return _finite(self._masked(values), self.names)
 
     def values_in_blocks(self, X: Any) -> Iterator[np.ndarray]:
         """`values`, some rows at a time if a sparse matrix is too large to be made dense at once."""
         height = max(1, MAX_DENSE_CELLS // len(self.kept))
-        if _is_sparse(X) and X.ndim == 2 and X.shape[0] > height:
+        if is_sparse(X) and X.ndim == 2 and X.shape[0] > height:
             X = X.tocsr()
             yield from (self.values(X[top : top + height]) for top in range(0, X.shape[0], height))
         else:
             yield self.values(X)
 
-    def _converted(self, series: list[Any], factorized: Sequence[Factorized | None]) -> np.ndarray:
-        values = np.empty((len(series[0]), len(series)))
-        for j, (column, known) in enumerate(zip(series, self.categories, strict=True)):
-            if known is None:
-                values[:, j] = _numbers(column, self.names[j])
-            elif known:
-                values[:, j] = _codes(*(factorized[j] or _factorize(column)), known)
-                if column.dtype.kind in "iufb" and (unseen := values[:, j] == -1).any():
-                    logging.getLogger("kernrec").warning(
-                        f"Column {self.names[j]!r} held categories such as {known[0]!r} in training, and "
-                        f"{column.iloc[unseen.argmax()]} is none of them. Give it the type that it had then."
-                    )
-            else:
-                values[:, j] = np.nan
-        return values
+    @cached_property
+    def _missing(self) -> frozenset[str]:
+        """The spellings of a missing value, with those that the training file was read with."""
+        return MISSING_TEXT.union(json.loads(self.layout)["missing"] if self.layout else ())
 
-    def _checked(self, values: np.ndarray) -> np.ndarray:
-        if (infinite := np.isinf(values)).any():
-            row, position = np.argwhere(infinite)[0]
+    def _masked(self, values: np.ndarray) -> np.ndarray:
+        codes = [float(text) for text in self._missing if PLAIN_NUMBER.fullmatch(text)]
+        return np.where(np.isin(values, codes) & (self.levels == 0), np.nan, values) if codes else values
+
+    def _positions(self, X: Any) -> tuple[int, ...]:
+        """Where each column is in `X`: by name if it can be, and else by position."""
+        given, has_names = _names(X), _has_names(X)
+        found = positions_among(self.names, given) if given and (self.named or has_names) else [-1]
+        if -1 not in found and len(set(found)) == len(found):
+            return tuple(found)
+        if self.named and has_names:
+            absent = [name for name, j in zip(self.names, found, strict=True) if j < 0 or given[j] != name]
+            raise InputError(f"X lacks {listed(absent)}, which the model needs. {suggest(absent[0], given)}")
+        if X.shape[1] != self.n_given:
             raise InputError(
-                f"Column {self.names[position]!r} holds infinity in row {row + 1}. "
-                "Replace it with a number or a missing value."
+                f"X has {X.shape[1]} features, but kernrec is expecting {self.n_given} features as input."
             )
-        return values if values.flags.writeable else values.copy()
+        if self.named or has_names:
+            lacking = "X does not have valid" if self.named else "The model was fitted without"
+            warnings.warn(f"{lacking} feature names, so columns are matched by position.", stacklevel=2)
+        return self.kept
+
+    def _column(self, j: int, column: TypedColumn, counts_days: bool) -> tuple[np.ndarray, str]:
+        """The values of one column, and what is doubtful about them."""
+        kind, known = self.kinds[j], self.categories[j]
+        if known:
+            codes, unseen = _codes(column, known, self._missing)
+            return codes, unseen and (
+                f"holds {listed(unseen)} (first in row {(codes == -1).argmax() + 1}), which the model never "
+                f"saw; it knows {listed(known, 3)}. Such rows are judged by their other columns."
+            )
+        try:
+            numbers = column.numbers(kind, self._missing)
+            counts_days |= kind == "days" and column.series.dtype.kind not in "iu"
+            if (
+                kind != "numeric"
+                and column.kind == "numeric"
+                and not (counts_days or np.isnan(numbers).all())
+            ):
+                raise ValueError(f"{np.nanmax(numbers):g} is a number, whose unit is unknown")
+        except ValueError as error:
+            raise InputError(
+                f"Column {self.names[j]!r} held {_HELD[kind]} in training, but not here: {error}. "
+                "Convert it, or read its file with the model's read_rows."
+            ) from error
+        differs = kind != "days" and column.kind not in (kind, "numeric", "categorical")
+        return numbers, differs * f"held {_HELD[kind]} in training. Its {column.kind}s were counted in days."
 
 
-def _is_frame(X: Any) -> bool:
-    return "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame)
+def _names(X: Any) -> tuple[str, ...]:
+    """A frame's names as text. Repeated ones are numbered, as `read_csv` does."""
+    names, seen = [], Counter[str]()
+    for name in map(str, X.columns.tolist() if is_frame(X) else ()):
+        names.append(f"{name}.{seen[name]}" if seen[name] else name)
+        seen[name] += 1
+    return tuple(names)
 
 
-def _is_sparse(X: Any) -> bool:
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+def _has_names(X: Any) -> bool:
+    return is_frame(X) and X.columns.tolist() != list(range(X.shape[1]))
 
 
 def _is_all_numbers(X: Any, kinds: str) -> bool:
-    return all(isinstance(d, np.dtype) and d.kind in kinds for d in (X.dtypes if _is_frame(X) else [X.dtype]))
+    return all(isinstance(d, np.dtype) and d.kind in kinds for d in (X.dtypes if is_frame(X) else [X.dtype]))
 
 
-def _as_table(X: Any) -> Any:
-    if not (_is_frame(X) or _is_sparse(X)):
-        given, X = X, np.asarray(X)
-        if X.dtype.kind in "US" and not isinstance(given, np.ndarray):
-            X = np.asarray(given, dtype=object)  # NumPy would turn the numbers of a mixed list into text
-    if X.ndim != 2:
-        raise InputError(
-            f"X must have rows and columns, but its shape is {X.shape}. Reshape your data: "
-            "X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
-        )
-    if isinstance(X, np.ndarray) and X.dtype.kind not in "iufb":
-        import pandas as pd
-
-        return pd.DataFrame(X).add_prefix("x")
-    return X
+def _dense(X: Any, positions: tuple[int, ...]) -> np.ndarray:
+    X = X.to_numpy() if is_frame(X) else X.tocsr() if is_sparse(X) else X
+    X = X if positions == tuple(range(X.shape[1])) else X[:, list(positions)]
+    return np.require(X.toarray() if is_sparse(X) else X, np.float64, ["C", "W"])
 
 
 def _fullest_columns(X: Any) -> list[int]:
@@ -159,74 +215,48 @@ def _fullest_columns(X: Any) -> list[int]:
     return sorted(np.argsort(-filled, kind="stable")[: max(1, MAX_DENSE_CELLS // X.shape[0])].tolist())
 
 
-def _series(X: Any) -> list[Any]:
+def _typed(X: Any, positions: list[int] | None = None) -> list[TypedColumn]:
     import pandas as pd
 
-    return [column for _, column in (X if _is_frame(X) else pd.DataFrame(X)).items()]
+    frame = X if is_frame(X) else pd.DataFrame(X.toarray() if is_sparse(X) else X)
+    series = [column for _, column in frame.items()]
+    return [TypedColumn(series[j]) for j in (range(len(series)) if positions is None else positions)]
 
 
-def _factorize(column: Any) -> Factorized:
-    if column.dtype.kind == "c":
-        raise InputError("Complex data not supported. Give the real and imaginary parts as two columns.")
-    if column.dtype.name == "category":
-        codes, categories = column.array.codes, column.dtype.categories.tolist()
-        used = np.bincount(codes.astype(np.int64) + 1, minlength=len(categories) + 1)[1:] > 0
-        return np.append(np.cumsum(used) - 1, -1)[codes], list(compress(categories, used))
-    try:
-        codes, distinct = column.array.factorize()
-    except TypeError as error:
-        raise TypeError(
-            f"Column {column.name!r}: each argument must be a string or a number ({error})."
-        ) from error
-    return codes, distinct.tolist()
+def _finite(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    if (infinite := np.isinf(values)).any():
+        row, j = np.argwhere(infinite)[0]
+        raise InputError(
+            f"Column {names[j]!r} holds infinity in row {row + 1}. Replace it with a number or NaN."
+        )
+    return values
 
 
-def _text(value: Any) -> str:
-    # A missing value turns a column of whole numbers into floats; 1 and 1.0 must stay one category.
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def _categories(column: Any, distinct: list[Any]) -> tuple[str, ...] | None:
-    if not distinct:
-        return ()
-    if column.dtype == object and all(
-        hasattr(value, "__float__") and not isinstance(value, str | bool | np.bool_) for value in distinct
-    ):
-        return None
-    texts = list(map(_text, distinct))
-    if column.dtype.name != "category" and len(texts) >= _MANY_NUMBERS:
-        _warn_if_no_categories(column.name, texts[:200], len(texts) / len(column))
+def _categories(name: str, column: TypedColumn) -> tuple[str, ...]:
+    # Libraries differ on whether an empty cell is "" or missing.
+    texts = [text for text in map(text_of, column.distinct) if text]
+    if not column.is_declared and len(texts) >= _MANY_NUMBERS:
+        words = [text for text in texts[:200] if not _NUMBER.fullmatch(text)]
+        if len(words) <= len(texts[:200]) / 10:
+            _warn(
+                f"Column {name!r} holds numbers as text{f', and also {words[0]!r}' if words else ''}, so "
+                "each value was taken as a category. Convert it with pandas.to_numeric, or use "
+                "read_table. If they are categories, say so with astype('category')."
+            )
+        elif len(texts) > len(column.codes) / 2:
+            _warn(
+                f"Column {name!r} holds text that hardly repeats, such as {texts[0]!r}, so as categories it "
+                "says little about new rows. Drop it, or use pandas.to_datetime or read_table for dates."
+            )
     return tuple(sorted(set(texts)))
 
 
-def _warn_if_no_categories(name: object, texts: list[str], distinct_share: float) -> None:
-    words = [text for text in texts if not _NUMBER.fullmatch(text)]
-    if len(words) <= len(texts) / 10:
-        logging.getLogger("kernrec").warning(
-            f"Column {name!r} holds numbers as text{f', and also {words[0]!r}' if words else ''}, so each "
-            "value was taken as a category. Convert it with pandas.to_numeric, or read the file with "
-            "read_table. If they are categories, say so with astype('category')."
-        )
-    elif distinct_share > 0.5:
-        logging.getLogger("kernrec").warning(
-            f"Column {name!r} holds text that hardly repeats, such as {texts[0]!r}, so as categories it says "
-            "little about new rows. Drop it, convert dates with pandas.to_datetime, or use read_table."
-        )
-
-
-def _codes(codes: np.ndarray, distinct: list[Any], known: tuple[str, ...]) -> np.ndarray:
-    index = {category: code for code, category in enumerate(known)}
-    # A missing value has code -1, which picks the NaN at the end.
-    return np.array([*(index.get(_text(value), -1) for value in distinct), np.nan])[codes]
-
-
-def _numbers(column: Any, name: str) -> np.ndarray:
-    if column.dtype.kind in "mM":
-        seconds = column.to_numpy(dtype=f"{column.dtype.kind}8[s]").astype(np.int64)
-        return np.where(column.isna(), np.nan, seconds / 86_400)
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
-        return column.values
-    try:
-        return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    except ValueError as error:
-        raise InputError(f"Column {name!r} held numbers in training, but not here: {error}.") from error
+def _codes(
+    column: TypedColumn, known: tuple[str, ...], missing: frozenset[str] = MISSING_TEXT
+) -> tuple[np.ndarray, list[str]]:
+    """Each row's index in `known`, and the values that are not there."""
+    codes, distinct = (column.codes, column.distinct) if column.is_coded else column.factorized()
+    texts = list(map(text_of, distinct))
+    found = np.array([*positions_among(texts, known), np.nan])  # a missing value's code, -1, picks the NaN
+    found[[k for k in np.flatnonzero(found == -1) if texts[k].strip() in missing]] = np.nan
+    return found[codes], [texts[k] for k in np.flatnonzero(found == -1)]

@@ -1,5 +1,6 @@
 """Check that a target holds classes, and number them."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -39,19 +40,26 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
 
 
 def label_array(y: Any) -> np.ndarray:
-    """Like `np.asarray`, which would make a class called "nan" of a NaN in a list of text."""
+    """Like `np.asarray`, but a NaN in a list of text is no class "nan", and numbers are never objects."""
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         given = np.asarray(y, dtype=object)
         return labels if all(isinstance(label, str) for label in given.flat) else given
+    if labels.dtype == object and all(isinstance(label, Real | np.bool_) for label in labels.flat):
+        return np.array(labels.tolist())
     return labels
+
+
+def is_missing(label: object) -> bool:
+    """Whether a label is any library's missing value."""
+    return repr(label) in ("None", "nan", "<NA>", "NaT")
 
 
 def _unique_objects(y: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Like `np.unique`, which would sort every row's Python object and trip over missing values."""
     labels = y.tolist()
     distinct = set(labels)
-    if any(label is None or repr(label) in ("nan", "<NA>", "NaT") for label in distinct):
+    if any(map(is_missing, distinct)):
         raise InputError(
             f"{name} contains NaN or another missing value. Leave out the rows that have no class."
         )

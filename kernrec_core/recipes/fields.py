@@ -102,7 +102,7 @@ Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | int
 RecipePath = Annotated[Path, BeforeValidator(_beside_recipe)]
 InputFile = Annotated[RecipePath, AfterValidator(_existing_file)]
 _Writable = Annotated[RecipePath, AfterValidator(_writable_file)]
-OutputCsv = Annotated[_Writable, _not_named_as(_OTHER_TABLES, "End its name in .csv.")]
+OutputTable = Annotated[_Writable, _not_named_as(_OTHER_TABLES.replace(".xlsx", ""), "Use .csv or .xlsx.")]
 OutputFile = Annotated[_Writable, _not_named_as(f".csv {_OTHER_TABLES}", "Give it a name that no table has.")]
 
 #: One or more values, and any number of them. A lone value needs no brackets.

@@ -79,7 +79,7 @@ def test_every_cut_and_flipped_byte_is_refused_or_harmless(saved, table):
 @pytest.mark.parametrize(
     ("change", "mentions"),
     [
-        (lambda index: index.update(version=2), "newer kernrec"),
+        (lambda index: index.update(version=3), "newer kernrec"),
         (
             lambda index: index["members"][0]["candidate"].update(kernel="gone"),
             "'gone', which is not installed",

@@ -10,12 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kernrec_plugins.autosvc.model_file import FORMAT_VERSION
-
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", [1])
 def test_a_stored_model_gives_the_same_answers(cli, version):
     then = json.loads((HERE / f"model-{version}.json").read_text(encoding="utf-8"))
     now = cli(

@@ -15,6 +15,7 @@ from pathlib import Path
 from unittest import mock
 
 from kernrec_core import InputError, read_table
+from kernrec_core.data.columns import Columns
 from kernrec_plugins.tables.new_rows import read_like
 
 PIECES = [
@@ -58,7 +59,7 @@ def check(content, other):
         assert outcome(content)[1] == fast, "the two ways disagree"
     if table is not None:
         with contextlib.suppress(InputError):
-            assert list(read_like("t", table.layout, content=other).X) == list(table.X)
+            assert list(read_like("t", Columns.learn(table.X)[0], content=other).X) == list(table.X)
     assert time.process_time() - started < 2, "slow"
 
 

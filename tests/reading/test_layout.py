@@ -1,6 +1,5 @@
 """New files are read with the training table's columns and types."""
 
-import json
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +7,6 @@ import pytest
 
 from kernrec_core import InputError, read_table
 from kernrec_core.data.columns import Columns
-from kernrec_plugins.tables.layout import layout_of
 from kernrec_plugins.tables.new_rows import read_like
 
 TRAINING = "id,mass,doors,seen,kind\n" + "".join(
@@ -18,9 +16,9 @@ TRAINING = "id,mass,doors,seen,kind\n" + "".join(
 
 @pytest.fixture
 def like(read):
-    def like(content, training=TRAINING, **options):
-        layout = json.loads(json.dumps(read(training, **options).layout))
-        return read_like("new.csv", layout, content=content.encode())
+    def like(content, training=TRAINING, flags=None, **options):
+        columns = Columns.learn(read(training, **options).X)[0]
+        return read_like("new.csv", columns, content=content.encode(), **(flags or {}))
 
     return like
 
@@ -36,17 +34,18 @@ def like(read):
         "1.5,02,01/02/1970",
     ],
 )
-def test_one_row(like, content):
-    new = like(content)
-    assert new.X.to_dict("list") == {"mass": [1.5], "doors": ["02"], "seen": [31]}
-    assert new.warnings == []
+def test_one_row(like, read, content, caplog):
+    columns = Columns.learn(read(TRAINING).X)[0]
+    assert columns.values(like(content).X).tolist() == [[1.5, columns.categories[1].index("02"), 31]]
+    assert not caplog.records
 
 
-def test_rows_without_a_class_stay_and_missing_values_keep_their_type(like):
+def test_rows_without_a_class_stay_and_missing_values_keep_their_type(like, read, caplog):
     new = like("mass,doors,seen,kind\nNA,4,,a\n,,,b\n?,6,,\n")
     assert new.y.tolist() == ["a", "b", None]
     assert [dtype.kind for dtype in new.X.dtypes] == ["f", "O", "f"]
-    assert "'6' (first on line 4)" in new.warnings[0]
+    Columns.learn(read(TRAINING).X)[0].values(new.X)
+    assert "'doors' holds '6' (first in row 3)" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -98,15 +97,49 @@ def test_libsvm(like):
     assert like("0 2:0.5\n", "a,b,y\n1,2,p\n3,4,q\n").X.to_dict("list") == {"a": [0], "b": [0.5]}
 
 
-def test_model_fitted_in_python():
-    layout = layout_of(Columns.learn(pd.DataFrame({"ok": [False, True], "seen": [1, 2]}))[0])
-    new = read_like("new.csv", layout, content=b"seen,ok\n1970-01-03,TRUE\n")
-    assert new.X.to_dict("list") == {"ok": ["True"], "seen": [2]}
-    by_position = layout_of(Columns.learn([[1, 2]])[0], named=False)
-    assert read_like("new.csv", by_position, content=b"p,q\n1,2\n").X.to_dict("list") == {
-        "x0": [1],
-        "x1": [2],
-    }
+@pytest.mark.parametrize(
+    ("training", "content", "zero_based", "expected"),
+    [
+        ("a,b,y\n1,2,p\n3,4,q\n", "0 0:7\n", None, [7, 0]),
+        ("a,b,y\n1,2,p\n3,4,q\n", "0 1:7\n", None, None),
+        ("a,b,y\n1,2,p\n3,4,q\n", "0 1:7\n", True, [0, 7]),
+        ("a,b,y\n1,2,p\n3,4,q\n", "0 1:7\n", False, [7, 0]),
+        ("a,b,y\n1,2,p\n3,4,q\n", "0 0:7\n", False, None),
+        ("1 0:1\n2 1:2\n", "0 1:7\n", None, [0, 7]),
+        ("1 0:1\n2 1:2\n", "0 1:7\n", False, [7, 0]),
+        ("1 1:1\n2 2:2\n", "0 0:7\n", None, None),
+        ("1 1:1\n2 2:2\n", "0 0:7\n", True, [7, 0]),
+    ],
+)
+def test_libsvm_columns_are_never_shifted_by_a_guess(like, training, content, zero_based, expected):
+    if expected:
+        assert like(content, training, {"zero_based": zero_based}).X.to_numpy().tolist() == [expected]
+    else:
+        with pytest.raises(InputError, match="--one-based"):
+            like(content, training, {"zero_based": zero_based})
+
+
+def test_model_fitted_in_python(caplog):
+    columns = Columns.learn(pd.DataFrame({"ok": [False, True], "seen": [1, 2]}))[0]
+    new = read_like("new.csv", columns, content=b"seen,ok\n1970-01-03,TRUE\n")
+    assert columns.values(new.X).tolist() == [[1, 2]]
+    assert "'seen' held numbers in training" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "y"),
+    [
+        (b"p,q\n1,2\n", {}, None),
+        (b"p,q,kind\n1,2,a\n", {}, ["a"]),
+        (b"kind,p,q\n7,1,2\n", {"target": "kind"}, ["7"]),
+        (b"id,p,q\n7,1,2\n", {"drop": ["id"]}, None),
+        (b"id,p,q,kind\n7,1,2,a\n", {"ids": ["id"]}, ["a"]),
+    ],
+)
+def test_an_array_s_columns_are_matched_by_position_around_those_that_flags_name(content, flags, y):
+    new = read_like("new.csv", Columns.learn([[5, 6]])[0], content=content, **flags)
+    assert new.X.to_dict("list") == {"x0": [1], "x1": [2]}
+    assert (new.y if y is None else new.y.tolist()) == y
 
 
 @pytest.mark.parametrize(
@@ -116,4 +149,4 @@ def test_a_row_of_units_gets_no_prediction_but_a_row_of_missing_values_does(seco
     clean = Path(__file__).with_name("samples") / "clean.csv"
     header, *body = clean.read_text(encoding="utf-8").splitlines()
     content = "\n".join([header, second, *body[:5]]).encode()
-    assert len(read_like("new.csv", read_table(clean).layout, content=content).X) == rows
+    assert len(read_like("new.csv", Columns.learn(read_table(clean).X)[0], content=content).X) == rows

@@ -23,6 +23,7 @@ def described(member: Member) -> dict[str, Any]:
         )
     given = parameter_names(type(kernel))
     return {
+        "kind": "svm",
         "candidate": member.candidate.key(),
         "learned": {attribute: value for attribute, value in vars(kernel).items() if attribute not in given},
         "weight": member.weight,
@@ -34,6 +35,11 @@ def described(member: Member) -> dict[str, Any]:
 
 def restored(path: object, stored: dict[str, Any]) -> Member:
     """The member that `described` gave `stored` for. `path` names the file in messages."""
+    if stored["kind"] != "svm":
+        raise InputError(
+            f"{path} holds a member of the kind {stored['kind']!r}, from a newer kernrec. "
+            "Upgrade kernrec, or fit the model again."
+        )
     key = stored["candidate"]
     require_installed("kernels", key["kernel"], path)
     candidate = Candidate.from_key(key)

@@ -16,10 +16,12 @@ from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
 from kernrec_plugins.autosvc import member_file
 from kernrec_plugins.autosvc.model import Model
+from kernrec_plugins.svm.ranges import FACTS
 
-FORMAT, FORMAT_VERSION = "kernrec model", 1
+FORMAT, FORMAT_VERSION = "kernrec model", 2
 
 _INDEX = "model.json"
+_COLUMN_KEYS = ("names", "kinds", "categories", "kept", "n_given", "ranges")
 # What reading can raise if the bytes are not those that were written.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -27,14 +29,17 @@ _DAMAGE = (
     EOFError,
     OSError,
     RuntimeError,
+    AttributeError,
     LookupError,
     TypeError,
     ValueError,
 )
 
 
-def save_model(path: str | os.PathLike[str], model: Model, layout: dict[str, Any]) -> None:
-    """Write atomically. `layout` says how `predict` should read new files."""
+def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any]) -> None:
+    """Write atomically. `record` is any JSON that says how the model was made and how good it is."""
+    from kernrec_plugins.tables.layout import layout_of
+
     labels = model.classes.tolist()
     if not isinstance(labels[0], str | int | float | np.number | np.bool_):
         raise InputError(
@@ -57,8 +62,9 @@ def save_model(path: str | os.PathLike[str], model: Model, layout: dict[str, Any
     index = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
-        "layout": layout,
-        "columns": {key: value for key, value in vars(model.columns).items() if key != "layout"},
+        "record": json.loads(json.dumps(record, default=_plain), parse_constant=lambda _: None),
+        "layout": layout_of(model.columns),
+        "columns": {key: getattr(model.columns, key) for key in _COLUMN_KEYS},
         "encoder": vars(model.encoder),
         "classes": {"labels": labels, "dtype": model.classes.dtype.str},
         "members": [member_file.described(member) for member in model.members],
@@ -73,13 +79,13 @@ def save_model(path: str | os.PathLike[str], model: Model, layout: dict[str, Any
 
 
 def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
-    """The model and its layout. A file that is damaged, foreign or too new is refused."""
+    """The model and its record. A file that is damaged, foreign or too new is refused."""
     if not Path(path).is_file():
         raise InputError(f"There is no model at {path}. Check the path, or make one with `kernrec fit`.")
     try:
         with zipfile.ZipFile(path) as archive:
             text = archive.read(_INDEX)
-            _check_version(path, json.loads(text))
+            _check_version(path, plain := json.loads(text))
 
             def restored(entry: dict[str, Any]) -> Any:
                 if entry.keys() != {"array"} or not isinstance(entry["array"], str):
@@ -87,9 +93,11 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
                 return np.load(io.BytesIO(archive.read(entry["array"])), allow_pickle=False)
 
             index = json.loads(text, object_hook=restored)
+        if index["version"] == 1:
+            _upgrade(index)
         model = _model(path, index)
         _check_shapes(model)
-        return model, index["layout"]
+        return model, {**plain["record"]} if index["version"] > 1 else {}
     except InputError:
         raise
     except _DAMAGE as error:
@@ -97,6 +105,10 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
             f"{path} is not a kernrec model, or it is damaged ({error}). "
             "Copy it again, or make a new one with `kernrec fit`."
         ) from error
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
 
 def _check_version(path: object, index: dict[str, Any]) -> None:
@@ -109,17 +121,50 @@ def _check_version(path: object, index: dict[str, Any]) -> None:
         )
 
 
+def _upgrade(index: dict[str, Any]) -> None:
+    """From format 1, in which only the layout told dates from numbers, and both listed the categories."""
+    columns, features = index["columns"], index["layout"]["features"]
+    columns |= {"kinds": [], "ranges": None}
+    for name, known in zip(columns["names"], columns["categories"], strict=True):
+        if sorted(features[name].pop("categories")) != (known or []):
+            raise ValueError(f"its layout and its columns give {name!r} different categories")
+        numbers = "days" if features[name]["kind"] == "date" else "numeric"
+        columns["kinds"].append(numbers if known is None else "categorical" if known else "empty")
+        features[name]["percent"] = None
+    index["members"] = [{"kind": "svm", **member} for member in index["members"]]
+
+
 def _model(path: object, index: dict[str, Any]) -> Model:
-    stored = index["columns"]
-    categories = tuple(known and tuple(known) for known in stored["categories"])
-    columns = Columns(tuple(stored["names"]), categories, tuple(stored["kept"]), stored["n_given"])
     classes = np.array(index["classes"]["labels"], dtype=index["classes"]["dtype"])
-    return Model(
-        columns,
-        Encoder(**index["encoder"]),
-        classes,
-        [member_file.restored(path, m) for m in index["members"]],
+    members = [member_file.restored(path, member) for member in index["members"]]
+    return Model(_columns(index["columns"], index["layout"]), Encoder(**index["encoder"]), classes, members)
+
+
+def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
+    from kernrec_plugins.tables.layout import layout_of
+
+    names, kinds, categories, kept, n_given, ranges = (stored[key] for key in _COLUMN_KEYS)
+    categories = tuple(None if known is None else tuple(known) for known in categories)
+    columns = Columns(
+        tuple(names),
+        tuple(kinds),
+        categories,
+        tuple(kept),
+        n_given,
+        layout["named"],
+        json.dumps(layout),
+        ranges,
     )
+    if (
+        [kind == "categorical" for kind in kinds] != list(map(bool, categories))
+        or not len(names) == len(kinds) == len(kept) <= n_given
+        or (ranges is not None and ranges.shape != (len(FACTS), len(names)))
+    ):
+        raise ValueError("the facts about its columns do not fit together")
+    # `layout_of` fills in what is lacking and mends what disagrees, so only a sound layout stays as it is.
+    if layout_of(columns) != layout or list(layout["features"]) != names:
+        raise ValueError("its layout lacks a key, or disagrees with its columns")
+    return columns
 
 
 def _check_shapes(model: Model) -> None:

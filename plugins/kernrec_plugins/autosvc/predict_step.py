@@ -1,80 +1,145 @@
 """The `predict` step."""
 
 import logging
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
 
-from kernrec_core.errors import InputError
-from kernrec_core.recipes.fields import Flag, InputFile, OutputCsv, RecipePath
+from pydantic import BeforeValidator, Field
+
+from kernrec_core.errors import InputError, shown
+from kernrec_core.recipes.fields import (
+    AnyNumberOf,
+    Flag,
+    InputFile,
+    OutputFile,
+    OutputTable,
+    RecipePath,
+    Share,
+    Text,
+    as_list,
+)
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, plain
+
+if TYPE_CHECKING:
+    from kernrec_core.data.columns import Columns
+    from kernrec_plugins.autosvc.labelling import Labelling
+    from kernrec_plugins.tables.new_rows import NewRows
+
+
+def _from_flags(value: Any) -> Any:
+    """`CLASS=P`, or a list of such, as a mapping. A class may hold "=" itself, as in <=50K."""
+    if not isinstance(value, str | list):
+        return value
+    pairs = [str(entry).rpartition("=") for entry in as_list(value)]
+    for label, _, share in pairs:
+        if not label:
+            raise ValueError(f"{shown(share)} names no class. Write CLASS=P, as in ill=0.2.")
+    if len({label for label, _, _ in pairs}) < len(pairs):
+        raise ValueError("A class has two thresholds. Give each class one.")
+    return {label: share for label, _, share in pairs}
+
+
+@contextmanager
+def _noting_warnings() -> Iterator[list[str]]:
+    """The warnings that are logged inside the block, for the report to repeat."""
+    noted: list[str] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        noted.extend([record.getMessage()] if record.levelno >= logging.WARNING else [])
+        return True
+
+    logging.getLogger("kernrec").addFilter(note)
+    try:
+        yield noted
+    finally:
+        logging.getLogger("kernrec").removeFilter(note)
 
 
 class Predict(Step):
     """Label rows with a saved model. Columns are matched by name, and the target may be there or not."""
 
     needs_data = False
-    writes = ("output",)
+    writes = ("output", "report")
 
     model: RecipePath
     """A model that `fit` saved."""
     data: InputFile | None = None
     """The rows to label. Default: the recipe's `data`."""
-    output: OutputCsv | None = None
-    """Write the labels to this CSV file. Default: print them, one to a line."""
+    output: OutputTable | None = None
+    """Write the labels to this CSV or xlsx file. Default: print them, one to a line."""
     probabilities: Flag = False
     """Add each class's probability."""
+    id: AnyNumberOf[Text] = Field(default_factory=list)
+    """Columns to copy into the output, before the labels."""
+    threshold: Annotated[dict[Text, Share], BeforeValidator(_from_flags)] = Field(default_factory=dict)
+    """For some classes, the probability from which a row gets that class. Default: the likeliest class."""
+    zero_based: Flag | None = None
+    """Whether a LIBSVM file numbers its columns from 0. Needed only if the file does not show it."""
+    report: OutputFile | None = None
+    """Also write a self-contained HTML report here."""
 
     def check(self, run: Run) -> None:
-        if not self.data:
-            run.data  # noqa: B018 (raises if there is none)
+        if not (self.data or run.data.path) and self.id:
+            raise InputError(f"`id` copies columns of a file, and {run.data_name} is none. Leave it out.")
 
     def plan(self, run: Run) -> list[str]:
         return [f"Label the rows of {self.data or run.data_name} with {self.model}."]
 
     def run(self, run: Run) -> Outcome:
+        from kernrec_plugins.autosvc.labelling import label_rows
         from kernrec_plugins.autosvc.model_file import load_model
-        from kernrec_plugins.tables.new_rows import respelt
-        from kernrec_plugins.tables.spreadsheet import csv_text, write_csv
 
-        model, layout = load_model(self.model)
-        X, y = self._rows(run, layout, list(model.columns.names))
-        probabilities = model.probabilities(model.columns.values(X))
-        classes = [str(label) for label in model.classes.tolist()]
-        labels = [classes[code] for code in probabilities.argmax(axis=1).tolist()]
-        found: dict[str, Any] = {"predictions": labels}
-        known = {} if y is None else {row: label for row, label in enumerate(y) if label is not None}
-        if known:
-            truth = zip(known, respelt(known.values(), classes), strict=True)
-            found["accuracy"] = accuracy = sum(labels[row] == label for row, label in truth) / len(known)
-            logging.getLogger("kernrec").info(
-                f"Predictions match the file's labels in {accuracy:.1%} of {counted(len(known), 'row')}."
-            )
-
-        header, rows = [layout["target"] or "prediction"], [[label] for label in labels]
-        if self.probabilities:
-            found |= {"classes": classes, "probabilities": probabilities}
-            header += [f"p({label})" for label in classes]
-            rows = [[*row, *(f"{p:.6g}" for p in ps)] for row, ps in zip(rows, probabilities, strict=True)]
-        if self.output:
-            write_csv(self.output, header, rows)
-            return Outcome(found, [f"Wrote {counted(len(rows), 'prediction')} to {self.output}"])
-        lines = csv_text(header, rows).splitlines() if self.probabilities else labels
-        return Outcome(found, ["\n".join(map(plain, lines))])
-
-    def _rows(self, run: Run, layout: dict[str, Any], names: list[str]) -> tuple[Any, Any]:
-        from kernrec_plugins.tables.new_rows import read_like
-
-        if self.data:
-            new = read_like(self.data, layout)
-        elif run.data.path:
-            options = {k: v for k, v in run.data.read_options().items() if k not in ("target", "drop")}
-            if not layout["target"] and (target := run.data.target) and target not in names:
-                layout = layout | {"target": target, "names": [*names, target]}  # Python's y has no name
-            new = read_like(run.data.path, layout, **options)
-        else:  # a data set from scikit-learn or OpenML
-            if absent := [name for name in names if name not in run.table.X]:
-                raise InputError(f"{run.data_name} lacks the column {absent[0]!r}, which the model needs.")
-            return run.table.X[names], run.table.y
-        for note in new.notes:
+        model, _ = load_model(self.model)
+        with _noting_warnings() as warnings:
+            done = label_rows(model, self._rows(run, model.columns), self.threshold)
+        for note in done.new.notes:
             logging.getLogger("kernrec").info(note)
-        return new.X, new.y
+        found: dict[str, Any] = {"predictions": done.labels}
+        found |= {"ids": done.new.ids} if self.id else {}
+        found |= {"classes": done.classes, "probabilities": done.probabilities} if self.probabilities else {}
+        if done.assessment:
+            found |= {"accuracy": done.assessment.accuracy, "assessment": done.assessment.json()}
+            if done.is_judged:
+                done.assessment.warn()
+        view = self._written(done) if self.output else self._printed(done)
+        if self.report:
+            from kernrec_plugins.autosvc.predict_report import predict_report
+
+            title = f"{self.model.name} on {self.data.name if self.data else run.data_name}"
+            predict_report(title, model, done, self.threshold, warnings).save(self.report)
+            logging.getLogger("kernrec").info(f"Wrote {self.report}")
+        return Outcome(found, view)
+
+    def _rows(self, run: Run, columns: "Columns") -> "NewRows":
+        from kernrec_plugins.tables.new_rows import NewRows, read_like
+
+        if not (self.data or run.data.path):  # a data set from scikit-learn or OpenML
+            return NewRows(run.table.X, run.table.y, run.table.target, {}, [])
+        options = {} if self.data else run.data.read_options()
+        return read_like(
+            self.data or run.data.path, columns, ids=self.id, zero_based=self.zero_based, **options
+        )
+
+    def _written(self, done: "Labelling") -> list[Any]:
+        from kernrec_plugins.assessment.view import terminal_view
+        from kernrec_plugins.tables.spreadsheet import write_csv, write_xlsx
+
+        assert self.output
+        if self.output.suffix.lower() == ".xlsx":
+            write_xlsx(self.output, *done.table(self.probabilities, float))
+        else:
+            write_csv(self.output, *done.table(self.probabilities))
+        view = terminal_view(done.assessment) if done.assessment and done.is_judged else []
+        return [*view, f"Wrote {counted(len(done.labels), 'prediction')} to {self.output}"]
+
+    def _printed(self, done: "Labelling") -> list[Any]:
+        """Standard output holds only the predictions, so that it can be piped."""
+        from kernrec_plugins.tables.spreadsheet import csv_text
+
+        if done.assessment and done.is_judged:
+            logging.getLogger("kernrec").info(done.assessment.verdict)
+        is_table = self.probabilities or self.id
+        lines = csv_text(*done.table(self.probabilities)).splitlines() if is_table else done.labels
+        return ["\n".join(map(plain, lines))]

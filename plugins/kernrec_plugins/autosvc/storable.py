@@ -1,8 +1,7 @@
 """The part of `AutoSVC` that deals with files: saving, loading and reading new rows."""
 
-import json
 import os
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 class StorableClassifier(TableClassifier):
     """A classifier whose fitted state is a `Model`."""
 
+    notes_: list[str]
+
     def _set_model(self, model: Model) -> None:
         """Take a model that was fitted or loaded. A subclass adds the attributes that describe it."""
         self._model = model
@@ -31,27 +32,34 @@ class StorableClassifier(TableClassifier):
         path : str or path
             A table in any format that `read_table` reads.
         **options
-            Those of `read_table`, such as `sheet` or `decimal`.
+            Those of `read_table`, such as `sheet` or `decimal`; and for a LIBSVM file `zero_based`,
+            which says whether it numbers its columns from 0.
         """
         from kernrec_plugins.tables.new_rows import read_like
 
-        X = read_like(path, self._layout(), **options).X
-        return X if hasattr(self, "feature_names_in_") else X.set_axis(range(X.shape[1]), axis=1)
+        check_is_fitted(self)
+        return read_like(path, self._columns, **options).X
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], record: dict[str, Any] | None = None) -> None:
         """Write a model file, for `AutoSVC.load` and `kernrec predict`. It holds no pickle.
 
         Parameters
         ----------
         path : str or path
             A file that is there already is replaced, whole or not at all.
+        record : dict, optional
+            JSON to keep beside the parameters and notes, such as `{"assessment": ...}`.
         """
-        layout = self._layout()
-        save_model(path, self._model, layout)
+        check_is_fitted(self)
+        parameters = {name: value for name, value in self.get_params().items() if name != "n_jobs"}
+        if isinstance(weights := parameters["class_weight"], Mapping):
+            parameters["class_weight"] = {str(label): weight for label, weight in weights.items()}
+        own = getattr(self, "record_", {"parameters": parameters, "notes": self.notes_})
+        save_model(path, self._model, own | (record or {}))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A classifier that predicts as the saved one did. The record of its search is not kept.
+        """A classifier that predicts as the saved one did. Its `record_` is what was saved with it.
 
         Parameters
         ----------
@@ -59,18 +67,10 @@ class StorableClassifier(TableClassifier):
             A file that `save` or `kernrec fit` wrote.
         """
         loaded = cls()
-        model, layout = load_model(path)
-        loaded._columns = replace(model.columns, layout=json.dumps(layout))
-        loaded.classes_, loaded.n_features_in_ = model.classes, model.columns.n_given
-        if layout["named"]:
+        model, loaded.record_ = load_model(path)
+        loaded._columns, loaded.classes_ = model.columns, model.classes
+        loaded.n_features_in_, loaded.notes_ = model.columns.n_given, loaded.record_.get("notes", [])
+        if model.columns.named:
             loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
         loaded._set_model(model)
         return loaded
-
-    def _layout(self) -> dict[str, Any]:
-        from kernrec_plugins.tables.layout import layout_of
-
-        check_is_fitted(self)
-        return layout_of(
-            self._columns, named=tuple(getattr(self, "feature_names_in_", ())) == self._columns.names
-        )

@@ -1,28 +1,28 @@
-"""Remember how a training table was read, so that `new_rows` can read other files likewise."""
+"""How a file spelt a training table. A model's `Columns` carry it, so that `new_rows` can read likewise."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, Columns
+from kernrec_core.data.columns import DAYS_ATTRIBUTE, LAYOUT_ATTRIBUTE, Columns
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import Column, Text
 
-LAYOUT_VERSION = 1
 _MANY_COLUMNS = 100
+# What to read each kind of column as. Any other kind is left as text, for `Columns` to convert or ignore.
+_READ_AS = {"numeric": "numeric", "days": "date", "date": "date"}
+_PLAIN = {"version": 1, "sparse": False, "target": "", "missing": [], "decimal": None, "date_order": None}
 
 Layout = dict[str, Any]
 
 
 def remember(X: pd.DataFrame, layout: Layout) -> None:
     """Let a model that is fitted on `X`, or on some of its rows and columns, find the layout."""
-    X.attrs[LAYOUT_ATTRIBUTE] = json.dumps(
-        layout
-    )  # as text, since pandas copies `attrs` deeply at every step
+    X.attrs[LAYOUT_ATTRIBUTE] = json.dumps(layout)  # as text, since pandas copies `attrs` deeply at each step
+    X.attrs[DAYS_ATTRIBUTE] = [name for name, read in layout["features"].items() if read["kind"] == "date"]
 
 
 def frame_of(columns: dict[str, Column]) -> pd.DataFrame:
@@ -40,16 +40,13 @@ def frame_of(columns: dict[str, Column]) -> pd.DataFrame:
 
 def describe(sheet: Sheet, columns: dict[int, Column], converter: Converter, target: int) -> Layout:
     """The layout of a table that was read from a file."""
-    return {
-        "version": LAYOUT_VERSION,
+    return _PLAIN | {
         "names": list(sheet.names),
         "named": sheet.names.are_given and not sheet.cells.sparse,
         "sparse": sheet.cells.sparse,
         "target": sheet.names[target],
         "features": {
-            sheet.names[j]: vars(converter.types[j])
-            | {"categories": column.values if isinstance(column, Text) else []}
-            for j, column in columns.items()
+            sheet.names[j]: vars(converter.types[j]) | {"percent": in_percent(sheet, j)} for j in columns
         },
         "missing": list(sheet.options.missing),
         "decimal": converter.decimal,
@@ -57,24 +54,20 @@ def describe(sheet: Sheet, columns: dict[int, Column], converter: Converter, tar
     }
 
 
-def layout_of(columns: Columns, named: bool = True) -> Layout:
-    """The layout of a model's training table: what is remembered of its file, where that still holds.
+def in_percent(sheet: Sheet, j: int) -> bool:
+    """Whether a column's cells are written with a percent sign."""
+    return isinstance(column := sheet.cells.columns[j], Text) and "%" in "".join(column.values[:20])
 
-    With `named` false, a new file's columns are matched by position.
-    """
-    layout = {"version": LAYOUT_VERSION, "names": [*columns.names, ""], "named": named, "sparse": False}
-    layout |= {"target": "", "features": {}, "missing": [], "decimal": None, "date_order": None}
-    layout |= json.loads(columns.layout or "{}")
 
-    def feature(name: str, categories: Sequence[str] | None) -> dict[str, Any]:
-        as_read = layout["features"].get(name)
-        if not as_read or (as_read["kind"] == "categorical") == (categories is None):
-            as_read = vars(ColumnType("categorical" if categories else "numeric"))
-        return as_read | {"categories": list(categories or ())}
-
-    features = {
-        name: feature(name, known) for name, known in zip(columns.names, columns.categories, strict=True)
-    }
+def layout_of(columns: Columns) -> Layout:
+    """The layout of a model's training table: what is remembered of its file, where that still holds."""
+    as_given = {"names": [*columns.names, ""], "named": columns.named, "features": {}}
+    layout = _PLAIN | as_given | json.loads(columns.layout or "{}")
+    features = {}
+    for name, kind in zip(columns.names, columns.kinds, strict=True):
+        plain = vars(ColumnType(_READ_AS.get(kind, "categorical"))) | {"percent": False}
+        as_read = plain | layout["features"].get(name, {})
+        features[name] = as_read if as_read["kind"] == plain["kind"] or kind == "empty" else plain
     if not features.keys() <= set(layout["names"]):  # columns were added or renamed after reading
-        layout |= {"names": [*features, layout["target"]], "named": named, "sparse": False}
+        layout |= {"names": [*features, layout["target"]], "named": columns.named, "sparse": False}
     return layout | {"features": features}

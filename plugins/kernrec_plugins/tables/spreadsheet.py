@@ -1,12 +1,13 @@
-"""Write CSV that a spreadsheet shows as it is and never runs."""
+"""Write tables that a spreadsheet shows as they are and never runs."""
 
 import csv
 import io
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
+from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
@@ -34,6 +35,26 @@ def write_csv(
     """Replace `path` with `csv_text` in UTF-8, whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_text(csv_text(header, rows), encoding="utf-8", newline="")
+
+
+def write_xlsx(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Replace `path` with a workbook of one sheet, whole or not at all. Text stays text."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.worksheet import Worksheet
+
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, Worksheet.write_string)  # by default, "=1" and "{=1}" become formulas
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(chain([header], rows)):
+            if sheet.write_row(number, 0, row):  # it returns a code, and would lose the cells in silence
+                raise InputError(
+                    f"Row {number + 1:,} is beyond the limits of an xlsx sheet. Write a CSV file."
+                )
+        sheet.autofit()
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getvalue())
 
 
 def _defused(cell: object) -> object:

@@ -27,7 +27,7 @@ def data_rows(source: Source, rows: Iterable[Row], header: Header, unit: str = "
     comments: list[int] = []
     for row in rows:
         if not extent(row.cells):
-            empty += [row.line] if len(row.cells) > 1 else []
+            empty += [row.line] if len(row.cells) > 1 or source.is_new else []
         elif is_comment(row.cells, max(width, len(row.cells))):
             comments.append(row.line)
         elif clean(row.cells[0]) == header.names[0] and list(map(clean, row.cells[:width])) == header.names:
@@ -38,7 +38,7 @@ def data_rows(source: Source, rows: Iterable[Row], header: Header, unit: str = "
                 if len(first_cells) < 1000:
                     first_cells.add(held[0].cells[0])
                 yield _fitted(source, held.popleft(), width, unit)
-    while len(held) > 1 and _is_footer(held, first_cells, width):
+    while len(held) > 1 and not source.is_new and _is_footer(held, first_cells, width):
         row = held.pop()
         text = next(cell for cell in row.cells if cell.strip())
         source.notes.append(
@@ -48,7 +48,7 @@ def data_rows(source: Source, rows: Iterable[Row], header: Header, unit: str = "
     empty = [line for line in empty if held and line < held[-1].line]
     for lines, what in ((empty, "empty row"), (repeats, "repeated header"), (comments, "# comment")):
         if lines:
-            source.notes.append(f"Skipped {counted(len(lines), what)}, first on {unit} {lines[0]}.")
+            source.skipped(f"Skipped {counted(len(lines), what)}, first on {unit} {lines[0]}.")
 
 
 def may_be_footer(cells: list[str]) -> bool:

@@ -114,7 +114,7 @@ def _guess(
         if len(names) == length and not profile.is_data(names):  # as numpy.savetxt writes them
             return names, rows[start:]
         if start:
-            source.notes.append(f"Skipped the text above {unit} {rows[start].line}.")
+            source.skipped(f"Skipped the text above {unit} {rows[start].line}.")
         if has_names:
             source.notes.append(
                 f"The first {unit} looks like data, so the columns are called column1, column2... (--header)."
@@ -122,7 +122,7 @@ def _guess(
         return None, rows[start:]
     names, body = rows[at].cells, rows[at + 1 :]
     if at:
-        source.notes.append(f"The names are on {unit} {rows[at].line}; what is above was skipped (--header).")
+        source.skipped(f"The names are on {unit} {rows[at].line}; what is above was skipped (--header).")
         above = rows[at - 1]
         if (
             above.last_line + 1 == rows[at].line
@@ -131,7 +131,7 @@ def _guess(
         ):
             names = [name or upper for name, upper in zip(names, above.cells, strict=True)]  # merged cells
     while len(body) > 2 and body[0].line < rows[at].last_line + 3 and profile.is_units(body[0].cells):
-        source.notes.append(f"Skipped {unit} {body.pop(0).line}, which looks like units or more names.")
+        source.skipped(f"Skipped {unit} {body.pop(0).line}, which looks like units or more names.")
     return names, body
 
 

@@ -39,6 +39,12 @@ class Source:
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: Rows to predict. Each must get its answer, so none is taken for a footer.
+    is_new: bool = False
+
+    def skipped(self, note: str) -> None:
+        """Say that rows were left out. Among rows to predict, that puts the answers out of step."""
+        (self.warnings if self.is_new else self.notes).append(note)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], content: bytes | None, encoding: str | None) -> "Source":

@@ -1,0 +1,80 @@
+"""Label a file's rows with a model, and judge the labels against those that the file has."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernrec_core.data.frames import positions_among, text_of
+from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.autosvc.model import Model
+from kernrec_plugins.svm.known_labels import known_labels
+from kernrec_plugins.svm.ranges import warn_of_strange_values
+from kernrec_plugins.tables.new_rows import NewRows
+
+if TYPE_CHECKING:
+    from kernrec_plugins.assessment import Assessment
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A model's answers. `labelled` holds the positions of the rows that `assessment` is about."""
+
+    new: NewRows
+    values: np.ndarray
+    classes: list[str]
+    probabilities: np.ndarray
+    labels: list[str]
+    labelled: np.ndarray
+    assessment: "Assessment | None"
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the assessment says anything: not if none of the file's labels is a class."""
+        return self.assessment is not None and not self.assessment.recall.keys().isdisjoint(self.classes)
+
+    def table(
+        self, with_probabilities: bool, written: Callable[[float], Any] = "{:.6g}".format
+    ) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """The output's header and rows."""
+        name = self.new.target or "prediction"
+        header = [*self.new.ids, f"predicted {name}" if name in self.new.ids else name]
+        columns = [*self.new.ids.values(), self.labels]
+        if with_probabilities:
+            header += [f"p({label})" for label in self.classes]
+            columns += [list(map(written, column)) for column in self.probabilities.T.tolist()]
+        return header, list(zip(*columns, strict=True))
+
+
+def label_rows(model: Model, new: NewRows, thresholds: Mapping[str, float]) -> Labelling:
+    """Predict every row. `thresholds` gives some classes the probability from which they are chosen."""
+    classes = [str(label) for label in model.classes.tolist()]
+    least = _least_probabilities(thresholds, classes)
+    values = model.columns.values(new.X)
+    warn_of_strange_values(model.columns, values)
+    probabilities = model.probabilities(values)
+    # A class that reaches its threshold comes before those that have none, and one that misses it after.
+    rank = (probabilities >= least).astype(int) - (probabilities < least)
+    codes = np.where(rank == rank.max(axis=1, keepdims=True), probabilities, -1).argmax(axis=1)
+    labels = [classes[code] for code in codes.tolist()]
+    labelled, assessment = (
+        np.flatnonzero([label is not None for label in (() if new.y is None else new.y)]),
+        None,
+    )
+    if new.y is not None:
+        from kernrec_plugins.assessment import Assessment
+
+        truth = known_labels(list(map(text_of, new.y[labelled])), classes)
+        assessment = Assessment.of(truth, probabilities[labelled], classes, [labels[row] for row in labelled])
+    return Labelling(new, values, classes, probabilities, labels, labelled, assessment)
+
+
+def _least_probabilities(thresholds: Mapping[str, float], classes: list[str]) -> np.ndarray:
+    """Each class's threshold; NaN if it has none."""
+    least = np.full(len(classes), np.nan)
+    for label, code in zip(thresholds, positions_among(thresholds, classes), strict=True):
+        if code < 0:
+            raise InputError(f"The threshold names {label!r}, which is no class. {suggest(label, classes)}")
+        least[code] = thresholds[label]
+    return least
