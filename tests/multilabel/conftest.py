@@ -21,7 +21,21 @@ def problem(reference):
     return tuple(np.array(reference("oracles")[key]) for key in ("X", "Y", "new"))
 
 
-@pytest.fixture(params=["br", "lp", "clr", "ilc", "mlknn", "rank_cvmz", "rank_cvm", "rf_pct"])
+@pytest.fixture(
+    params=[
+        "br",
+        "lp",
+        "clr",
+        "ilc",
+        "mlknn",
+        "rank_cvmz",
+        "rank_cvm",
+        "rank_svmz",
+        "rank_svm",
+        "bp_mll",
+        "rf_pct",
+    ]
+)
 def learner(request):
     """Each learner, with small forests."""
     forest = {"n_estimators": 8}

@@ -80,7 +80,7 @@ def test_rows_that_cannot_be_told_apart_get_their_one_set(learner, X):
 @pytest.mark.parametrize("labels", [np.ones((30, 3)), np.zeros((30, 3)), np.arange(30)[:, None] > 14])
 def test_only_full_and_empty_sets(learner, labels):
     X = np.repeat([[0.0], [1.0]], 15, axis=0)
-    if type(learner).__name__ == "RankCVM":
+    if type(learner).__name__ in ("RankCVM", "RankSVM", "BPMLL"):
         with pytest.raises(InputError, match="Use 'rank_cvmz'"):
             learner.fit(X, labels)
     else:
@@ -147,7 +147,7 @@ def test_huge_numbers_work_or_name_the_way_out(learner, problem):
     assert_array_equal(learner.fit(X * 2.0**996, Y).predict(new * 2.0**996), expected)
 
 
-@pytest.mark.parametrize("name", ["mlknn", "rank_cvmz", "rank_cvm"])
+@pytest.mark.parametrize("name", ["mlknn", "rank_cvmz", "rank_cvm", "rank_svm", "bp_mll"])
 def test_distances_keep_the_digits_of_columns_far_from_zero(name, problem):
     (X, Y, new), learner = problem, component("learners", name)
     expected = learner.fit(X, Y).predict(new)
@@ -171,6 +171,10 @@ def test_distances_keep_the_digits_of_columns_far_from_zero(name, problem):
         ("rank_cvmz", {"gamma": -1}, "gamma must be"),
         ("rank_cvmz", {"kernel": "sigmoid"}, "not positive definite"),
         ("rank_cvmz", {"kernel": {"polynomial": {"coef0": -1}}}, "not positive definite"),
+        ("rank_svm", {"kernel": "sigmoid"}, "not positive definite"),
+        ("rank_svmz", {"max_iter": 0}, "max_iter must be"),
+        ("bp_mll", {"hidden_units": 0.2}, "hidden_units must be"),
+        ("bp_mll", {"decay": 1}, "decay must be"),
         ("rank_cvm", {"solver": "frankwolfe"}, "Did you mean 'frank_wolfe'"),
     ],
 )

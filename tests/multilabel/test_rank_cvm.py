@@ -9,7 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernrec_core import InputError, component
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.learners import cvm_solvers
+from kernrec_plugins.learners import cvm_solvers, gram
+from kernrec_plugins.learners.constraints import Constraints
 
 CASES = [("rank_cvmz", "rank_cvmz"), ("rank_cvmz", "rank_cvmz_with_empty_row"), ("rank_cvm", "rank_cvm")]
 
@@ -50,8 +51,8 @@ def test_frank_wolfe_approaches_the_same_optimum(tiny, name, case):
 
 @pytest.mark.parametrize("case", ["rank_cvmz", "rank_cvmz_with_empty_row"])
 def test_frank_wolfes_first_steps_and_recursion(tiny, case):
-    gram = cvm_solvers.Gram(component("kernels", "rbf", gamma=tiny["gamma"]), np.array(tiny["X"]))
-    dual = component("learners", "rank_cvmz", C=tiny["C"])._dual(gram, np.array(tiny[case]["Y"]) == 1)
+    matrix = gram.Gram(component("kernels", "rbf", gamma=tiny["gamma"]), np.array(tiny["X"]))
+    dual = cvm_solvers.Dual(matrix, Constraints.around_zero(np.array(tiny[case]["Y"]) == 1), tiny["C"])
     steps = cvm_solvers.frank_wolfe_steps(dual)
     for expected in tiny[case]["frank_wolfe_first_steps"]:
         a, value, _ = next(steps)
@@ -67,8 +68,8 @@ def test_a_kernel_matrix_too_large_to_store_gives_the_same_model(solver, problem
     X, Y, new = problem
     learner = component("learners", "rank_cvmz", C=0.05, solver=solver, tol=0.2)
     expected = learner.fit(X, Y).decision_function(new)
-    monkeypatch.setattr(cvm_solvers, "MAX_STORED_CELLS", 0)
-    monkeypatch.setattr(cvm_solvers, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(gram, "MAX_STORED_CELLS", 0)
+    monkeypatch.setattr(gram, "_BLOCK_CELLS", 1)
     assert_allclose(learner.fit(X, Y).decision_function(new), expected, atol=1e-9)
 
 

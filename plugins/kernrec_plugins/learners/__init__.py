@@ -1,4 +1,4 @@
-"""Multi-label learners: four transformations over any classifier, and four adapted algorithms."""
+"""Multi-label learners: four transformations over any classifier, and seven adapted algorithms."""
 
 from kernrec_core.hookspecs import Components, hookimpl
 
@@ -13,5 +13,8 @@ def kernrec_learners() -> Components:
         "mlknn": f"{__name__}.mlknn:MLkNN",
         "rank_cvmz": f"{__name__}.rank_cvm:RankCVMz",
         "rank_cvm": f"{__name__}.rank_cvm:RankCVM",
+        "rank_svmz": f"{__name__}.rank_svm:RankSVMz",
+        "rank_svm": f"{__name__}.rank_svm:RankSVM",
+        "bp_mll": f"{__name__}.bp_mll:BPMLL",
         "rf_pct": f"{__name__}.rf_pct:RandomForestPCT",
     }

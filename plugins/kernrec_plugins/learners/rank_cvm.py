@@ -3,31 +3,21 @@
 His formulas were not seen. docs/multilabel.md lists which parts are derived and which are assumed.
 """
 
-import copy
-import warnings
-from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from kernrec_core.catalog import component
-from kernrec_core.errors import InputError
-from kernrec_core.kernel import Kernel
-from kernrec_core.parameters import require_choice, require_positive, require_whole
-from kernrec_plugins.learners.base import MultiLabelLearner
-from kernrec_plugins.learners.cvm_solvers import Dual, Gram, coordinate_descent, frank_wolfe
-from kernrec_plugins.learners.inputs import Features, require_squarable
-from kernrec_plugins.svm.candidate import Candidate
-
-_DEFAULT_PASSES = {"coordinate": 2000, "frank_wolfe": 50}
-_BLOCK_CELLS = 2**20
-_THRESHOLD_RIDGE = 1e-6
+from kernrec_core.parameters import require_choice
+from kernrec_plugins.learners.constraints import Constraints
+from kernrec_plugins.learners.cvm_solvers import Dual, coordinate_descent, frank_wolfe
+from kernrec_plugins.learners.gram import Gram
+from kernrec_plugins.learners.kernel_machine import KernelMachine
+from kernrec_plugins.learners.threshold import LearnedThreshold
 
 
-class CoreVectorMachine(MultiLabelLearner):
-    """A kernel machine with a function for each label. A subclass says which must exceed which."""
+class CoreVectorMachine(KernelMachine):
+    """A ranking machine with penalised biases, squared slack and a free margin."""
 
     def __init__(
         self,
@@ -54,72 +44,21 @@ class CoreVectorMachine(MultiLabelLearner):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        require_positive("C", self.C)
-        require_positive("tol", self.tol)
-        require_choice("scale", self.scale, (False, True))
-        require_choice("solver", self.solver, tuple(_DEFAULT_PASSES))
-        if self.max_iter is not None:
-            require_whole("max_iter", self.max_iter, 1)
-        if self.gamma is not None:
-            require_positive("gamma", self.gamma)
-        if not self._new_kernel().positive_definite:
-            raise InputError(
-                f"The kernel {self.kernel!r} is not positive definite, so the problem would not be convex. "
-                "Choose one that is, such as 'rbf', 'laplace' or 'linear'."
-            )
+        require_choice("solver", self.solver, ("coordinate", "frank_wolfe"))
 
-    def _new_kernel(self) -> Kernel:
-        if isinstance(self.kernel, str):
-            return component("kernels", self.kernel, **({} if self.gamma is None else {"gamma": self.gamma}))
-        if self.gamma is not None:
-            raise InputError("gamma applies to a kernel given by name. Put it among the kernel's parameters.")
-        return copy.deepcopy(Candidate.of(self.kernel).kernel)
-
-    def _learn_features(self, X: Any) -> tuple[Features, Any]:
-        return Features.learn(X, keep_missing=False, keep_sparse=False, scale=self.scale)
-
-    @abstractmethod
-    def _dual(self, gram: Gram, Y: np.ndarray) -> Dual: ...
-
-    @abstractmethod
-    def _label_coefficients(self, B: np.ndarray) -> np.ndarray: ...
-
-    def _fit(self, X: np.ndarray, Y: np.ndarray) -> None:
-        require_squarable(X)
-        # Distances lose the digits of columns far from 0, and dot-product kernels expect centred rows.
-        self.origin_ = X.mean(axis=0)
-        X = X - self.origin_
-        self.kernel_ = self._new_kernel().fit(X)
-        gram = Gram(self.kernel_, X)
-        dual = self._dual(gram, Y)
-        limit = self.max_iter or _DEFAULT_PASSES[self.solver]
+    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        dual, random = Dual(gram, constraints, self.C), check_random_state(self.random_state)
         if self.solver == "coordinate":
-            solution = coordinate_descent(dual, self.tol, limit, check_random_state(self.random_state))
+            solution = coordinate_descent(dual, self.tol, self.max_iter or 2000, random)
         else:
-            solution = frank_wolfe(dual, self.tol, limit)
-        if not solution.gap <= self.tol:
-            way_out = "lower C" if self.solver == "coordinate" else "use solver='coordinate'"
-            warnings.warn(
-                f"{type(self).__name__} stopped after {limit} passes at a relative gap of "
-                f"{solution.gap:.2g}, above tol={self.tol:g}. Raise max_iter, or {way_out}.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+            solution = frank_wolfe(dual, self.tol, self.max_iter or 50)
         self.alpha_, self.rho_, self.n_iter_ = solution.alpha, solution.rho, solution.iterations
         self.dual_objective_, self.gap_ = solution.rho / 2, solution.gap
-        coefficients = self._label_coefficients(dual.coefficients(solution.alpha)).T / solution.rho
-        self.support_ = np.flatnonzero(coefficients.any(axis=1))
-        self.support_vectors_, self.dual_coef_ = X[self.support_], coefficients[self.support_]
+        B = constraints.coefficients(solution.alpha) / solution.rho
+        return B, B.sum(axis=1)
 
-    def _scores(self, X: np.ndarray) -> np.ndarray:
-        require_squarable(X)
-        scores = np.zeros((len(X), self.dual_coef_.shape[1]))
-        if len(self.support_):
-            step = max(64, _BLOCK_CELLS // len(self.support_))
-            for start in range(0, len(X), step):
-                rows = slice(start, start + step)
-                scores[rows] = self.kernel_(X[rows] - self.origin_, self.support_vectors_) @ self.dual_coef_
-        return scores + self.dual_coef_.sum(axis=0)
+    def _quicker_way(self) -> str:
+        return super()._quicker_way() if self.solver == "coordinate" else "use solver='coordinate'"
 
 
 class RankCVMz(CoreVectorMachine):
@@ -159,6 +98,8 @@ class RankCVMz(CoreVectorMachine):
         The positions of the training rows that are support vectors.
     dual_coef_ : ndarray of shape (n_support, n_labels)
         Their coefficients in each label's score.
+    intercept_ : ndarray of shape (n_labels,)
+        The constant in each label's score.
     alpha_ : ndarray
         The dual variables.
     rho_, dual_objective_, gap_ : float
@@ -177,19 +118,10 @@ class RankCVMz(CoreVectorMachine):
     [[1, 0], [0, 1]]
     """
 
-    def _dual(self, gram: Gram, Y: np.ndarray) -> Dual:
-        zero = n_labels = Y.shape[1]
-        row, label = np.divmod(np.arange(Y.size), n_labels)
-        relevant, set_size = Y.ravel(), Y.sum(axis=1)[row]
-        slack = np.where(relevant, set_size, n_labels - set_size) / self.C
-        above, below = np.where(relevant, label, zero), np.where(relevant, zero, label)
-        return Dual(gram, n_labels + 1, row, above, below, slack)
-
-    def _label_coefficients(self, B: np.ndarray) -> np.ndarray:
-        return B[:-1] - B[-1]
+    _has_zero_label = True
 
 
-class RankCVM(CoreVectorMachine):
+class RankCVM(LearnedThreshold, CoreVectorMachine):
     """Rank-CVM: a kernel machine that ranks each relevant label above each irrelevant one.
 
     With f_k(x) = w_k . phi(x) + b_k, for every row i, relevant label r and irrelevant label m:
@@ -227,6 +159,8 @@ class RankCVM(CoreVectorMachine):
         The positions of the training rows that are support vectors.
     dual_coef_ : ndarray of shape (n_support, n_labels)
         Their coefficients in each label's score.
+    intercept_ : ndarray of shape (n_labels,)
+        The constant in each label's score.
     alpha_ : ndarray
         The dual variables.
     rho_, dual_objective_, gap_ : float
@@ -247,44 +181,6 @@ class RankCVM(CoreVectorMachine):
     [[1, 0], [0, 1]]
     """
 
-    def thresholds(self, X: Any) -> np.ndarray:
-        """For each row, the score that a label must exceed to be predicted."""
-        return self._thresholds(self.decision_function(X))
-
-    def _dual(self, gram: Gram, Y: np.ndarray) -> Dual:
-        pairs = Y.sum(axis=1) * (~Y).sum(axis=1)
-        if not pairs.any():
-            raise InputError(
-                "Rank-CVM learns from rows with both a relevant and an irrelevant label, and Y has none. "
-                "Use 'rank_cvmz', which also learns from full and empty label sets."
-            )
-        row, relevant = np.nonzero(Y)
-        which, below = np.nonzero(~Y[row])
-        row = row[which]
-        return Dual(gram, Y.shape[1], row, relevant[which], below.copy(), pairs[row] / self.C)
-
-    def _label_coefficients(self, B: np.ndarray) -> np.ndarray:
-        return B
-
     def _fit(self, X: np.ndarray, Y: np.ndarray) -> None:
         super()._fit(X, Y)
-        scores = self._scores(X)
-        design = np.column_stack([scores, np.ones(len(scores))])
-        # A row's scores sum to zero, so without the ridge the system is singular.
-        normal = design.T @ design + _THRESHOLD_RIDGE * np.identity(design.shape[1])
-        weights = np.linalg.solve(normal, design.T @ _best_thresholds(scores, Y))
-        self.threshold_coef_, self.threshold_intercept_ = weights[:-1], float(weights[-1])
-
-    def _thresholds(self, scores: np.ndarray) -> np.ndarray:
-        return scores @ self.threshold_coef_ + self.threshold_intercept_
-
-
-def _best_thresholds(scores: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """For each row, the highest of the cuts through its scores that make the fewest label errors."""
-    order = np.argsort(-scores, axis=1)
-    ranked, relevant = np.take_along_axis(scores, order, axis=1), np.take_along_axis(Y, order, axis=1)
-    cuts = np.hstack([ranked[:, :1] + 0.5, (ranked[:, :-1] + ranked[:, 1:]) / 2, ranked[:, -1:] - 0.5])
-    added_errors = np.zeros(cuts.shape)
-    added_errors[:, 1:] = np.where(relevant, -1, 1).cumsum(axis=1)
-    added_errors[:, 1:-1][ranked[:, :-1] == ranked[:, 1:]] = np.inf  # no cut parts equal scores
-    return cuts[np.arange(len(cuts)), added_errors.argmin(axis=1)]
+        self._fit_threshold(self._scores(X), Y, beyond=0.5, highest=True)

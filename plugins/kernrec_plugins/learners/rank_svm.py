@@ -1,0 +1,162 @@
+"""The multi-label support vector machines that Xu compares his core vector machines with."""
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from kernrec_plugins.learners.constraints import Constraints
+from kernrec_plugins.learners.gram import Gram
+from kernrec_plugins.learners.kernel_machine import KernelMachine
+from kernrec_plugins.learners.svm_solver import solve
+from kernrec_plugins.learners.threshold import LearnedThreshold
+
+
+class SupportVectorMachine(KernelMachine):
+    """A ranking machine with free biases, linear slack and a margin of 1."""
+
+    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # A label that never varies meets all its constraints by its bias alone, which has no best value.
+        self._side = Y.all(axis=0).astype(int) - (~Y).all(axis=0)
+        constraints = constraints.without(np.flatnonzero(self._side))
+        random = check_random_state(self.random_state)
+        solution = solve(gram, constraints, self.C, self.tol, self.max_iter or 2000, random)
+        self.alpha_, self.n_iter_ = solution.alpha, solution.iterations
+        self.dual_objective_, self.gap_ = solution.objective, solution.gap
+        return constraints.coefficients(solution.alpha), solution.bias
+
+    def _scores(self, X: np.ndarray) -> np.ndarray:
+        """A label that never varied lies one margin beyond the threshold and every other label."""
+        scores = super()._scores(X)
+        others = np.column_stack([scores[:, self._side == 0], self._thresholds(scores)])
+        scores[:, self._side > 0] = others.max(axis=1, keepdims=True) + 1
+        scores[:, self._side < 0] = others.min(axis=1, keepdims=True) - 1
+        return scores
+
+
+class RankSVMz(SupportVectorMachine):
+    """Rank-SVMz: an SVM that ranks relevant labels above a zero label, and the rest below.
+
+    With f_k(x) = w_k . phi(x) + b_k for the q labels and for the zero label 0, and s_ik = +-1:
+
+        minimise    sum_k |w_k|^2 / 2 + sum_ik c_ik xi_ik
+        subject to  s_ik (f_k(x_i) - f_0(x_i)) >= 1 - xi_ik,  xi_ik >= 0
+
+    c_ik is C over the number of labels on k's side of row i. score_k = f_k - f_0. A label that never
+    varies in training keeps its value.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack.
+    gamma : float, optional
+        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
+    kernel : str, dict or Kernel, default="rbf"
+        Any positive definite kernel, as a name, `{name: parameters}` or an object.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
+    tol : float, default=0.001
+        The relative duality gap at which to stop.
+    max_iter : int, optional
+        The most passes over the variables. None allows 2,000.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds the order of coordinate descent.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that are support vectors.
+    dual_coef_ : ndarray of shape (n_support, n_labels)
+        Their coefficients in each label's score.
+    intercept_ : ndarray of shape (n_labels,)
+        The constant in each label's score.
+    alpha_ : ndarray
+        The dual variables.
+    dual_objective_, gap_ : float
+        The dual's value, which is the primal's at the optimum, and the relative gap between them.
+    n_iter_ : int
+        The passes made.
+
+    References
+    ----------
+    A reconstruction from the opening of Xu's paper of 2012. The weights c, and that w_0 is penalised
+    like the others, are assumptions.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> RankSVMz(C=2).fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    _has_zero_label = True
+
+
+class RankSVM(LearnedThreshold, SupportVectorMachine):
+    """Rank-SVM: an SVM that ranks each relevant label above each irrelevant one.
+
+    With f_k(x) = w_k . phi(x) + b_k, for every row i, relevant label r and irrelevant label m:
+
+        minimise    sum_k |w_k|^2 / 2 + sum_irm c_i xi_irm
+        subject to  f_r(x_i) - f_m(x_i) >= 1 - xi_irm,  xi_irm >= 0
+
+    c_i is C over the number of such pairs in row i. score_k = f_k. The scores only rank: the set holds
+    the labels above `thresholds(X)`, a linear function of the scores fitted by ridge regression. A label
+    that never varies in training keeps its value.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack.
+    gamma : float, optional
+        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
+    kernel : str, dict or Kernel, default="rbf"
+        Any positive definite kernel, as a name, `{name: parameters}` or an object.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
+    tol : float, default=0.001
+        The relative duality gap at which to stop.
+    max_iter : int, optional
+        The most passes over the variables. None allows 2,000.
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    random_state : int, RandomState or None, default=0
+        Seeds the order of coordinate descent.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that are support vectors.
+    dual_coef_ : ndarray of shape (n_support, n_labels)
+        Their coefficients in each label's score.
+    intercept_ : ndarray of shape (n_labels,)
+        The constant in each label's score.
+    alpha_ : ndarray
+        The dual variables.
+    dual_objective_, gap_ : float
+        The dual's value, which is the primal's at the optimum, and the relative gap between them.
+    n_iter_ : int
+        The passes made.
+    threshold_coef_, threshold_intercept_ : ndarray, float
+        The threshold's linear model.
+
+    References
+    ----------
+    Elisseeff and Weston, NIPS 2001, as Zhang and Zhou restate it in IEEE TKDE 26(8), 2014.
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [8], [9]] * 5, [[1, 0], [1, 0], [0, 1], [0, 1]] * 5
+    >>> RankSVM(C=2).fit(X, Y).predict([[0], [9]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    def _fit(self, X: np.ndarray, Y: np.ndarray) -> None:
+        super()._fit(X, Y)
+        varies, coefficients = self._side == 0, np.zeros(Y.shape[1])
+        self.threshold_intercept_ = 0.0
+        if varies.any():
+            scores = KernelMachine._scores(self, X)[:, varies]
+            self._fit_threshold(scores, Y[:, varies], beyond=0.1, highest=False)
+            coefficients[varies] = self.threshold_coef_
+        self.threshold_coef_ = coefficients
