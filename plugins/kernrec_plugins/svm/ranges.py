@@ -31,6 +31,13 @@ _MOST_WARNINGS = 5
 def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
     """Like `Columns.learn`, with the ranges that `warn_of_strange_values` needs."""
     columns, values = Columns.learn(X)
+    ranges = ranges_of(values)
+    ranges[:2, columns.levels > 0] = np.nan  # the numbers of categories are no distances
+    return replace(columns, ranges=ranges), values
+
+
+def ranges_of(values: np.ndarray) -> np.ndarray:
+    """The `FACTS` about each column."""
     least, most = np.fmin.reduce(values), np.fmax.reduce(values)
     ordered = np.sort(_without_zeros(_thinned(values), least, most), axis=0)
     counted = (~np.isnan(ordered)).sum(axis=0)
@@ -47,7 +54,7 @@ def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
             np.where(high < 0, np.fmin(high + margin, high / factor), high + margin),
         )
     rows, missing = np.full(len(least), len(values)), np.isnan(values).mean(axis=0)
-    return replace(columns, ranges=np.array([least, most, low, high, counted, tail, rows, missing])), values
+    return np.array([least, most, low, high, counted, tail, rows, missing])
 
 
 def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
@@ -69,7 +76,7 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
                 f"Column {columns.names[j]!r} has missing values. In training it had none, but it had the "
                 f"category {listed(words)}. If that was read as missing, use the model's read_rows."
             )
-    far = _far_values(columns.ranges, values, is_numeric=columns.levels == 0)
+    far = far_values(columns.ranges, values)
     for j in list(far)[:_MOST_WARNINGS]:
         example, least, most = (_written(x, columns.kinds[j]) for x in (far[j][0], *columns.ranges[:2, j]))
         warn(
@@ -80,12 +87,10 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
         warn(f"The values of {listed(others, 20)} lie far from the training ones too.")
 
 
-def _far_values(
-    ranges: np.ndarray, values: np.ndarray, is_numeric: np.ndarray
-) -> dict[int, tuple[float, str]]:
+def far_values(ranges: np.ndarray, values: np.ndarray) -> dict[int, tuple[float, str]]:
     """For each column that has some: an example, and the rows that they are in."""
     least, most, low, high, counted, tail, rows, _ = ranges
-    is_used = is_numeric & (least < most)
+    is_used = least < most
     odds = _ODDS_AGAINST * max(1, is_used.sum())
     sample = _without_zeros(_thinned(values), least, most)
     is_unusual, n = (sample < low) | (sample > high), (~np.isnan(sample)).sum(axis=0)
