@@ -31,8 +31,8 @@ def trials(values, y, random):
     yield "the rows of one class", far_values(ranges, new[labels == labels[0]])
     if len(values) >= 2300:
         yield "2,000 rows or more, fitted on 300", far_values(ranges_of(fitted[:300]), values[order[300:]])
-    measured = [j for j in random.permutation(values.shape[1])[:50] if len(set(np.nan_to_num(new[:, j]))) > 20]
-    for j in measured[:1]:
+    if len(measured := np.flatnonzero((np.diff(np.sort(new, axis=0), axis=0) > 0).sum(axis=0) >= 20)):
+        j = random.choice(measured)
         for factor in FACTORS:
             rescaled = new.copy()
             rescaled[:, j] *= factor
@@ -47,7 +47,7 @@ def main(tables):
                 alarms[case][name].append(bool(alarm))
     print_row("new rows", "tables", "splits with a warning", header=True)
     for case, by_table in alarms.items():
-        print_row(case, len(by_table), f"{np.mean(list(by_table.values())):.1%}")
+        print_row(case, len(by_table), f"{np.mean([np.mean(found) for found in by_table.values()]):.1%}")
     return alarms
 
 
