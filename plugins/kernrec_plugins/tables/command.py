@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from kernrec_core.cli.options import shared_values, takes_options
+from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 
 TablePath = Annotated[
@@ -21,7 +22,8 @@ def _flag(name: str, kind: Any, help: str, metavar: str) -> tuple[str, Any, None
 
 
 _FLAGS = [
-    _flag("target", str, "The column that holds the class. Default: the last.", "COL"),
+    _flag("target", list[str], "The column that holds the class. Default: the last.", "COL"),
+    _flag("group", list[str], "The column that names each row's subject, whose rows stay together.", "COL"),
     _flag("drop", list[str], "A column to leave out. Repeat for more.", "COL"),
     *(
         _flag(option.name, list[str] if option.default == () else option.type, **option.metadata)
@@ -35,4 +37,9 @@ reads_table = takes_options(dataclasses.make_dataclass("TableFlags", _FLAGS, eq=
 
 def data_of(context: Context, path: str) -> dict[str, Any]:
     """The recipe's `data` that a command's table and its flags for reading stand for."""
-    return {"path": path, **shared_values(context)}
+    data = {"path": path, **shared_values(context)}
+    for key in data.keys() & {"target", "group"}:  # as lists, or typer would keep the last in silence
+        if len(given := set(data[key])) > 1:
+            raise InputError(f"--{key} takes one column, but was given {sorted(given)}. Choose one.")
+        data[key] = given.pop()
+    return data

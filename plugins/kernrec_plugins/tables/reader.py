@@ -27,6 +27,7 @@ class Cells:
     sparse: whether names are `x` and an index, and a column that the file never mentions holds zeros.
     decimal: the decimal mark, if the format or the numbers already read show it.
     usual_decimal: the mark that is usual in such files.
+    labels: positions of the columns that the file says are the labels of a multi-label table.
     """
 
     names: list[str]
@@ -37,6 +38,7 @@ class Cells:
     sparse: bool = False
     decimal: str | None = None
     usual_decimal: str = "."
+    labels: Sequence[int] = ()
 
 
 class Reader(ABC):

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import Field, TypeAdapter, ValidationInfo, create_model, field_validator, model_validator
 
 from kernrec_core.recipes.fields import AnyNumberOf, InputFile, Text
 from kernrec_core.recipes.section import Section
@@ -30,6 +30,17 @@ class _Source(Section):
     """The column that holds the class. Default: the last."""
     drop: AnyNumberOf[Text] = Field(default_factory=list)
     """Columns to leave out."""
+    group: Text | None = None
+    """The column that names each row's subject, whose rows then stay together. It is never a feature."""
+    labels: Text | list[Text] | None = None
+    """Of a multi-label table: a Mulan XML file, the number of label columns at the end, names, or `auto`."""
+
+    @field_validator("labels")
+    @classmethod
+    def _xml_beside_recipe(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, str) and value.lower().endswith(".xml"):
+            return str(TypeAdapter(InputFile).validate_python(value, context=info.context))
+        return value
 
 
 def _as_field(option: "dataclasses.Field[Any]") -> tuple[Any, Any]:
@@ -62,7 +73,7 @@ class Data(_SourceAndOptions):
     def _check(self) -> Self:
         if sum(getattr(self, source) not in (None, "") for source in _SOURCES) != 1:
             raise ValueError("Give exactly one of `path`, `sklearn` and `openml`.")
-        ReadOptions.of({k: v for k, v in self.read_options().items() if k not in _Source.model_fields})
+        ReadOptions.of(self.overrides())
         return self
 
     @property
@@ -73,6 +84,10 @@ class Data(_SourceAndOptions):
     def read_options(self) -> dict[str, Any]:
         """The keyword arguments of `read_table` that the recipe sets."""
         return {key: getattr(self, key) for key in sorted(self.model_fields_set) if key not in _SOURCES}
+
+    def overrides(self) -> dict[str, Any]:
+        """Those of them that correct a guess about the file, and so apply to a file of new rows too."""
+        return {key: value for key, value in self.read_options().items() if key not in _Source.model_fields}
 
     def read(self) -> "Table":
         """Read the table. Data sets pass through the file reader too, so that every option applies."""
@@ -88,14 +103,23 @@ class Data(_SourceAndOptions):
 
         shipped = getattr(datasets, f"load_{self.sklearn}")(as_frame=True)
         frame = shipped.data.assign(**{"class": shipped.target_names[shipped.target]})
-        options: dict[str, Any] = {"header": 1, "target": "class", **self.read_options()}
+        options: dict[str, Any] = {
+            "header": 1,
+            "target": None if self.labels else "class",
+            **self.read_options(),
+        }
         return read_table(self.name, content=frame.to_csv(index=False).encode(), **options)
 
     def overview(self, table: "Table") -> list[str]:
         """How the table was read. It comes before the work, so that a misreading can be stopped."""
         data = table.summary()
-        classes = [f"{label} ({count:,})" for label, count in data["classes"].items()]
-        facts = {"target": data["target"], counted(len(classes), "class", "classes"): _some(classes)}
+        counts = [f"{name} ({count:,})" for name, count in (data.get("classes") or data["labels"]).items()]
+        if table.Y is None:
+            facts = {"target": data["target"], counted(len(counts), "class", "classes"): _some(counts)}
+        else:
+            facts = {counted(len(counts), "label"): _some(counts)}
+        if table.group:
+            facts[counted(data["groups"], "group")] = table.group
         facts |= {
             f"{len(data[kind]):,} {kind}": _some(data[kind])
             for kind in ("numeric", "categorical")

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,10 +16,19 @@ from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading import screening
 from kernrec_plugins.tables.reading import target as targets
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
-from kernrec_plugins.tables.reading.names import Names
+from kernrec_plugins.tables.reading.groups import groups_of, warn_of_subjects
+from kernrec_plugins.tables.reading.labels import (
+    LabelSpec,
+    holds_lists,
+    label_matrix,
+    label_positions,
+    label_sets,
+    warn_of_other_labels,
+)
+from kernrec_plugins.tables.reading.names import Names, listed
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Text, missing_rows
+from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,9 +40,13 @@ class Table:
     X : DataFrame
         The features, as float and category columns.
     y : ndarray of str
-        Each row's class, as it was written.
+        Each row's class, as it was written. A multi-label table has `Y` instead.
+    Y : ndarray of shape (n_rows, n_labels), or None
+        The 0/1 matrix of a multi-label table. `label_names` names its columns.
     target : str
-        The name of the column of classes.
+        The name of the column of classes; empty if each label has a column.
+    groups : ndarray of str, or None
+        Each row's group, from the column called `group`.
     notes, warnings : list of str
         Every guess, with the option that overrides it; and what looks like a mistake, which is also logged.
     layout : dict
@@ -41,28 +54,47 @@ class Table:
     """
 
     X: pd.DataFrame
-    y: np.ndarray
+    _y: np.ndarray | None
     target: str
     notes: list[str]
     warnings: list[str]
     layout: dict[str, Any]
+    group: str | None = None
+    groups: np.ndarray | None = None
+    Y: np.ndarray | None = None
+    label_names: list[str] = field(default_factory=list)
+
+    @property
+    def y(self) -> np.ndarray:
+        """Each row's class."""
+        if self._y is None:
+            raise InputError(
+                f"The table has several labels for each row ({listed(self.label_names)}), not one class. Run "
+                "`kernrec multilabel` (in Python, use Table.Y), or choose one --target and --drop the others."
+            )
+        return self._y
 
     def summary(self) -> dict[str, Any]:
         """How the table was read, ready for JSON."""
-        labels = Text.of(self.y)
         is_numeric = {name: dtype.kind == "f" for name, dtype in self.X.dtypes.items()}
-        return {
-            "rows": len(self.y),
-            "target": self.target,
-            "classes": dict(zip(labels.values, labels.counts.tolist(), strict=True)),
+        facts = {"rows": self.X.shape[0], "target": self.target}
+        if self.Y is None:
+            classes = Text.of(self.y)
+            facts["classes"] = dict(zip(classes.values, classes.counts.tolist(), strict=True))
+        else:
+            facts["labels"] = dict(zip(self.label_names, self.Y.sum(axis=0).tolist(), strict=True))
+        if self.groups is not None:
+            facts |= {"group": self.group, "groups": len(set(self.groups))}
+        return facts | {
             "numeric": [name for name, numeric in is_numeric.items() if numeric],
             "categorical": [name for name, numeric in is_numeric.items() if not numeric],
             "missing_cells": int(self.X.isna().to_numpy().sum()),
         }
 
     def __repr__(self) -> str:
-        shape = f"{counted(len(self.y), 'row')}, {counted(self.X.shape[1], 'feature')}"
-        return "\n  ".join([f"Table({shape}, target {self.target!r})", *self.notes, *self.warnings])
+        shape = f"{counted(self.X.shape[0], 'row')}, {counted(self.X.shape[1], 'feature')}"
+        goal = f"target {self.target!r}" if self.Y is None else counted(len(self.label_names), "label")
+        return "\n  ".join([f"Table({shape}, {goal})", *self.notes, *self.warnings])
 
 
 def read_table(
@@ -70,6 +102,8 @@ def read_table(
     target: str | None = None,
     drop: Iterable[str] = (),
     *,
+    group: str | None = None,
+    labels: LabelSpec | None = None,
     content: bytes | None = None,
     **options: Any,
 ) -> Table:
@@ -82,6 +116,11 @@ def read_table(
         The column of classes, by name or by number from 1. Default: the last.
     drop : list of str
         Columns to leave out.
+    group : str, optional
+        The column that says which rows belong to one subject. It is never a feature.
+    labels : path, int, str or list of str, optional
+        For a multi-label table, in place of `target`: a Mulan XML file, the number of label columns at the
+        end, their names, the name of one column of lists such as `2,5`, or "auto".
     content : bytes, optional
         The file's bytes, if they are at hand; `path` then only names it.
     **options
@@ -95,6 +134,11 @@ def read_table(
     """
     chosen, drop = ReadOptions.of(options), as_texts(drop)
     target = None if target is None else str(target)
+    if target is not None and labels is not None:
+        raise InputError("Give --target for one class in each row, or --labels for several, but not both.")
+
+    def group_of(names: Names) -> set[int]:
+        return names.find_all(as_texts(group), "--group")
 
     def candidates(names: Names) -> list[int]:
         if len(names) == 1:
@@ -102,31 +146,52 @@ def read_table(
                 f"{names.file} has only one column, but a table needs features and a class. "
                 "If its cells were not told apart, give --delimiter."
             )
-        return targets.candidates(names, target, names.find_all(drop, "--drop"))
+        return targets.candidates(names, target, names.find_all(drop, "--drop") | group_of(names))
 
+    def verbatim(names: Names) -> set[int]:
+        lists = {j for j, name in enumerate(names) if name == labels}
+        return {*candidates(names), *_categorical(names, chosen), *group_of(names), *lists}
+
+    if len(as_texts(group)) > 1:
+        raise InputError(f"Give one column as the group, not {listed(as_texts(group))}.")
     source = Source.load(path, content, chosen.encoding)
-    sheet = Sheet.open(source, chosen, lambda names: {*candidates(names), *_categorical(names, chosen)})
-    at = targets.choose(sheet, candidates(sheet.names))
-    if target is None:
-        source.notes.append(f"The target is the last column, {sheet.names[at]!r} (--target).")
-    labels = _labelled_rows(sheet, at)
-    targets.check_classes(sheet, at, labels, is_named=target is not None)
+    sheet = Sheet.open(source, chosen, verbatim)
+    names, group_at = sheet.names, next(iter(group_of(sheet.names)), None)
+    unused = names.find_all(drop, "--drop") | group_of(names)
+    found: dict[str, Any] = {}
+    if labels is None and (target is not None or not sheet.cells.labels):
+        at = targets.choose(sheet, candidates(names))
+        if target is None:
+            source.notes.append(f"The target is the last column, {names[at]!r} (--target).")
+        classes, outputs = _labelled_rows(sheet, at), [at]
+        targets.check_classes(sheet, at, classes, is_named=target is not None)
+        target = names[at]
+    else:
+        classes, outputs = None, label_positions(sheet, "auto" if labels is None else labels, unused)
+        if holds_lists(sheet, outputs):
+            target, (Y, label_names) = names[outputs[0]], label_sets(sheet, outputs[0])
+        else:
+            target, Y, label_names = "", label_matrix(sheet, outputs), [names[j] for j in outputs]
+        found |= {"Y": Y, "label_names": label_names}
+    if group_at is not None:
+        found |= {"group": names[group_at], "groups": groups_of(sheet, group_at)}
 
-    unused = {at} | sheet.names.find_all(drop, "--drop")
-    positions = [j for j in range(len(sheet.names)) if j not in unused]
-    left_out = screening.plain_identifiers(sheet, positions) if chosen.guess else {}
-    converter = _converter(sheet, [j for j in positions if j not in left_out])
-    columns = converter.convert()
+    columns, converter, left_out = _features(sheet, sorted(set(range(len(names))) - {*unused, *outputs}))
     if chosen.guess:
-        columns = screening.features(sheet, columns, converter.types, labels, left_out)
+        screening.comment(sheet, columns, converter.types, classes, left_out)
+        if classes:
+            warn_of_other_labels(sheet, outputs[0], columns)
+        if group is None:
+            warn_of_subjects(sheet, unused, {j for j, kind in left_out.items() if kind == "identifiers"})
     if not columns:
         raise InputError(f"{source.name} has no column left but the target. Take some out of --drop.")
-    X = frame_of({sheet.names[j]: column for j, column in columns.items()})
+    X = frame_of({names[j]: column for j, column in columns.items()})
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
-    layout = describe(sheet, columns, converter, at)
+    layout = describe(sheet, columns, converter, outputs[0]) | {"target": target}
     remember(X, layout)
-    return Table(X, labels.labels(), sheet.names[at], source.notes, source.warnings, layout)
+    y = None if classes is None else classes.labels()
+    return Table(X, y, target, source.notes, source.warnings, layout, **found)
 
 
 def read_frame(path: str | os.PathLike[str], *, content: bytes | None = None, **options: Any) -> pd.DataFrame:
@@ -155,6 +220,16 @@ def _labelled_rows(sheet: Sheet, at: int) -> Text:
         sheet.rows = np.flatnonzero(~missing)
         return labels[sheet.rows]
     return labels
+
+
+def _features(sheet: Sheet, positions: list[int]) -> tuple[dict[int, Column], Converter, dict[int, str]]:
+    """The columns that are features, what converted them, and why each of the others is none."""
+    left_out = screening.plain_identifiers(sheet, positions) if sheet.options.guess else {}
+    converter = _converter(sheet, [j for j in positions if j not in left_out])
+    columns = converter.convert()
+    if sheet.options.guess:
+        left_out |= screening.unusable(sheet, columns, converter.types)
+    return {j: column for j, column in columns.items() if j not in left_out}, converter, left_out
 
 
 def _converter(sheet: Sheet, positions: Iterable[int]) -> Converter:

@@ -55,7 +55,15 @@ class ArffReader(Reader):
             declared=declared,
             dates={j for j, attribute in enumerate(attributes) if attribute.kind == "date"},
             decimal=".",
+            labels=_meka_labels(source, len(names)),
         )
+
+
+def _meka_labels(source: Source, width: int) -> range:
+    """MEKA's `@relation 'name: -C 6'` makes the first six columns labels, and `-C -6` the last six."""
+    stated = re.search(r"(?m)^[ \t]*(?i:@relation)\s[^:\n]*:(?:.*?\s)?-C\s+(-?\d{1,9})\b", source.opening)
+    count = int(stated[1]) if stated else 0
+    return range(width)[:count] if count >= 0 else range(width)[count:]
 
 
 class _Lines:

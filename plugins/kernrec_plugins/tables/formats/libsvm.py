@@ -55,7 +55,15 @@ class LibsvmReader(Reader):
         columns: list[Column] = [*dense, _one_spelling_each(Text.of(labels))]
         for j in set(verbatim(names)) - {len(used)}:
             columns[j] = Text.of([None if np.isnan(value) else written(value) for value in dense[j].tolist()])
-        return Cells(names, columns, place=lambda row: f"line {lines[row]}", sparse=True, decimal=".")
+        is_multi_label = sum("," in label for label in labels if label) > 1  # once is more likely a slip
+        return Cells(
+            names,
+            columns,
+            place=lambda row: f"line {lines[row]}",
+            sparse=True,
+            decimal=".",
+            labels=[len(used)] * is_multi_label,
+        )
 
 
 def _rows(source: Source) -> Iterator[tuple[int, str | None, dict[int, float]]]:
@@ -65,8 +73,6 @@ def _rows(source: Source) -> Iterator[tuple[int, str | None, dict[int, float]]]:
             continue
         limits.check_shape(source.name, 0, len(words) - 2)
         label = None if ":" in words[0] else words.pop(0)
-        if label and "," in label:
-            raise InputError(f"{source.name}, line {line}: {shown(label)} is several labels. Give just one.")
         row: dict[int, float] = {}
         for word in words:
             index, _, value = word.partition(":")

@@ -14,7 +14,7 @@ from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|labels?)?|index|idx|level_0")
-_ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
+ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial"}
 _TIME_WORDS = {"year", "age", "time", "day", "week", "month", "hour", "date"}
 # In fewer rows than this, different values in every row are no surprise.
@@ -38,38 +38,40 @@ def plain_identifiers(sheet: Sheet, positions: list[int]) -> dict[int, str]:
     return found
 
 
-def features(
+def unusable(sheet: Sheet, columns: dict[int, Column], types: dict[int, ColumnType]) -> dict[int, str]:
+    """The columns that are no features, each with the reason."""
+    judged = columns.keys() - _wanted(sheet)
+    return {j: kind for j in judged if (kind := _instead_of_feature(sheet, j, columns[j], types[j]))}
+
+
+def comment(
     sheet: Sheet,
-    columns: dict[int, Column],
+    kept: dict[int, Column],
     types: dict[int, ColumnType],
-    labels: Text,
+    labels: Text | None,
     left_out: dict[int, str],
-) -> dict[int, Column]:
-    """The columns that are features, with notes on the others, including those already `left_out`."""
-    names, notes, wanted = sheet.names, sheet.source.notes, _wanted(sheet)
-    kinds = {j: _instead_of_feature(sheet, j, columns[j], types[j]) for j in columns if j not in wanted}
-    kept = {j: column for j, column in columns.items() if not kinds.get(j)}
+) -> None:
+    """Say what was left out, and what is doubtful in the columns that were kept."""
+    names, notes = sheet.names, sheet.source.notes
     by_kind: dict[str, list[str]] = {}
-    for j, kind in sorted((kinds | left_out).items()):
-        if kind:
-            by_kind.setdefault(kind, []).append(names[j])
+    for j, kind in sorted(left_out.items()):
+        by_kind.setdefault(kind, []).append(names[j])
     if by_kind and not kept:
         reasons = "; ".join(f"{listed(group)}: {kind}" for kind, group in by_kind.items())
         raise InputError(f"{names.file} has no usable feature ({reasons}). Use one anyway with --keep.")
     notes += [f"Left out {listed(group)}: {kind} (--keep)." for kind, group in by_kind.items()]
     if dated := [names[j] for j in kept if types[j].kind == "date"]:
         notes.append(f"Dates and times in {listed(dated)} became numbers of days (--categorical).")
-    if 0 in kept and 0 in names.unnamed - wanted and _may_be_identifier(kept[0]):
+    if 0 in kept and 0 in names.unnamed - _wanted(sheet) and _may_be_identifier(kept[0]):
         sheet.source.warnings.append(f"If {names[0]!r} holds identifiers, leave it out with --drop.")
     for j, column in kept.items():
         if isinstance(column, Text) and (variants := spelling_variants(column.values[:1000])):
             notes.append(f"In column {names[j]!r}, {listed(variants[0])} are separate categories.")
-        if _copies(column, labels):
+        if labels and _copies(column, labels):
             sheet.source.warnings.append(
                 f"Column {names[j]!r} copies the target, so every kernel will look perfect. "
                 "Unless it is known before the class is, leave it out with --drop."
             )
-    return kept
 
 
 def numbered_identifiers(X: pd.DataFrame) -> list[str]:
@@ -79,6 +81,11 @@ def numbered_identifiers(X: pd.DataFrame) -> list[str]:
         for j, (name, column) in enumerate(X.items())
         if column.dtype.kind == "f" and _identifier_kind(name, column.to_numpy(), is_first=j == 0)
     ]
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name, in lower case: PatientID has two."""
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 def _wanted(sheet: Sheet) -> set[int]:
@@ -102,8 +109,8 @@ def _instead_of_feature(sheet: Sheet, j: int, column: Column, type_: ColumnType)
 
 
 def _identifier_kind(name: str, column: Column, is_first: bool) -> str | None:
-    words = [word.lower() for word in _WORD.findall(name)]
-    is_id = bool(_ID_WORDS.intersection(words) or _ROW_NAMES.fullmatch(name.lower()))
+    words = words_of(name)
+    is_id = bool(ID_WORDS.intersection(words) or _ROW_NAMES.fullmatch(name.lower()))
     if isinstance(column, Text):
         return _text_kind(column, is_id)
     is_serial = bool(words) and words[-1] in _SERIAL_WORDS and (is_first or len(column) >= 50)

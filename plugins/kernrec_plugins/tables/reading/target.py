@@ -14,11 +14,11 @@ from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import (
     NULLS,
     Text,
+    as_text,
     folded,
     missing_rows,
     nulls_are_missing,
     shown,
-    written,
 )
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
@@ -31,7 +31,7 @@ def candidates(names: Names, target: str | None, dropped: Collection[int]) -> li
     """The named target; else the last column with a name and any after it, which may be empty."""
     if target is not None:
         if (found := names.find(target, "--target")) in dropped:
-            raise InputError(f"{names[found]!r} is both the target and dropped. Take it out of --drop.")
+            raise InputError(f"{names[found]!r} is both the target and dropped or the group. Choose one.")
         return [found]
     left = [j for j in range(len(names)) if j not in dropped]
     if not left:
@@ -47,9 +47,7 @@ def choose(sheet: Sheet, positions: list[int]) -> int:
 
 def labels_of(sheet: Sheet, j: int) -> Text:
     """Each row's class, as written."""
-    column = sheet.column(j)
-    if not isinstance(column, Text):  # from a reader that knows only numbers
-        column = Text.of([None if np.isnan(value) else written(value) for value in column.tolist()])
+    column = as_text(sheet.column(j))
     if j in sheet.cells.declared or j in sheet.names.find_all(sheet.options.categorical, "--categorical"):
         return column
     others = [value for value in column.values if value not in NULLS]
@@ -77,6 +75,9 @@ def check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
             raise sheet.fault(
                 row, j, f"{shown(label)} is also spelt {shown(garbled)}. Save the whole file as UTF-8."
             )
+    if sheet.cells.sparse and (lists := np.array(["," in label for label in labels.values])).any():
+        row, label = labels.first(lists)
+        raise sheet.fault(row, j, f"{shown(label)} is several labels. Give one, or run `kernrec multilabel`.")
     fault = None
     if n_classes == 0:
         fault = "is empty, so no row has a class"

@@ -111,6 +111,10 @@ class Text:
         """Each row's text, None if missing."""
         return np.array([*self.values, None], dtype=object)[self.codes]
 
+    def series(self) -> pd.Series:
+        """Each row's text, for pandas to search."""
+        return pd.Series(self.labels(), dtype=object)
+
     def categorical(self) -> pd.Categorical:
         """As a column of a DataFrame."""
         return pd.Categorical.from_codes(self.codes, pd.Index(self.values, dtype=object))
@@ -139,9 +143,20 @@ class LazyText(Text):
     def __getitem__(self, rows: np.ndarray) -> Text:
         return LazyText(self._cells[rows])
 
+    def series(self) -> pd.Series:
+        return pd.Series(self._cells)
+
 
 Column = np.ndarray | Text
 """Floats with NaN for missing values, or text."""
+
+
+def as_text(column: Column) -> Text:
+    """Numbers too, as a person would write them."""
+    if isinstance(column, Text):
+        return column
+    codes, numbers = pd.factorize(column)
+    return Text(codes, list(map(written, numbers.tolist())))
 
 
 def missing_rows(column: Column) -> np.ndarray:

@@ -1,0 +1,44 @@
+"""Read the test file of a multi-label table."""
+
+import logging
+import os
+from typing import Any
+
+import numpy as np
+
+from kernrec_core.data.columns import Columns
+from kernrec_core.errors import InputError
+from kernrec_plugins.tables.new_rows import read_like
+from kernrec_plugins.tables.options import ReadOptions
+from kernrec_plugins.tables.reading.labels import label_matrix, label_sets
+from kernrec_plugins.tables.reading.names import listed
+from kernrec_plugins.tables.reading.sheet import Sheet
+from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.text import missing_rows
+from kernrec_plugins.tables.table import Table
+
+
+def read_test(path: str | os.PathLike[str], train: Table, **options: Any) -> tuple[Any, np.ndarray | None]:
+    """A file's X and Y, with the columns and labels of `train`. Y is None if it has no labels."""
+    chosen = ReadOptions.of(options)
+    source = Source.load(path, None, chosen.encoding)
+    X = read_like(path, Columns.learn(train.X)[0], content=source.content, **options).X
+    source.is_new = True
+    wanted = [train.target] if train.target else train.label_names
+    sheet = Sheet.open(source, chosen, lambda names: {names.position(name) for name in wanted} - {None})
+    found = {name: j for name in wanted if (j := sheet.names.position(name)) is not None}
+    if all(missing_rows(sheet.column(j)).all() for j in found.values()):
+        return X, None
+    if absent := [name for name in wanted if name not in found]:
+        raise InputError(f"{source.name} has some of the labels, but not {listed(absent)}. Add them.")
+    if len(sheet) != len(X):
+        raise InputError(f"Cannot tell where the rows of {source.name} start. Give --header.")
+    if not train.target:
+        return X, label_matrix(sheet, list(found.values()))
+    Y, names = label_sets(sheet, found[train.target])
+    if unseen := [name for name in names if name not in train.label_names]:
+        logging.getLogger("kernrec").warning(
+            "%s has labels that no training row has, which were left out: %s.", source.name, listed(unseen)
+        )
+    by_name, never = dict(zip(names, Y.T, strict=True)), np.zeros(len(Y), dtype=np.int64)
+    return X, np.column_stack([by_name.get(name, never) for name in train.label_names])

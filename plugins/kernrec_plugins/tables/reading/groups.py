@@ -1,0 +1,63 @@
+"""The column that says which rows belong to one subject, and columns that should perhaps have been it."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from kernrec_core.errors import InputError
+from kernrec_core.terminal import counted
+from kernrec_plugins.tables.reading.screening import ID_WORDS, words_of
+from kernrec_plugins.tables.reading.sheet import Sheet
+from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing, shown
+
+_SUBJECTS = re.compile(r"(subj(ect)?|pat(ient)?|participant|person|individual|speaker|user|customer)(id)?")
+_FEWEST_SUBJECTS = 5
+_LEAST_REPEATED = 0.1  # of the rows
+_PROBES = 300
+
+
+def groups_of(sheet: Sheet, j: int) -> np.ndarray:
+    """Each row's group, as written. Rows that have none share the group "", which can flatter no score."""
+    column, name = as_text(sheet.column(j)), sheet.names[j]
+    if nulls_are_missing(column.values) or all(map(str.isdecimal, set(column.values) - NULLS)):
+        column = column.without(NULLS.__contains__)
+    # A program that met a missing value writes subject 7 as 7.0.
+    column = column.renamed([re.sub(r"^(\d+)\.0$", r"\1", value) for value in column.values])
+    if len(column.values) < 2:
+        fault = f"is {shown(column.values[0])} wherever it is filled in" if column.values else "is empty"
+        raise InputError(
+            f"{sheet.source.name}: the group column {name!r} {fault}, so no group can be held out. "
+            "Name the column that tells subjects apart, or leave out --group."
+        )
+    groups = column.labels()
+    if (missing := column.codes < 0).any():
+        groups[missing] = ""
+        sheet.source.warnings.append(
+            f"Column {name!r} gives no group for {counted(int(missing.sum()), 'row')}, first on "
+            f"{sheet.place(int(missing.argmax()))}. They were kept together, as one group."
+        )
+    return groups
+
+
+def warn_of_subjects(sheet: Sheet, dropped: set[int], identifiers: set[int]) -> None:
+    """Leaving out a subject's column hides it from later checks, but its rows still share their subject."""
+    for j in sorted(dropped | identifiers):
+        is_named = any(word in ID_WORDS or _SUBJECTS.fullmatch(word) for word in words_of(sheet.names[j]))
+        if (is_named or j in identifiers) and _repeats(sheet, j):
+            sheet.source.warnings.append(
+                f"Column {sheet.names[j]!r} is no feature, but looks like an identifier whose values repeat. "
+                "If several rows come from one subject, scores here are too high for new subjects. Name the "
+                "subject's column with --group (in Python, group=)."
+            )
+            return
+
+
+def _repeats(sheet: Sheet, j: int) -> bool:
+    """Judged by a few values and all their rows, since counting a million identifiers takes long."""
+    column = sheet.cells.columns[j]
+    cells = column.series() if isinstance(column, Text) else pd.Series(column)
+    probes = cells.iloc[:: len(cells) // _PROBES + 1].dropna()
+    probes = probes[~probes.isin([*MISSING, *NULLS])]
+    counts = cells[cells.isin(probes)].value_counts()
+    return len(counts) >= _FEWEST_SUBJECTS and (probes.map(counts) > 1).mean() >= _LEAST_REPEATED
