@@ -5,12 +5,11 @@ import traceback
 from collections.abc import Sequence
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
 from kernrec_plugins.building.manifest import Entry
 from kernrec_plugins.knowledge.records import KnownDataset
 from kernrec_plugins.tables.openml import read_openml
-from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.screening import numbered_identifiers
 from kernrec_plugins.tables.table import read_table
 

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.data.columns import Columns
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_plugins.tables.new_rows import read_like
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.labels import label_matrix, label_sets
-from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import missing_rows

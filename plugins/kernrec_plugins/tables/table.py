@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.layout import describe, frame_of, remember
 from kernrec_plugins.tables.options import ReadOptions, as_texts
@@ -25,7 +25,7 @@ from kernrec_plugins.tables.reading.labels import (
     label_sets,
     warn_of_other_labels,
 )
-from kernrec_plugins.tables.reading.names import Names, listed
+from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import Column, Text, missing_rows

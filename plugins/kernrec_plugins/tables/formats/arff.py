@@ -61,8 +61,9 @@ class ArffReader(Reader):
 
 def _meka_labels(source: Source, width: int) -> range:
     """MEKA's `@relation 'name: -C 6'` makes the first six columns labels, and `-C -6` the last six."""
-    stated = re.search(r"(?m)^[ \t]*(?i:@relation)\s[^:\n]*:(?:.*?\s)?-C\s+(-?\d{1,9})\b", source.opening)
-    count = int(stated[1]) if stated else 0
+    stated = re.search(r"(?m)^[ \t]*(?i:@relation)\s[^:\n]*:(?:.*?\s)?-C\s+(-?\d{1,9})\b(.*)", source.opening)
+    # Weka appends its filters to the name. One that worked on columns may have moved the labels.
+    count = int(stated[1]) if stated and ".attribute." not in stated[2] else 0
     return range(width)[:count] if count >= 0 else range(width)[count:]
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from kernrec_core.errors import listed
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading import dates
-from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.numbers import Readings, is_number, shared_unit
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import (

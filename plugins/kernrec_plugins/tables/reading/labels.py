@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,9 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from kernrec_core.data.labels import MAX_CLASSES
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_plugins.tables.options import as_texts
-from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import Text, as_text, shown
 
@@ -87,7 +87,7 @@ def warn_of_other_labels(sheet: Sheet, target: int, features: Collection[int]) -
         columns = sorted({target, *features})
         run = _trailing_flags(sheet, columns)
         others = columns[: len(columns) - len(run)]
-        if _SUSPECT_RUN <= len(run) <= len(others) and not any(_is_flag(sheet, j) for j in others):
+        if _SUSPECT_RUN <= len(run) <= len(others) and np.mean([_is_flag(sheet, j) for j in others]) < 0.25:
             labels = run
     if target in labels and (others := [j for j in labels if j in features]):
         sheet.source.warnings.append(
@@ -98,15 +98,11 @@ def warn_of_other_labels(sheet: Sheet, target: int, features: Collection[int]) -
 
 
 def _stated(sheet: Sheet) -> list[int]:
-    """The labels that the file itself names, or Mulan's `birds.xml` beside `birds-train.arff`."""
-    if sheet.cells.labels:
-        return list(sheet.cells.labels)
-    if (beside := re.fullmatch(r"(.+?)([-_](train|test))?\.arff(\.\w+)?", sheet.source.name)) is None:
-        return []
-    try:
-        return sorted(sheet.names.find_all(_mulan_names(Path(f"{beside[1]}.xml")), "--labels"))
-    except InputError:  # there is none, or it describes something else
-        return []
+    """The labels in Mulan's `birds.xml` beside `birds-train.arff`, or else those that the file marks."""
+    if beside := re.fullmatch(r"(.+?)([-_](train|test))?\.arff(\.\w+)?", sheet.source.name):
+        with suppress(InputError):  # there is none, or it describes something else
+            return sorted(sheet.names.find_all(_mulan_names(Path(f"{beside[1]}.xml")), "--labels"))
+    return list(sheet.cells.labels)
 
 
 def _mulan_names(path: Path) -> list[str]:

@@ -60,9 +60,3 @@ class Names(list[str]):
         for j, name in enumerate(self):
             alike.setdefault(folded(name), []).append(j)
         return alike
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """A few names, for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(shown, names[:most])) + more

@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
-from kernrec_plugins.tables.reading.names import listed
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.target import spelling_variants
 from kernrec_plugins.tables.reading.text import Column, Text, missing_rows

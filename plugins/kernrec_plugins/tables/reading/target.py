@@ -6,9 +6,9 @@ from collections.abc import Collection
 import numpy as np
 
 from kernrec_core.data.labels import MAX_CLASSES
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_core.terminal import counted
-from kernrec_plugins.tables.reading.names import Names, listed
+from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import Readings
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import (
