@@ -111,7 +111,8 @@ def compare_labellings(folder: Path, max_rows: int, store: Path) -> None:
     for name, labelling in LABELLINGS.items():
         corpus = Corpus(knowledge.datasets, features, relabel(tables, labelling, store))
         study = StudyRun(design, corpus, 0, store)
-        cells = pd.DataFrame(summary(study.run(InProcess())), columns=SUMMARY)
+        study.run(InProcess())
+        cells = pd.DataFrame(summary(study), columns=SUMMARY)
         means = cells.groupby("method").mean(numeric_only=True)
         ours, constant, rbf = (
             means.loc[method] for method in ("multi_label", "best_constant", "default_rbf")

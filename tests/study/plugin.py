@@ -41,6 +41,11 @@ class Nearest(BaseEstimator):
         return self.predict(X) - 0.5
 
 
+class Silent(Nearest):
+    def predict(self, X):
+        return 0 * super().predict(X)
+
+
 class Faulty(Nearest):
     def fit(self, X, Y):
         raise ZeroDivisionError("a bug")
@@ -67,7 +72,7 @@ def kernrec_meta_features():
 
 @hookimpl
 def kernrec_learners():
-    return {"my_learner": Nearest, "faulty": Faulty}
+    return {"my_learner": Nearest, "faulty": Faulty, "silent": Silent}
 
 
 @hookimpl

@@ -9,7 +9,7 @@ from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.corpus import Corpus, Scores
 from kernrec_plugins.study.design import Design
-from kernrec_plugins.study.scoring import Judge
+from kernrec_plugins.study.scoring import HEADLINE, Judge
 from kernrec_plugins.study.significance import Difference
 
 FOLD_OF = np.arange(30) % 3
@@ -82,6 +82,27 @@ def test_a_tie_is_scored_as_a_fair_draw_and_the_oracle_bounds_it(judge):
     names = ("hit_rate", "set_size", "top_arr", "auc_regret")
     assert list(map(draw.mean, names)) == pytest.approx([1 / 3, 1, (A + B) / 3, (0.4 + 0.3) / 3])
     assert list(map(oracle.mean, names)) == pytest.approx([1, 1, A, 0])
+
+
+def test_by_the_papers_rule_only_the_best_kernel_hits():
+    auc = np.tile(
+        [[0.9, 0.8], [0.8, 0.89]], (25, 1)
+    )  # each wins half the folds; the first has the higher mean
+    judge = Judge(Corpus([], {}, Scores(("a", "b"), [auc], [np.ones_like(auc)])), beta=0.1, alpha=0.05)
+    lenient, strict = (judge.of_picks(np.array([[0, 1.0]]), only_best) for only_best in (False, True))
+    assert [lenient.mean(name) for name in HEADLINE] == [1, 1, 1]
+    assert [strict.mean(name) for name in HEADLINE] == [0, 0, 1]
+
+
+def test_a_star_marks_what_is_significant():
+    assert Difference(0.25, 9, 1, 0.003).shown(alpha=0.05) == "+0.250 (.003)*"
+    assert Difference(0.25, 6, 4, 0.2).shown(alpha=0.05) == "+0.250 (.200)"
+
+
+def test_unranked_meta_features_keep_their_distances():
+    known = Examples(("a", "b"), np.array([[0.0, 0], [100, 1], [200, 2]]), None, np.array([0, 1, 1]))
+    nearest, new = component("comparators", "single_label", k=1), np.array([[40.0, 1]])
+    assert [nearest.rank(known._replace(ranked=ranked), new).argmax() for ranked in (True, False)] == [1, 0]
 
 
 def test_a_built_kernel_is_scored_against_the_kernels_alone(judge):

@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,7 +14,8 @@ import yaml
 
 from kernrec_core import InputError, evaluate, read_table
 from kernrec_core.recipes.runner import run_recipe
-from kernrec_plugins.study import validation
+from kernrec_plugins.knowledge import Knowledge, base
+from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.report import StudyReport
 
 PAPER = Path(__file__).parents[2] / "examples" / "paper.yaml"
@@ -111,6 +113,7 @@ def test_the_report_has_every_part_and_tells_what_failed(project):
         "seed 0",
     ):
         assert part in page
+    assert "Your components" in page and "Not shown, as they name no kernel: mkl_poly" in page
     assert "unreadable is left out" in page and "default_rbf is left out" in page
     assert "'=e" in set(project.table("answers").dataset)
     summary = project.table("summary").set_index("method")
@@ -133,6 +136,7 @@ def test_stored_knowledge_and_another_order_give_the_same_files(project):
         ({"meta_features": "structural"}, "of the meta-features structural"),
         ({"measuring": {"repeats": 3}}, "with repeats: 3, only with 2"),
         ({"measuring": {"max_rows": 50}}, "with max_rows: 50, only with every row"),
+        ({"C": 8}, "no measurements of linear, C=8"),
         ({"comparators": "mkl_rbf"}, "mkl_rbf on samples"),
     ],
 )
@@ -166,14 +170,10 @@ def test_a_changed_table_is_never_answered_from_stale_results(project):
 
 
 def test_learners_share_each_selection(project, monkeypatch):
-    folds = []
-    monkeypatch.setattr(validation, "RankScaler", type("Spy", (), {"learn": _counting(folds)}))
+    folds, scaled = [], Examples.scaled
+    monkeypatch.setattr(Examples, "scaled", lambda known, X: folds.append(len(X)) or scaled(known, X))
     project.run(validations="jackknife")
     assert folds == [5] * 6
-
-
-def _counting(folds, learn=validation.RankScaler.learn):
-    return lambda features: folds.append(len(features)) or learn(features)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
@@ -212,6 +212,11 @@ def test_dask_gives_the_same_bytes(project):
         ("ab", {}, "at least 3 usable data sets"),
         ("aaa", {}, "validations: jackknife"),
         ("abc", {"kernels": "rbf"}, "kernels: A study needs at least two"),
+        ("abc", {"kernels": ["rbf", {"rbf": {"width": 1}}]}, "Two of the kernels are the same"),
+        ("abc", {"log_base": 1}, "log_base"),
+        ("abc", {"scaling": "nome"}, "scaling"),
+        ("abc", {"folder": "../up"}, "folder"),
+        ("abc", {"seeds": [1, 1]}, "seeds: A value is listed twice"),
         ("abc", {"betas": [0.1, 0.1]}, "betas: A value is listed twice"),
         ("abc", {"sensitivity": {"meta_features": "my_famly"}}, "Did you mean 'my_family'"),
         ("abc", {"comparators": {"single_label": {"k": 0}}}, "k must be"),
@@ -234,7 +239,8 @@ def test_the_shipped_knowledge_holds_all_that_the_papers_recipe_needs(cli, tmp_p
 def test_the_terminal_names_the_lead_and_shows_the_other_learners(project, cli):
     shown = cli("run", project.recipe(), "--data-dir", project.data, "--out", project.folder / "out").out
     assert "learner mlknn" in shown
-    assert shown.count("  learner my_learner") == 2  # once for each validation
+    assert shown.count("\n  learner my_learner") == 2  # once for each validation
+    assert re.search(r"Yours minus the built-in.*\nlearner my_learner +learner mlknn", shown, re.DOTALL)
 
 
 def test_a_learner_that_raises_is_named_in_the_headline(project):
@@ -247,3 +253,94 @@ def test_a_skipped_folder_is_mentioned_once(project, cli):
     (project.folder / "other" / "manifest.csv").write_text("name,labels\n")
     planned = cli("run", project.recipe(), "--data-dir", project.folder, "--dry-run")
     assert planned.err.count("Skipping") == 1
+
+
+def test_empty_recommendations_can_stay_empty(project):
+    sizes = []
+    for fill_empty in (True, False):
+        project.run(learners="silent", fill_empty=fill_empty, validations="families")
+        ours = project.table("summary").iloc[0]
+        sizes.append(ours.set_size)
+    assert (sizes, ours.hit_rate, ours.precision) == ([1, 0], 0, 0)
+
+
+def test_arr_follows_the_logarithms_base_and_auc_follows_C_and_scaling(project):
+    project.run(kernels=["linear", "rbf"], betas=0.1, log_base="e", C=0.05, scaling="range", learners="mlknn")
+    kernels = project.table("kernels").query("dataset == 'a2'")
+    auc, cost = kernels.auc.to_numpy(), kernels.cost.to_numpy()
+    ratios = auc[:, None] / auc / (1 + 0.1 * np.log(cost[:, None] / cost))
+    np.testing.assert_allclose(kernels.arr, ratios.mean(axis=1), rtol=1e-5)
+    measured = Knowledge.of(project.folder / "out").results("labels").candidates
+    assert [(key["C"], key["scaling"]) for key in measured] == [(0.05, "range")] * 2
+    assert "default_rbf" in set(project.table("summary").method)
+
+
+def test_the_papers_hit_rule_spares_the_baselines(project):
+    project.run(single_label_hit="best", comparators=["single_label", "random"], validations="families")
+    summary = project.table("summary").set_index("method")
+    assert summary.hit_rate["single_label"] == summary.top_is_best["single_label"]
+    assert summary.hit_rate["random"] == summary.top_hit_rate["random"] > summary.top_is_best["random"]
+
+
+def test_several_seeds_give_the_mean_and_spread_of_single_ones(project):
+    study = {"learners": "mlknn", "validations": "families", "family_folds": 2, "comparators": "single_label"}
+    alone = []
+    for seed in range(4):
+        project.run(**study, seeds=seed)
+        alone.append(project.table("summary").precision)
+    project.run(**study, seeds=[0, 1, 2, 3])
+    summary = project.table("summary")
+    assert summary.precision_sd.max() > 0
+    np.testing.assert_allclose(summary.precision, np.mean(alone, axis=0), atol=1e-5)
+    np.testing.assert_allclose(summary.precision_sd, np.std(alone, axis=0, ddof=1), atol=1e-5)
+    assert len(project.table("answers")) == 2 * 6 * 4
+
+
+def test_own_components_are_tested_against_the_built_in_ones(project):
+    project.run(
+        meta_features=["my_family", "sketch"], selectors=["ig", "my_selector"], validations="families"
+    )
+    tests = project.table("tests").set_index(["meta_features", "selector", "learner", "against", "measure"])
+    arr = project.table("summary").set_index(["meta_features", "selector", "learner"]).top_arr
+    for ours, against, theirs in [
+        (("all", "ig", "my_learner"), "learner mlknn", ("all", "ig", "mlknn")),
+        (("sketch", "my_selector", "mlknn"), "selector ig", ("sketch", "ig", "mlknn")),
+        (("my_family", "ig", "mlknn"), "meta-features sketch", ("sketch", "ig", "mlknn")),
+    ]:
+        assert tests.difference[*ours, against, "top_arr"] == pytest.approx(arr[ours] - arr[theirs], abs=2e-5)
+    auc = project.table("kernels").groupby("kernel").auc.mean()
+    ours = project.table("tests").query("method == 'cauchy' and measure == 'auc'").set_index("against")
+    assert dict(ours.difference) == pytest.approx(dict(auc["cauchy"] - auc[["linear", "rbf"]]), abs=1e-5)
+
+
+def test_every_comparator_is_shown_even_if_rbf_has_a_parameter(project, cli):
+    recipe = project.recipe(
+        kernels=["linear", {"rbf": {"width": 2}}], comparators=["default_rbf", "mkl_poly"]
+    )
+    shown = cli("run", recipe, "--data-dir", project.data, "--out", project.folder / "out").out
+    assert "default_rbf takes rbf(width=2) for rbf" in shown and "\nmkl_poly " in shown
+    assert set(project.table("answers").query("method == 'default_rbf'").recommended) == {"rbf(width=2)"}
+
+
+def test_only_a_new_kernel_or_family_is_measured_beside_the_shipped_results(project, monkeypatch):
+    project.run("shipped", kernels=["linear", "rbf"])
+    monkeypatch.setattr(base, "SHIPPED", project.folder / "shipped" / "knowledge.sqlite")
+    project.list(project.rows[1:])
+    counts = [
+        project.run("kernel"),
+        project.run("family", kernels=["linear", "rbf"], meta_features=["my_family", "sketch"]),
+        project.run("afresh", reuse=False),
+    ]
+    assert [(c["datasets"], c["measured"], c["reused"]) for c in counts] == [
+        (5, 5, 15),
+        (5, 5, 15),
+        (5, 20, 0),
+    ]
+    assert project.files("kernel") == project.files("afresh")
+
+
+def test_a_second_study_writes_to_its_folder_and_measures_nothing_again(project):
+    project.run()
+    before = project.files()
+    assert project.run(folder="second", betas=0.5)["measured"] == 0
+    assert project.files() == before != project.files("out/second")

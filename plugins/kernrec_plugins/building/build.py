@@ -4,6 +4,7 @@ import logging
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,13 +42,14 @@ class Tally:
 class Build:
     """The file `path` is to describe the data sets of `base` and of `entries`, measured for `subjects`.
 
-    What it describes never depends on earlier runs. They only save work.
+    What it describes never depends on earlier runs. They only save work, and so does `reused`.
     """
 
     path: Path
     entries: Sequence[Entry]
     subjects: Sequence[Subject]
     base: Contents = field(default_factory=Contents)
+    reused: Contents = field(default_factory=Contents)
 
     #: By kind and name.
     tallies: dict[tuple[str, str], Tally] = field(default_factory=dict, init=False)
@@ -86,6 +88,7 @@ class Build:
                     f"No data set could be read. The first: {next(iter(self.failures.values()))}"
                 )
             store.add(self._inherited(store.contents))
+            store.add(self._borrowed(loaded, store.contents))
             datasets = self.base.datasets | loaded.datasets
             store.set_catalogue(datasets.values(), self._listings(datasets, loaded))
             if jobs:
@@ -111,7 +114,7 @@ class Build:
             for known in loaded.datasets.values():
                 if (setting := subject.setting(known)) is None:
                     continue
-                missing = _missing(subject, known, setting, contents, self.base)
+                missing = _missing(subject, known, setting, contents, self.base, self.reused)
                 tally.datasets += 1
                 tally.stored += len(subject.columns) - len(missing)
                 tally.missing += len(missing)
@@ -124,6 +127,13 @@ class Build:
         for place, batches in self.base.batches.items():
             stored = contents.stored(*place)
             yield from (batch for batch in batches if not stored.issuperset(batch.keys))
+
+    def _borrowed(self, loaded: Loaded, contents: Contents) -> Iterator[Batch]:
+        for subject, known in product(self.subjects, loaded.datasets.values()):
+            if setting := subject.setting(known):
+                for batch in self.reused.batches.get((known.digest, setting), ()):
+                    if not _missing(subject, known, setting, contents).isdisjoint(batch.keys):
+                        yield batch
 
     def _listings(self, datasets: dict[str, KnownDataset], loaded: Loaded) -> list[Listing]:
         listings = dict(self.base.listings)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.knowledge.records import Contents
 
 _MOST_NAMED = 10
+_Sources = AnyNumberOf[Annotated[Literal["shipped"] | RecipePath, Field(union_mode="left_to_right")]]
 
 
 class KnowledgeStep(Step):
@@ -32,10 +33,10 @@ class KnowledgeStep(Step):
 
     data: RecipePath | None = None
     """A folder with a `manifest.csv`, or a folder of such folders. Default: the recipe's `data_dir`."""
-    extends: AnyNumberOf[Annotated[Literal["shipped"] | RecipePath, Field(union_mode="left_to_right")]] = (
-        Field([])
-    )
+    extends: _Sources = Field([])
     """Knowledge to start from: `shipped`, or paths. Its experiments and meta-features become the defaults."""
+    reuses: _Sources = Field([])
+    """Knowledge that only saves work: its results serve where the data and the settings are the same."""
     meta_features: Annotated[list[Choice], ManyOf("meta_features")] | None = None
     """The families that describe each data set. Default: the paper's five."""
     experiments: dict[Text, ExperimentSettings] | None = None
@@ -99,11 +100,16 @@ class KnowledgeStep(Step):
                 "There are no data sets to measure. Give --data-dir, a folder with a manifest.csv."
             )
         path = run.out / FILE_NAME
-        files = [file_of(source if isinstance(source, Path) else None) for source in self.extends]
+        files, reused = (
+            [file_of(source if isinstance(source, Path) else None) for source in sources]
+            for sources in (self.extends, self.reuses)
+        )
         if path.exists() and any(map(path.samefile, files)):
             raise InputError(f"{path} cannot extend itself. Choose another --out.")
         base = merged(files)
-        return Build(path, read_manifests(folder, announce), self._subjects(base, run.seed), base)
+        return Build(
+            path, read_manifests(folder, announce), self._subjects(base, run.seed), base, merged(reused)
+        )
 
     def _subjects(self, base: "Contents", seed: int) -> list["Subject"]:
         from kernrec_plugins.building.subjects import Description, Named

@@ -1,5 +1,6 @@
 """Scale the meta-features, select some, and learn which kernels go with them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,10 @@ from kernrec_plugins.knowledge.ranks import RankScaler
 
 
 class Pipeline:
-    """A selector (or None) and a multi-label learner behind a `RankScaler`, all fitted on the same rows."""
+    """A selector (or None) and a multi-label learner on ranked or raw meta-features, fitted together."""
 
-    def __init__(self, learner: Any, selector: Any = None) -> None:
-        self.learner = learner
-        self.selector = selector
+    def __init__(self, learner: Any, selector: Any = None, ranked: bool = True) -> None:
+        self.learner, self.selector, self.ranked = learner, selector, ranked
 
     @classmethod
     def of(cls, learner: Any, selector: Any = None, classifier: Any = None) -> "Pipeline":
@@ -33,8 +33,8 @@ class Pipeline:
     def fit(self, features: np.ndarray, applicable: np.ndarray) -> "Pipeline":
         """Learn from (sets, meta-features) values and a (sets, kernels) 0/1 matrix."""
         Y = np.asarray(applicable, dtype=np.int64)
-        self.scaler_ = RankScaler.learn(features)
-        ranks = self.scaler_.transform(features)
+        self.scale_ = scaling_of(features, self.ranked)
+        ranks = self.scale_(features)
         self.selected_ = np.ones(ranks.shape[1], dtype=bool)
         if self.selector is not None:
             self.selected_ = _clone(self.selector).fit(ranks, Y).get_support()
@@ -42,18 +42,23 @@ class Pipeline:
         return self
 
     def predict(self, features: np.ndarray, *, probabilities: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """Each data set's kernels as a mask that is never empty, and every kernel's score.
+        """Each data set's kernels as a mask, which may be empty, and every kernel's score.
 
         With `probabilities`, the scores are those if the learner has any.
         """
-        ranks = self.scaler_.transform(features)[:, self.selected_]
+        ranks = self.scale_(features)[:, self.selected_]
         if hasattr(self.learner_, "predict_with_scores"):
             sets, scores = self.learner_.predict_with_scores(ranks)
         else:
             sets, scores = self.learner_.predict(ranks), self.learner_.decision_function(ranks)
         if probabilities and hasattr(self.learner_, "predict_proba"):
             scores = self.learner_.predict_proba(ranks)
-        return never_empty(np.asarray(sets, dtype=bool), scores), scores
+        return np.asarray(sets, dtype=bool), scores
+
+
+def scaling_of(known: np.ndarray, ranked: bool) -> Callable[[np.ndarray], np.ndarray]:
+    """What turns meta-features into their ranks among the `known` ones, or else leaves them alone."""
+    return RankScaler.learn(known).transform if ranked else np.asarray
 
 
 def never_empty(sets: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from kernrec_core.parameters import require_number
 from kernrec_plugins.knowledge import Knowledge, KnowledgeLike
 from kernrec_plugins.recommendation import shipped
 from kernrec_plugins.recommendation.experience import Experience
-from kernrec_plugins.recommendation.pipeline import Pipeline
+from kernrec_plugins.recommendation.pipeline import Pipeline, never_empty
 from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
 from kernrec_plugins.recommendation.similarity import Neighbourhood, SimilarSet
 
@@ -90,7 +90,8 @@ def recommend(
     data = Dataset.of(X, y)
     experience, model = _fitted(beta, knowledge, meta_features, selector, learner, classifier)
     features = experience.describe(data)
-    (chosen,), (scores,) = model.predict(features[None], probabilities=True)
+    sets, (scores,) = model.predict(features[None], probabilities=True)
+    (chosen,) = never_empty(sets, scores[None])
     ranking = np.argsort(-scores, kind="stable")
     neighbourhood = Neighbourhood(experience, features)
     return Recommendation(

@@ -33,10 +33,15 @@ class Scores:
 
     @classmethod
     def read(
-        cls, knowledge: Knowledge, experiment: str, labels: Sequence[str], datasets: Sequence[KnownDataset]
+        cls,
+        knowledge: Knowledge,
+        experiment: str,
+        labels: Mapping[str, str],
+        datasets: Sequence[KnownDataset],
     ) -> "Scores":
+        """`labels` holds the stored label of each column, by the one to show."""
         results = knowledge.results(experiment)
-        columns = [results.labels.index(label) for label in labels]
+        columns = [results.labels.index(label) for label in labels.values()]
         row = {known.name: position for position, known in enumerate(results.datasets)}
         row = {name: position for name, position in row.items() if results.folds[position]}
         absent = np.full((1, len(labels)), np.nan)
@@ -75,7 +80,11 @@ class Corpus:
 
     @classmethod
     def read(
-        cls, knowledge: Knowledge, kernels: Sequence[str], families: Sequence[str], builders: Sequence[str]
+        cls,
+        knowledge: Knowledge,
+        kernels: Mapping[str, str],
+        families: Sequence[str],
+        builders: Sequence[str],
     ) -> "Corpus":
         """The data sets that have every meta-feature and a kernel that worked.
 
@@ -91,5 +100,7 @@ class Corpus:
             datasets,
             {family: knowledge.meta_features(family).values[order] for family in families},
             Scores.read(knowledge, LABELS, kernels, datasets),
-            Scores.read(knowledge, SAMPLED, [*kernels, *builders], datasets) if builders else None,
+            Scores.read(knowledge, SAMPLED, {**kernels, **{b: b for b in builders}}, datasets)
+            if builders
+            else None,
         )

@@ -1,18 +1,20 @@
 """The part of a recipe that says what a study compares, and the cells that follow from it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import permutations, product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from kernrec_core.catalog import component_class
+from kernrec_core.catalog import component_class, offer
 from kernrec_core.errors import suggest
 from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import Count, Several, Share, Text
+from kernrec_core.recipes.fields import Count, Flag, Number, Positive, Seed, Several, Share, Text
 from kernrec_core.recipes.section import Section, refusal
+from kernrec_core.registry import preset
 from kernrec_plugins.study.comparators.baselines import Oracle
 
 #: Stands for every family of meta-features together.
@@ -49,10 +51,25 @@ class Method:
     def is_oracle(self) -> bool:
         return self.comparator is not None and isinstance(self.comparator.build(), Oracle)
 
+    @property
+    def from_plugins(self) -> set[Choice]:
+        """Its components that are not built in, meta-features apart."""
+        parts = (self.selector, self.learner, self.classifier, self.comparator)
+        return {choice for choice in parts if choice and not is_built_in(choice)}
+
     def part(self, name: str) -> str:
         """The label of one of `PARTS`; empty for a comparator."""
         choice = getattr(self, name)
         return "" if self.comparator else choice.label if choice else "none"
+
+    def beside(self, other: "Method") -> str:
+        """What to call it in a test against `other`: a comparator's name, or the parts that differ."""
+        if self.comparator or other.comparator:
+            return self.name
+        changes = self.changes_from(other)
+        if self.classifier and not other.classifier:
+            changes.append(f"classifier {self.classifier.label}")
+        return ", ".join(changes)
 
     def changes_from(self, other: "Method") -> list[str]:
         """The parts in which this recommender differs, in words. Some learners need no classifier."""
@@ -97,7 +114,7 @@ class Design(Section):
     classifiers: Classifiers = Field({"random_forest": {"n_estimators": 10}}, validate_default=True)
     """Base classifiers, for the learners that take one."""
     betas: Several[Share] = Field([0.01, 0.1, 0.15])
-    """How much AUC a tenfold saving in cost is worth."""
+    """How much AUC a saving in cost by a factor of `log_base` is worth."""
     alpha: Annotated[Share, Field(gt=0, lt=1)] = 0.05
     """The level of the tests that find the applicable kernels, and of those that compare methods."""
     validations: Several[Validation] = Field(["jackknife", "families"])
@@ -110,13 +127,28 @@ class Design(Section):
     """Other ways to choose a kernel."""
     sensitivity: Sensitivity | None = None
     """Alternatives to try one at a time."""
+    seeds: Several[Seed] | None = None
+    """Deal the families and fit the estimators once with each, and average. Default: the recipe's seed."""
+
+    C: Positive = 1.0
+    """The cost of a margin violation, for the SVM of every kernel."""
+    scaling: Text = "standard"
+    """How the SVMs' input columns are scaled; `none` leaves numbers as they are."""
+    meta_feature_scaling: Literal["rank", "none"] = "rank"
+    """Whether each meta-feature is replaced by its rank among the training data sets."""
+    log_base: Annotated[Number, Field(gt=1)] | Literal["e"] = 10
+    """The base of the logarithm of cost in ARR."""
+    fill_empty: Flag = True
+    """Whether an empty recommendation gets its best-scored kernel. Otherwise it is a miss."""
+    single_label_hit: Literal["applicable", "best"] = "applicable"
+    """What a single-label method must pick to hit. `best` is the paper's rule; it spares the baselines."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if len(self.kernels) < 2:
             raise refusal([(("kernels",), "A study needs at least two kernels to choose from. Add one.")])
-        for key in ("betas", "validations"):
-            if len(set(values := getattr(self, key))) < len(values):
+        for key in ("betas", "validations", "seeds"):
+            if len(set(values := getattr(self, key) or ())) < len(values):
                 raise refusal([((key,), "A value is listed twice. Remove one.")])
         known = [*(family.label for family in self.meta_features), ALL]
         for name in (self.sensitivity and self.sensitivity.meta_features) or ():
@@ -163,14 +195,23 @@ class Design(Section):
         """The validation to quote when only one is."""
         return "families" if "families" in self.validations else "jackknife"
 
+    def per_decade(self, beta: float) -> float:
+        """The beta that gives the same ARR with a logarithm of base 10."""
+        return beta / math.log10(math.e if self.log_base == "e" else self.log_base)
+
+    def needed_kernels(self, comparator: Choice) -> dict[str, str | None]:
+        """The label that serves for each kernel it needs: that very one, or else the first of that name."""
+        labels = {k.name: k.label for k in reversed(self.kernels)} | {k.label: k.label for k in self.kernels}
+        return {name: labels.get(name) for name in getattr(comparator.build(), "needs_kernels", ())}
+
     @property
     def rivals(self) -> list[Method]:
         """The comparators that have an answer among these kernels."""
-        methods, kernels = [], {kernel.label for kernel in self.kernels}
+        methods = []
         for choice in self.comparators:
-            built = choice.build()
-            if kernels.issuperset(getattr(built, "needs_kernels", ())):
-                feature_sets = self.feature_sets if getattr(built, "meta_features", ()) is None else [""]
+            if all(self.needed_kernels(choice).values()):
+                has_choice = getattr(choice.build(), "meta_features", ()) is None
+                feature_sets = self.feature_sets if has_choice else [""]
                 methods += [Method(features, comparator=choice) for features in feature_sets]
         return methods
 
@@ -193,10 +234,42 @@ class Design(Section):
             variants[methods[0].part(part)] = methods
         return variants if len(variants) > 1 else {}
 
-    def cells(self) -> Iterator[Cell]:
+    @property
+    def methods(self) -> list[Method]:
         varied = [method for part in PARTS for methods in self.variants(part).values() for method in methods]
-        methods = dict.fromkeys([*self.recommenders, *self.rivals, *varied])
-        return (Cell(*values) for values in product(self.betas, self.validations, methods))
+        return list(dict.fromkeys([*self.recommenders, *self.rivals, *varied]))
+
+    def cells(self) -> Iterator[Cell]:
+        return (Cell(*values) for values in product(self.betas, self.validations, self.methods))
+
+    @property
+    def challenges(self) -> list[tuple[Method, Method]]:
+        """Each method with a plugin's component, beside each that has a built-in one in its place."""
+        own_families = {family.label for family in self.meta_features if not is_built_in(family)}
+
+        def challenges(ours: Method, theirs: Method) -> bool:
+            if ours.comparator or theirs.comparator:
+                alike = "" in (pair := {ours.meta_features, theirs.meta_features}) or len(pair) == 1
+                alike &= bool(ours.comparator and theirs.comparator) and not theirs.is_oracle
+            else:
+                alike = len(ours.changes_from(theirs)) == 1
+                if alike and ours.meta_features != theirs.meta_features:
+                    return ours.meta_features in own_families and theirs.meta_features not in {
+                        *own_families,
+                        ALL,
+                    }
+            return alike and ours.from_plugins > theirs.from_plugins
+
+        return [pair for pair in permutations(self.methods, 2) if challenges(*pair)]
+
+    @property
+    def own_kernels(self) -> list[str]:
+        """The labels of the kernels that are not the paper's at their defaults."""
+        return [kernel.label for kernel in self.kernels if kernel.label not in preset("kernels", "paper")]
+
+
+def is_built_in(choice: Choice) -> bool:
+    return offer(choice.kind, choice.name).built_in
 
 
 def _recommender(features: str, selector: Any, learner: Any, classifier: Any) -> Method:

@@ -1,5 +1,6 @@
 """What a study needs measured: as a `knowledge` step, or as a demand on knowledge that exists."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kernrec_core.errors import InputError
@@ -26,19 +27,26 @@ class Sampling(Section):
     """The size of the stratified sample of larger data sets."""
 
 
-def knowledge_step(design: Design, measuring: CrossValidation, sampling: Sampling) -> KnowledgeStep:
+def knowledge_step(
+    design: Design, measuring: CrossValidation, sampling: Sampling, reuses: Sequence[Any] = ()
+) -> KnowledgeStep:
     """The step that measures whatever the design needs."""
-    labels = {"kernels": design.kernels} | measuring.model_dump()
+    labels = _grid(design) | measuring.model_dump()
     experiments = {LABELS: labels}
     if design.builders:
         experiments[SAMPLED] = labels | sampling.model_dump() | {"comparators": design.builders}
-    return KnowledgeStep.model_validate({"meta_features": design.families_needed, "experiments": experiments})
+    return KnowledgeStep.model_validate(
+        {"meta_features": design.families_needed, "experiments": experiments, "reuses": reuses}
+    )
 
 
-def kernel_labels(design: Design) -> list[str]:
-    """What a knowledge base calls the design's kernels."""
-    settings = ExperimentSettings.model_validate({"kernels": design.kernels})
-    return list(settings.experiment(LABELS, 0).columns.values())
+def kernel_labels(design: Design) -> dict[str, str]:
+    """What a knowledge base calls each of the design's kernels, by the label that the recipe gives it."""
+    settings = ExperimentSettings.model_validate(_grid(design))
+    stored = settings.experiment(LABELS, 0).columns.values()
+    if len(stored) < len(design.kernels):
+        raise InputError("Two of the kernels are the same, as one only spells out a default. Remove it.")
+    return dict(zip((kernel.label for kernel in design.kernels), stored, strict=True))
 
 
 def require_stored(
@@ -71,6 +79,10 @@ def require_stored(
                     raise lacking(
                         f"of {known.name} with {key}: {value}, only with {protocol[key] or 'every row'}"
                     )
+
+
+def _grid(design: Design) -> dict[str, Any]:
+    return {"kernels": design.kernels, "C": design.C, "scalings": design.scaling}
 
 
 def _effect(key: str, value: Any, rows: int) -> Any:

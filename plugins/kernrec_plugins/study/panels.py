@@ -38,6 +38,8 @@ class Panels:
         betas, strictest = self.design.betas, self.design.strictest
         methods = [*self._recommenders, *self._rivals]
         methods = [m for m in methods if measure in self.answers[Cell(betas[0], strictest, m)].measures]
+        if absent := [rival.name for rival in self._rivals if rival not in methods]:
+            caption += f" Not shown, as they name no kernel: {', '.join(absent)}."
         rows = [[method] for method in methods]
         with self.page.chart(_WIDTH, 1.1 + 0.235 * len(rows), caption) as figure:
             panels = figure.subplots(1, len(betas), sharex=True, sharey=True, squeeze=False)[0]
@@ -71,6 +73,8 @@ class Panels:
         """A scatter plot for each beta and method."""
         betas, rivals = self.design.betas, self.design.lead_rivals
         methods = [self.design.lead, *(rival for rival in rivals if rival.name not in ("random", "oracle"))]
+        if absent := [rival.name for rival in rivals if rival not in methods]:
+            caption += f" Not shown, as they are only bounds: {', '.join(absent)}."
         # A few data sets with an AUC near chance have extreme ratios, which would squeeze the others.
         reach = max(0.1, 1.2 * np.quantile([j.best_arr - 1 for j in self.study.judges.values()], 0.93))
         side = min(_WIDTH / len(methods), 2.6)
@@ -116,10 +120,9 @@ class Panels:
         series = {}
         for validation, name in VALIDATIONS.items():
             if validation in self.design.validations:
-                values = [
-                    [self.answers[Cell(beta, validation, m)].measures[measure] for m in row] for row in rows
+                averaged = [
+                    Answers.averaged([self.answers[Cell(beta, validation, m)] for m in row]) for row in rows
                 ]
-                averaged = [Answers({measure: np.mean(row, axis=0)}) for row in values]
                 pairs = [(found.mean(measure), found.standard_error(measure)) for found in averaged]
                 series[name] = figures.Estimate(*np.array(pairs).T)
         return series

@@ -1,6 +1,7 @@
 """A study's report: the counterparts of the paper's Figures 2 to 7 and Table 6, and how it was made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,16 @@ import yaml
 from kernrec_core.terminal import counted
 from kernrec_plugins.reports import Report
 from kernrec_plugins.study.design import MULTI_LABEL, PARTS, VALIDATIONS, Cell, Method
+from kernrec_plugins.study.digests import Digest, over_seeds, own_tables, pairs_table
 from kernrec_plugins.study.panels import Panels
 from kernrec_plugins.study.scoring import MEASURES
-from kernrec_plugins.study.significance import TESTED, Comparison, Difference, comparisons
+from kernrec_plugins.study.significance import (
+    TESTED,
+    Comparison,
+    against_comparators,
+    against_lead,
+    comparisons,
+)
 from kernrec_plugins.study.study_run import StudyRun
 
 _FEW_DATASETS = 30
@@ -29,8 +37,7 @@ class StudyReport:
 
     def __init__(self, study: StudyRun) -> None:
         self.study, self.answers = study, study.answers
-        tests = comparisons(study.design, study.answers)
-        self.tests = [test for test in tests if test.rival.name != "random"]  # tests.csv has room for it
+        self.tests = list(comparisons(study, against_comparators(study.design)))
         self.design, self.corpus = study.design, study.corpus
         families = counted(len({known.family for known in self.corpus.datasets}), "family", "families")
         size = f"{len(self.corpus.datasets):,} data sets in {families}, {len(self.design.kernels)} kernels."
@@ -43,6 +50,7 @@ class StudyReport:
         if len(self.corpus.datasets) < _FEW_DATASETS:
             self.page.notes(["With so few data sets, the differences below are mostly chance."])
         self.page.notes(notes)
+        self._own()
         self._summary()
         self._hits()
         self._performance()
@@ -51,6 +59,23 @@ class StudyReport:
         self._applicability()
         self._provenance(recipe)
         self.page.save(path)
+
+    def _own(self) -> None:
+        first, *others = (list(own_tables(self.study, beta)) for beta in self.design.betas)
+        if first:
+            self.page.heading("Your components")
+            self.page.text(
+                f"A star marks a gain that is significant at {self.design.alpha:g}, by Wilcoxon's one-sided "
+                "signed-rank test over the data sets. Nothing is corrected for the number of tests."
+            )
+            self._digests(first)
+            if others:
+                with self.page.folded("At the other betas"):
+                    self._digests(chain(*others))
+
+    def _digests(self, tables: Iterable[Digest]) -> None:
+        for title, header, rows in tables:
+            self.page.table(header, rows, caption=f"{title}.")
 
     def _summary(self) -> None:
         page, design, lead = self.page, self.design, self.design.lead
@@ -63,13 +88,17 @@ class StudyReport:
         page.facts({"meta-features": lead.meta_features} | parts)
         for validation in sorted(design.validations):
             self._scores(design.betas[0], validation, [lead, *design.lead_rivals])
+        if design.builders:
+            page.text("A comparator that builds its own kernel has only a sampled ARR.")
+        if len(self.study.seeds) > 1:
+            self._digests([over_seeds(self.study)])
         for test in self.tests:
             if test.cell == Cell(test.cell.beta, design.strictest, lead) and test.measure == "top_hit_rate":
                 self._verdict(test)
         with page.folded("What the measures mean"):
             page.facts(
                 {
-                    "beta": "The share of AUC that a tenfold saving in cost is worth.",
+                    "beta": f"The share of AUC that dividing the cost by {design.log_base} is worth.",
                     "ARR": "A kernel's AUC over each other kernel's, discounted for its cost, and averaged.",
                     "applicable": "Not significantly worse in ARR than the best (Friedman, then Holm).",
                     "hit rate": "The share of data sets whose recommended set holds an applicable kernel.",
@@ -142,11 +171,12 @@ class StudyReport:
         self.page.heading("Significance")
         self.page.text(
             "The paper's Table 6. Each entry is the recommender's mean minus the comparator's, and the "
-            "p-value of Wilcoxon's one-sided signed-rank test that the recommender is better. As in the "
-            f"paper, a star marks what is not significant at {self.design.alpha:g}. Nothing is corrected "
+            "p-value of Wilcoxon's one-sided signed-rank test that the recommender is better. A star marks "
+            f"what is significant at {self.design.alpha:g}. The oracle is not tested. Nothing is corrected "
             "for the number of tests, and data sets of one family count as independent, so small p-values "
             "overstate the evidence. The test counts ranks, so a few large losses can pull a mean below "
-            "zero beside a small p-value. SimpleMKL is compared on its sample. Exact values are in tests.csv."
+            "zero beside a small p-value. A comparator that builds its own kernel is compared in ARR alone, "
+            "on its sample. Exact values are in tests.csv."
         )
         self._tests("top_arr", self.design.strictest)
         for validation in self.design.validations:
@@ -158,10 +188,11 @@ class StudyReport:
     def _tests(self, measure: str, validation: str) -> None:
         entries: dict[Cell, dict[str, str]] = {}
         for cell, rival, tested, difference in self.tests:
-            if cell.validation == validation and measure == (
-                "top_arr" if tested == "sampled_arr" else tested
-            ):
-                entries.setdefault(cell, {})[rival.name] = self._entry(difference)
+            if cell.validation == validation and tested in (measure, "sampled_arr"):
+                applies = tested == measure or measure == "top_arr"
+                entries.setdefault(cell, {})[rival.name] = (
+                    difference.shown(self.design.alpha) if applies else "-"
+                )
         self.page.table(
             ["beta", "recommender", *next(iter(entries.values()), ())],
             [
@@ -171,10 +202,6 @@ class StudyReport:
             marked=[row for row, cell in enumerate(entries) if cell.method == self.design.lead],
             caption=f"Difference in {MEASURES[measure]} (p-value); {VALIDATIONS[validation]}.",
         )
-
-    def _entry(self, difference: Difference) -> str:
-        p = f"{difference.p:.3f}".removeprefix("0") if difference.p >= 0.001 else "<.001"
-        return f"{difference.mean:+.3f} ({p}){'*' if difference.p >= self.design.alpha else ''}"
 
     def _sensitivity(self) -> None:
         variants = {part: found for part in _SENSITIVITY if (found := self.design.variants(part))}
@@ -186,6 +213,11 @@ class StudyReport:
         for part, found in variants.items():
             features = " and ".join(method.meta_features for method in next(iter(found.values())))
             self.panels.variants(found, f"{_SENSITIVITY[part]}. Averaged over the meta-features: {features}.")
+        if pairs := against_lead(self.design):
+            with self.page.folded("Tests of each recommender that differs from the lead in one part"):
+                self._digests(
+                    pairs_table(self.study, pairs, b, "It minus the lead") for b in self.design.betas
+                )
 
     def _applicability(self) -> None:
         scores, judges = self.corpus.kernels, self.study.judges
@@ -218,7 +250,8 @@ class StudyReport:
         facts = {"Kernels": _protocol(self.corpus.kernels.protocols)}
         if self.corpus.sampled and self.corpus.sampled.protocols:
             facts["Sampled runs"] = _protocol(self.corpus.sampled.protocols)
-        facts["Study's seed"] = f"{self.study.seed}, for the folds of families and for every estimator"
+        seeds = ", ".join(map(str, self.study.seeds))
+        facts["Study's seeds"] = f"{seeds}, for the folds of families and for every estimator"
         self.page.facts(facts)
         self.page.text(
             "single_label and ali_ksm rest on descriptions of those methods, not on their sources, and "

@@ -1,5 +1,6 @@
 """How good a method's answers are, data set by data set."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ MEASURES = {
     "sampled_arr": "sampled ARR",
     "sampled_auc_regret": "sampled AUC regret",
 }
+HEADLINE = ("hit_rate", "precision", "top_hit_rate")
 
 
 class Answers(NamedTuple):
@@ -30,6 +32,11 @@ class Answers(NamedTuple):
     measures: dict[str, np.ndarray]
     sets: np.ndarray | None = None  # (data sets, kernels): recommended, or tied for the one pick
     scores: np.ndarray | None = None
+
+    @classmethod
+    def averaged(cls, each: Sequence["Answers"]) -> "Answers":
+        """The mean of each measure, data set by data set."""
+        return cls({name: np.mean([one.measures[name] for one in each], axis=0) for name in each[0].measures})
 
     def mean(self, measure: str) -> float:
         values = self.known(measure)
@@ -64,15 +71,17 @@ class Judge:
         measures |= {name: table[rows, picks] for name, table in self.sampled.items()}
         return Answers(measures, sets, scores)
 
-    def of_picks(self, scores: np.ndarray) -> Answers:
-        """One kernel for each data set. Where scores tie, a measure is its expectation over a fair draw."""
+    def of_picks(self, scores: np.ndarray, only_best: bool = False) -> Answers:
+        """One kernel for each data set. Where scores tie, a measure is its expectation over a fair draw.
+
+        With `only_best`, it hits only with the kernel of the highest ARR.
+        """
         ranked = np.nan_to_num(scores, nan=-np.inf)
         tied = ranked == ranked.max(axis=1, keepdims=True)
-        return Answers(
-            {name: table.mean(axis=1, where=tied) for name, table in self._of_each_kernel.items()},
-            tied,
-            scores,
-        )
+        measures = {name: table.mean(axis=1, where=tied) for name, table in self._of_each_kernel.items()}
+        if only_best:
+            measures["hit_rate"] = measures["precision"] = measures["top_is_best"]
+        return Answers(measures, tied, scores)
 
     def of_oracle(self) -> Answers:
         """The best value of each measure that any one kernel has."""

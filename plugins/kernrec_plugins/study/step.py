@@ -1,11 +1,12 @@
 """The step that runs a study: measure, validate, and write the tables and the report."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from kernrec_core.recipes.fields import RecipePath, Several, Text
+from kernrec_core.recipes.fields import Flag, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
 from kernrec_plugins.building.step import KnowledgeStep
@@ -33,9 +34,9 @@ _SHOWN = {
 class Study(Design, Step):
     """Judge recommenders and comparators on data sets that they have not seen (the paper's Algorithm 3).
 
-    With a `data_dir`, its data sets are measured into `out`. Without one, the paper's data sets come from
-    the shipped knowledge. Writes `summary.csv`, results for each data set, and `report.html`.
-    A run that was stopped goes on where it was.
+    With a `data_dir`, whatever the shipped knowledge lacks on its data sets is measured into `out`. Without
+    one, the paper's data sets come from the shipped knowledge. Writes `summary.csv`, results for each data
+    set, and `report.html`. A run that was stopped goes on where it was.
     """
 
     needs_data: ClassVar[bool] = False
@@ -48,25 +49,29 @@ class Study(Design, Step):
     """Measure nothing, and study this knowledge base."""
     collections: Several[Text] | None = None
     """Study only these collections. Default: `paper` of the shipped base, and otherwise all."""
+    reuse: Flag = True
+    """Whether shipped results serve for those of `data_dir` that have the same data and settings."""
+    folder: Annotated[Text, Field(pattern=r"^\w[\w.-]*$")] | None = None
+    """A subfolder of `out` to write to, so that one recipe can hold several studies."""
 
     def check(self, run: Run) -> None:
         from kernrec_plugins.building.manifest import read_manifests
         from kernrec_plugins.study.study_run import require_enough
 
+        kernel_labels(self)
         if run.data_dir and (measure := self._measuring_step(run)):
-            measure.check(run)
+            measure.check(self._in_folder(run))
             require_enough([entry.family for entry in read_manifests(run.data_dir)], self)
         elif not self._awaits_earlier_step(run):
             self._study_run(run, self._stored(run))
 
     def plan(self, run: Run) -> list[str]:
-        methods = len({cell.method for cell in self.cells()})
         lines = [
-            f"Judge {counted(methods, 'method')} at {counted(len(self.betas), 'beta')}, "
+            f"Judge {counted(len(self.methods), 'method')} at {counted(len(self.betas), 'beta')}, "
             f"under {counted(len(self.validations), 'validation')}."
         ]
         if measure := self._measuring_step(run):
-            lines = measure.plan(run) + lines
+            lines = measure.plan(self._in_folder(run)) + lines
         elif not self._awaits_earlier_step(run):
             study = self._study_run(run, self._stored(run))
             pending, total = study.pending()
@@ -74,39 +79,48 @@ class Study(Design, Step):
                 f"Take {counted(len(study.corpus.datasets), 'data set')} from stored knowledge.",
                 f"{counted(pending, 'validation run')} to do and {total - pending:,} stored.",
             ]
-        return [
-            *lines,
-            f"Write summary.csv, answers.csv, kernels.csv, tests.csv and report.html to {run.out}.",
-        ]
+        out = self._in_folder(run).out
+        return [*lines, f"Write summary.csv, answers.csv, kernels.csv, tests.csv and report.html to {out}."]
 
     def run(self, run: Run) -> Outcome:
         from kernrec_core.execution.executor import executor_of
         from kernrec_plugins.knowledge import Knowledge
         from kernrec_plugins.knowledge.lock import only_writer
         from kernrec_plugins.study import tables
+        from kernrec_plugins.study.digests import over_seeds, own_tables
+        from kernrec_plugins.study.notes import notes_on
         from kernrec_plugins.study.report import StudyReport
 
-        with only_writer(run.out / "summary.csv"):
+        here = self._in_folder(run)
+        with only_writer(here.out / "summary.csv"):
             measure = self._measuring_step(run)
-            failures = measure.run(run).json["failures"] if measure else {}
-            knowledge = self._chosen(Knowledge.of(run.out)) if measure else self._stored(run)
+            measured = measure.run(here).json if measure else {"failures": {}, "measured": 0, "reused": 0}
+            knowledge = self._chosen(Knowledge.of(here.out)) if measure else self._stored(run)
             study = self._study_run(run, knowledge)
             answers = study.run(executor_of(run))
-            studied, report = len(study.corpus.datasets), run.out / "report.html"
-            notes = self._notes(study, knowledge, failures)
+            studied, report = len(study.corpus.datasets), here.out / "report.html"
+            notes = list(notes_on(study, knowledge, measured["failures"]))
             StudyReport(study).write(report, notes, run.resolved())
-            tables.write_tables(run.out, study)
+            tables.write_tables(here.out, study)
 
         lead = ", ".join(f"{part} {self.lead.part(part)}" for part in PARTS)
+        digests = [*([over_seeds(study)] if len(study.seeds) > 1 else []), *own_tables(study, self.betas[0])]
+        if any(entry and entry.endswith("*") for digest in digests for row in digest.rows for entry in row):
+            notes.insert(0, f"A star marks a gain that is significant at {self.alpha:g}.")
+        if measure:
+            notes.append(
+                f"Measured {counted(measured['measured'], 'result')}, and reused {measured['reused']:,}."
+            )
         return Outcome(
             {
                 "datasets": studied,
-                "failures": failures,
+                **{key: measured[key] for key in ("failures", "measured", "reused")},
                 "report": report,
-                "summary": [dict(zip(tables.SUMMARY, row, strict=True)) for row in tables.summary(answers)],
+                "summary": [dict(zip(tables.SUMMARY, row, strict=True)) for row in tables.summary(study)],
             },
             [
                 *(self._view(answers, validation) for validation in self.validations),
+                *(grid(header, rows, title) for title, header, rows in digests),
                 f"{self.lead.name} has {lead}. Indented rows change one part.",
                 *notes,
                 f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
@@ -114,8 +128,19 @@ class Study(Design, Step):
         )
 
     def _measuring_step(self, run: Run) -> KnowledgeStep | None:
-        measures = run.data_dir is not None and self.knowledge is None
-        return knowledge_step(self, self.measuring, self.sampling) if measures else None
+        from kernrec_plugins.knowledge.base import FILE_NAME
+
+        if run.data_dir is None or self.knowledge is not None:
+            return None
+        reuses: list[Any] = ["shipped"] if self.reuse else []
+        if self.folder and (run.out / FILE_NAME).is_file():
+            reuses.append(run.out)
+        return knowledge_step(self, self.measuring, self.sampling, reuses)
+
+    def _in_folder(self, run: Run) -> Run:
+        here = copy.copy(run)
+        here.out = run.out / (self.folder or "")
+        return here
 
     def _awaits_earlier_step(self, run: Run) -> bool:
         """Knowledge in `out` may be the work of an earlier step of this recipe, which has not run yet."""
@@ -142,31 +167,17 @@ class Study(Design, Step):
         corpus = Corpus.read(knowledge, kernel_labels(self), families, builders)
         return StudyRun(self, corpus, run.seed, run.out / "study.sqlite")
 
-    def _notes(self, study: "StudyRun", knowledge: "Knowledge", failures: dict[str, str]) -> list[str]:
-        studied = {known.name for known in study.corpus.datasets}
-        unusable = [known.name for known in knowledge.datasets if known.name not in studied]
-        reasons = dict.fromkeys(unusable, "It lacks meta-features, or a kernel that worked.") | failures
-        notes = [
-            f"{name} {'lacks some results' if name in studied else 'is left out'}: {reason.splitlines()[-1]}"
-            for name, reason in sorted(reasons.items())
-        ]
-        answering = {method.comparator for method in self.rivals}
-        return notes + [
-            f"{choice.label} is left out, as it needs a kernel that is not in the study."
-            for choice in self.comparators
-            if choice not in answering
-        ]
-
     def _view(self, answers: Mapping[Cell, "Answers"], validation: str) -> "Table":
-        """At the first beta: the lead recommender, those one change from it, and the other pickers."""
+        """At the first beta: the lead recommender, those one change from it, and the comparators."""
         names = {self.lead: self.lead.name}
         for method in (cell.method for cell in answers if not cell.method.comparator):
             if len(changes := method.changes_from(self.lead)) == 1:
                 names[method] = f"  {changes[0]}"
-        names |= {rival: rival.name for rival in self.lead_rivals if rival.comparator not in self.builders}
+        names |= {rival: rival.name for rival in self.lead_rivals}
+        shown = _SHOWN | ({"sampled ARR": "sampled_arr"} if self.builders else {})
         rows = [
-            (name, *map(answers[Cell(self.betas[0], validation, method)].mean, _SHOWN.values()))
+            (name, *map(answers[Cell(self.betas[0], validation, method)].mean, shown.values()))
             for method, name in names.items()
         ]
         title = f"Beta = {self.betas[0]:g}, {VALIDATIONS[validation]}"
-        return grid(["method", *_SHOWN], rows, title, bold=[0])
+        return grid(["method", *shown], rows, title, bold=[0])

@@ -5,8 +5,9 @@ import operator
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import metadata
+from itertools import product, starmap
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,10 @@ from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice
 from kernrec_plugins.knowledge.keys import component_key
 from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
+from kernrec_plugins.recommendation.pipeline import never_empty
 from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
+from kernrec_plugins.study.comparators.baselines import Baseline
 from kernrec_plugins.study.corpus import Corpus
 from kernrec_plugins.study.design import ALL, Cell, Design
 from kernrec_plugins.study.scoring import Answers, Judge
@@ -29,91 +32,116 @@ FEWEST_DATASETS = 3
 _Task = tuple[dict[str, Any], tuple[Any, ...]]
 
 
+class _Trial(NamedTuple):
+    """A cell under one seed."""
+
+    cell: Cell
+    seed: int
+
+
 class StudyRun:
     """A design on a corpus. Answers are stored in `path`; scores are cheap, so they never are."""
 
     def __init__(self, design: Design, corpus: Corpus, seed: int, path: Path) -> None:
-        self.design, self.corpus, self.seed, self.path = design, corpus, seed, path
-        require_enough([known.family for known in corpus.datasets], design)
+        self.design, self.corpus, self.seeds, self.path = design, corpus, design.seeds or [seed], path
+        families = [known.family for known in corpus.datasets]
+        require_enough(families, design)
         self.cells = list(design.cells())
-        #: Filled by `run`.
+        #: Filled by `run`: each cell's answers under each seed, and their mean.
+        self.by_seed: dict[Cell, list[Answers]] = {}
         self.answers: dict[Cell, Answers] = {}
-        self.judges = {beta: Judge(corpus, beta, design.alpha) for beta in design.betas}
-        self.fold_of = {
-            "jackknife": np.arange(len(corpus.datasets)),
-            "families": validation.deal_families(
-                [d.family for d in corpus.datasets], design.family_folds, seed
-            ),
-        }
+        self.judges = {beta: Judge(corpus, design.per_decade(beta), design.alpha) for beta in design.betas}
+        self._dealt = {s: validation.deal_families(families, design.family_folds, s) for s in self.seeds}
         builders = design.builders
-        self._validated = [
-            c for c in self.cells if c.method.comparator not in builders and not c.method.is_oracle
-        ]
+        learning = [c for c in self.cells if c.method.comparator not in builders and not c.method.is_oracle]
+        self._trials = list(starmap(_Trial, product(learning, self.seeds)))
 
     def pending(self) -> tuple[int, int]:
         """How many answers `run` would compute, and how many it needs in all."""
-        keys = [self._answer(cell, None)[0] for cell in self._validated]
+        keys = [self._answer(trial, None)[0] for trial in self._trials]
         return count_pending(keys, self.path), len({repr(key) for key in keys})
 
     def run(self, executor: Executor) -> dict[Cell, Answers]:
-        def results(tasks: Mapping[Cell, _Task], title: str) -> dict[Cell, dict[str, np.ndarray]]:
+        def results(tasks: Mapping[_Trial, _Task], title: str) -> dict[_Trial, dict[str, np.ndarray]]:
             found = run_resumably(operator.call, list(tasks.values()), self.path, executor, title, _culprit)
             return dict(zip(tasks, found, strict=True))
 
-        # Cells that differ only in learner or classifier have equal keys here, and so share one task.
-        selecting = {cell: self._selection(cell) for cell in self._validated if cell.method.selector}
-        selected = {cell: found["selected"] for cell, found in results(selecting, "Selecting").items()}
-        answering = {cell: self._answer(cell, selected.get(cell)) for cell in self._validated}
+        # Trials that differ only in learner or classifier have equal keys here, and so share one task.
+        selecting = {trial: self._selection(trial) for trial in self._trials if trial.cell.method.selector}
+        selected = {trial: found["selected"] for trial, found in results(selecting, "Selecting").items()}
+        answering = {trial: self._answer(trial, selected.get(trial)) for trial in self._trials}
         stored = results(answering, "Validating")
-        self.answers = {cell: self._scored(cell, stored.get(cell)) for cell in self.cells}
+        for cell in self.cells:
+            self.by_seed[cell] = [self._scored(cell, stored.get(_Trial(cell, seed))) for seed in self.seeds]
+            self.answers[cell] = Answers.averaged(self.by_seed[cell])
         return self.answers
 
+    def spread(self, cell: Cell, measure: str) -> float:
+        """The standard deviation of a measure's mean over the seeds; NaN if there is only one."""
+        means = [answers.mean(measure) for answers in self.by_seed[cell]]
+        return float(np.std(means, ddof=1).round(12)) if len(means) > 1 else np.nan
+
     def _scored(self, cell: Cell, stored: Mapping[str, np.ndarray] | None) -> Answers:
-        judge = self.judges[cell.beta]
+        judge, comparator = self.judges[cell.beta], cell.method.comparator
         if stored is None:
             return judge.of_oracle() if cell.method.is_oracle else judge.of_builder(cell.method.name)
-        return judge.of_picks(**stored) if cell.method.comparator else judge.of_sets(**stored)
+        if comparator:
+            strict = self.design.single_label_hit == "best" and not isinstance(comparator.build(), Baseline)
+            return judge.of_picks(stored["scores"], only_best=strict)
+        return judge.of_sets(
+            never_empty(**stored) if self.design.fill_empty else stored["sets"], stored["scores"]
+        )
 
-    def _selection(self, cell: Cell) -> _Task:
-        selector = self._build(cell.method.selector)
-        return self._task(cell, [cell.method.selector], validation.select, selector)
+    def _selection(self, trial: _Trial) -> _Task:
+        selector = trial.cell.method.selector
+        return self._task(trial, [selector], validation.select, _build(selector, trial.seed))
 
-    def _answer(self, cell: Cell, selected: np.ndarray | None) -> _Task:
-        method = cell.method
+    def _answer(self, trial: _Trial, selected: np.ndarray | None) -> _Task:
+        method, seed = trial.cell.method, trial.seed
         if method.comparator:
-            return self._task(cell, [method.comparator], validation.pick, self._build(method.comparator))
-        base = {"base": self._build(method.classifier)} if method.classifier else {}
+            return self._task(trial, [method.comparator], validation.pick, _build(method.comparator, seed))
+        base = {"base": _build(method.classifier, seed)} if method.classifier else {}
         choices = [method.selector, method.learner, method.classifier]
-        key, call = self._task(cell, choices, validation.recommend, self._build(method.learner, **base))
+        key, call = self._task(trial, choices, validation.recommend, _build(method.learner, seed, **base))
         return key, (*call, selected)
 
     def _task(
-        self, cell: Cell, choices: list[Choice | None], function: Callable[..., Any], first: Any
+        self, trial: _Trial, choices: list[Choice | None], function: Callable[..., Any], first: Any
     ) -> _Task:
-        truth, fold_of = self.judges[cell.beta].truth, self.fold_of[cell.validation]
-        examples = Examples(self.corpus.kernels.labels, self._features(cell), truth.applicable, truth.best)
+        examples, by_family = self._examples(trial.cell), trial.cell.validation == "families"
+        fold_of = self._dealt[trial.seed] if by_family else np.arange(len(examples.best))
         key = {
             "task": function.__name__,
-            "components": [component_key(c.kind, c.name, self._build(c)) for c in choices if c],
+            "components": [component_key(c.kind, c.name, _build(c, trial.seed)) for c in choices if c],
             "kernels": examples.kernels,
+            "ranked": examples.ranked,
             "arrays": _digest(examples.features, examples.applicable, examples.best, fold_of),
             "versions": _versions(),
         }
         return key, (function, first, examples, fold_of)
 
-    def _features(self, cell: Cell) -> np.ndarray:
-        chosen = cell.method.meta_features
-        if not chosen:
-            families = self._build(cell.method.comparator).meta_features
-        else:
-            families = [family.label for family in self.design.meta_features] if chosen == ALL else [chosen]
-        nothing = np.empty((len(self.corpus.datasets), 0))
-        return np.hstack([nothing, *(self.corpus.features[family] for family in families)])
+    def _examples(self, cell: Cell) -> Examples:
+        chosen, comparator, truth = (
+            cell.method.meta_features,
+            cell.method.comparator,
+            self.judges[cell.beta].truth,
+        )
+        families = [family.label for family in self.design.meta_features] if chosen == ALL else [chosen]
+        kernels = self.corpus.kernels.labels
+        if comparator:
+            families = families if chosen else comparator.build().meta_features
+            # It knows a kernel that it needs by its plain name, whatever parameters the recipe gives that.
+            plain = {label: name for name, label in self.design.needed_kernels(comparator).items()}
+            kernels = tuple(plain.get(label, label) for label in kernels)
+        features = np.hstack([np.empty((len(truth.best), 0)), *(self.corpus.features[f] for f in families)])
+        ranked = self.design.meta_feature_scaling == "rank"
+        return Examples(kernels, features, truth.applicable, truth.best, ranked)
 
-    def _build(self, choice: Any, **more: Any) -> Any:
-        """With the recipe's seed, unless the recipe gives this component its own."""
-        seeded = "random_state" in parameter_names(component_class(choice.kind, choice.name))
-        return choice.build(**more, **({"random_state": self.seed} if seeded else {}))
+
+def _build(choice: Any, seed: int, **more: Any) -> Any:
+    """With the trial's seed, unless the recipe gives this component its own."""
+    seeded = "random_state" in parameter_names(component_class(choice.kind, choice.name))
+    return choice.build(**more, **({"random_state": seed} if seeded else {}))
 
 
 def require_enough(families: list[str], design: Design) -> None:

@@ -1,20 +1,26 @@
 """A study's CSV files. They hold no timing and no path, so that equal studies give equal bytes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kernrec_plugins.study.design import PARTS, Cell
-from kernrec_plugins.study.scoring import MEASURES, Answers
-from kernrec_plugins.study.significance import comparisons
+from kernrec_plugins.study.scoring import HEADLINE, MEASURES
+from kernrec_plugins.study.significance import (
+    against_comparators,
+    against_lead,
+    comparisons,
+    kernel_comparisons,
+)
 from kernrec_plugins.study.study_run import StudyRun
 from kernrec_plugins.tables.spreadsheet import write_csv
 
 _CELL = ("beta", "validation", "method", "meta_features", *PARTS)
 _DATASET = ("dataset", "family")
-SUMMARY = (*_CELL, "datasets", *MEASURES)
+SUMMARY = (*_CELL, "datasets", *MEASURES, "seeds", *(f"{name}_sd" for name in HEADLINE))
 
 _Row = Sequence[Any]
 
@@ -23,19 +29,20 @@ def write_tables(out: Path, study: StudyRun) -> None:
     """`summary.csv` is written last, so the others are never older than it."""
     files = {
         "kernels": (("beta", *_DATASET, "kernel", "auc", "cost", "arr", "applicable"), _kernels(study)),
-        "answers": ((*_CELL, *_DATASET, "recommended", *MEASURES), _answers(study)),
+        "answers": ((*_CELL, *_DATASET, "recommended", *MEASURES, "seed"), _answers(study)),
         "tests": ((*_CELL, "against", "measure", "difference", "wins", "losses", "p"), _tests(study)),
-        "summary": (SUMMARY, summary(study.answers)),
+        "summary": (SUMMARY, summary(study)),
     }
     for name, (header, rows) in files.items():
         write_csv(out / f"{name}.csv", header, (map(_written, row) for row in rows))
 
 
-def summary(answers: Mapping[Cell, Answers]) -> Iterator[_Row]:
+def summary(study: StudyRun) -> Iterator[_Row]:
     """One row for each cell, under the header `SUMMARY`."""
-    for cell, found in answers.items():
+    for cell, found in study.answers.items():
         answered = max(len(found.known(measure)) for measure in MEASURES)
-        yield *_described(cell), answered, *map(found.mean, MEASURES)
+        spreads = [study.spread(cell, name) for name in HEADLINE]
+        yield *_described(cell), answered, *map(found.mean, MEASURES), len(study.seeds), *spreads
 
 
 def _kernels(study: StudyRun) -> Iterator[_Row]:
@@ -49,19 +56,22 @@ def _kernels(study: StudyRun) -> Iterator[_Row]:
 
 def _answers(study: StudyRun) -> Iterator[_Row]:
     labels = study.corpus.kernels.labels
-    for cell, (measures, sets, scores) in study.answers.items():
-        described = _described(cell)
+    for cell, (position, seed) in product(study.cells, enumerate(study.seeds)):
+        described, (measures, sets, scores) = _described(cell), study.by_seed[cell][position]
         for row, known in enumerate(study.corpus.datasets):
             ranked = []
             if sets is not None and scores is not None:
                 ranked = [labels[k] for k in np.argsort(-scores[row], kind="stable") if sets[row, k]]
             values = [measures[name][row] if name in measures else np.nan for name in MEASURES]
-            yield *described, known.name, known.family, ";".join(ranked), *values
+            yield *described, known.name, known.family, ";".join(ranked), *values, seed
 
 
 def _tests(study: StudyRun) -> Iterator[_Row]:
-    for cell, rival, measure, difference in comparisons(study.design, study.answers):
-        yield *_described(cell), rival.name, measure, *difference
+    pairs = [*against_comparators(study.design), *study.design.challenges, *against_lead(study.design)]
+    for cell, rival, measure, difference in comparisons(study, list(dict.fromkeys(pairs))):
+        yield *_described(cell), rival.beside(cell.method), measure, *difference
+    for beta, kernel, other, measure, difference in kernel_comparisons(study):
+        yield beta, "", kernel, "", *[""] * len(PARTS), other, measure, *difference
 
 
 def _described(cell: Cell) -> _Row:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_plugins.knowledge.ranks import RankScaler
 from kernrec_plugins.recommendation.pipeline import Pipeline
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
@@ -33,7 +32,7 @@ def select(selector: Any, examples: Examples, fold_of: np.ndarray) -> dict[str, 
     masks = []
     for held in _held_out(fold_of):
         known = examples.take(~held)
-        ranks = RankScaler.learn(known.features).transform(known.features)
+        ranks = known.scaled(known.features)
         masks.append(clone(selector).fit(ranks, known.applicable.astype(np.int64)).get_support())
     return {"selected": np.array(masks)}
 
@@ -41,11 +40,11 @@ def select(selector: Any, examples: Examples, fold_of: np.ndarray) -> dict[str, 
 def recommend(
     learner: Any, examples: Examples, fold_of: np.ndarray, selected: np.ndarray | None
 ) -> dict[str, np.ndarray]:
-    """Each data set's recommended kernels, and every kernel's score."""
+    """Each data set's recommended kernels, which may be none, and every kernel's score."""
     sets, scores = np.empty_like(examples.applicable), np.empty(examples.applicable.shape)
     for fold, held in enumerate(_held_out(fold_of)):
         features = examples.features if selected is None else examples.features[:, selected[fold]]
-        pipeline = Pipeline(learner).fit(features[~held], examples.applicable[~held])
+        pipeline = Pipeline(learner, ranked=examples.ranked).fit(features[~held], examples.applicable[~held])
         sets[held], scores[held] = pipeline.predict(features[held])
     return {"sets": sets, "scores": scores}
 

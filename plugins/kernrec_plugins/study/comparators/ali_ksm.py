@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.catalog import component
-from kernrec_plugins.knowledge.ranks import RankScaler
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 
@@ -29,8 +28,7 @@ class AliKSM(Picker):
     meta_features = ("statistical", "ali_smith")
 
     def rank(self, known: Examples, features: np.ndarray) -> np.ndarray:
-        scaler = RankScaler.learn(known.features)
-        tree = component("classifiers", "c45").fit(scaler.transform(known.features), known.best)
+        tree = component("classifiers", "c45").fit(known.scaled(known.features), known.best)
         scores = np.zeros((len(features), len(known.kernels)))
-        scores[:, tree.classes_] = tree.predict_proba(scaler.transform(features))
+        scores[:, tree.classes_] = tree.predict_proba(known.scaled(features))
         return scores

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from kernrec_plugins.recommendation.pipeline import scaling_of
+
 if TYPE_CHECKING:
     from kernrec_core.data.dataset import Dataset
     from kernrec_plugins.evaluation.protocol import Protocol
@@ -17,9 +19,16 @@ class Examples(NamedTuple):
     features: np.ndarray  # (data sets, meta-features)
     applicable: np.ndarray  # (data sets, kernels) mask
     best: np.ndarray  # (data sets,) the kernel with the highest ARR
+    ranked: bool = True  # whether the study scales meta-features to ranks
+
+    def scaled(self, features: np.ndarray) -> np.ndarray:
+        """Any data sets' meta-features, on the scale that the study's recommenders see."""
+        return scaling_of(self.features, self.ranked)(features)
 
     def take(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.kernels, self.features[rows], self.applicable[rows], self.best[rows])
+        return self._replace(
+            features=self.features[rows], applicable=self.applicable[rows], best=self.best[rows]
+        )
 
 
 class Picker(ABC):

@@ -7,9 +7,13 @@ import numpy as np
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 
+class Baseline(Picker):
+    """It hits with any applicable kernel, whatever the rule for single-label methods, and so stays hard."""
+
+
 @dataclass
-class DefaultRBF(Picker):
-    """Always the RBF kernel at its default width, as in LIBSVM and scikit-learn.
+class DefaultRBF(Baseline):
+    """Always the RBF kernel at its default width, as in LIBSVM and scikit-learn; or the study's first RBF.
 
     Examples
     --------
@@ -26,7 +30,7 @@ class DefaultRBF(Picker):
 
 
 @dataclass
-class BestConstant(Picker):
+class BestConstant(Baseline):
     """Always the kernel that is applicable to the most training data sets.
 
     Examples
@@ -42,7 +46,7 @@ class BestConstant(Picker):
 
 
 @dataclass
-class RandomPick(Picker):
+class RandomPick(Baseline):
     """Any kernel, with equal chance. Its scores are exact expectations, not one lucky or unlucky draw.
 
     Examples

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.knowledge.ranks import RankScaler
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 # Keeps the vote of a data set with the very same meta-features finite.
@@ -40,8 +39,7 @@ class SingleLabel(Picker):
         require_whole("k", self.k, 1)
 
     def rank(self, known: Examples, features: np.ndarray) -> np.ndarray:
-        scaler = RankScaler.learn(known.features)
-        offsets = scaler.transform(features)[:, None] - scaler.transform(known.features)
+        offsets = known.scaled(features)[:, None] - known.scaled(known.features)
         distances = np.linalg.norm(offsets, axis=2)
         nearest = np.argsort(distances, kind="stable")[:, : self.k]
         weights = 1 / np.maximum(np.take_along_axis(distances, nearest, axis=1), _LEAST_DISTANCE)
