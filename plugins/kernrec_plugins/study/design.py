@@ -136,7 +136,7 @@ class Design(Section):
     """How the SVMs' input columns are scaled; `none` leaves numbers as they are."""
     meta_feature_scaling: Literal["rank", "none"] = "rank"
     """Whether each meta-feature is replaced by its rank among the training data sets."""
-    log_base: Annotated[Number, Field(gt=1)] | Literal["e"] = 10
+    log_base: Annotated[Number, Field(gt=1)] | Literal["e"] = 10.0
     """The base of the logarithm of cost in ARR."""
     fill_empty: Flag = True
     """Whether an empty recommendation gets its best-scored kernel. Otherwise it is a miss."""

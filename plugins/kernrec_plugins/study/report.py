@@ -98,7 +98,7 @@ class StudyReport:
         with page.folded("What the measures mean"):
             page.facts(
                 {
-                    "beta": f"The share of AUC that dividing the cost by {design.log_base} is worth.",
+                    "beta": "The share of AUC that a saving in cost by the logarithm's base is worth.",
                     "ARR": "A kernel's AUC over each other kernel's, discounted for its cost, and averaged.",
                     "applicable": "Not significantly worse in ARR than the best (Friedman, then Holm).",
                     "hit rate": "The share of data sets whose recommended set holds an applicable kernel.",
