@@ -19,7 +19,7 @@ from kernrec_core import AutoSVC
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.autosvc import cross_validation, prior
+from kernrec_plugins.autosvc import prior, trial
 
 CS, GAMMAS = [0.1, 1, 10, 100, 1000], np.array([1 / 16, 1 / 4, 1, 4, 16])
 
@@ -45,7 +45,7 @@ def auc_of(model: Any, X: Any, y: np.ndarray) -> float:
     )
 
 
-def _encoded(X: Any) -> tuple[FunctionTransformer, np.ndarray]:
+def encoded(X: Any) -> tuple[FunctionTransformer, np.ndarray]:
     columns, values = Columns.learn(X)
     encoder = Encoder.learn(values, columns.levels)
     return FunctionTransformer(lambda new: encoder.encode(columns.values(new))), encoder.encode(values)
@@ -53,7 +53,7 @@ def _encoded(X: Any) -> tuple[FunctionTransformer, np.ndarray]:
 
 def default_svc(X: Any, y: np.ndarray, _: Knowledge) -> Fitted:
     start = time.process_time()
-    encode, Z = _encoded(X)
+    encode, Z = encoded(X)
     model = make_pipeline(encode, SVC().fit(Z, y))
     return Fitted(time.process_time() - start, model, model)
 
@@ -70,7 +70,7 @@ def _search(make: Callable[..., Any], both_scores: bool = True) -> Method:
             extra[0] += time.process_time() - begin
             return auc
 
-        encode, Z = _encoded(X)
+        encode, Z = encoded(X)
         folds = StratifiedKFold(min(5, np.bincount(y).max()), shuffle=True, random_state=0)
         scoring = {"scoring": {"accuracy": "accuracy", "auc": untimed_auc}, "refit": "accuracy"}
         search = make(1 / Z.var(axis=0).sum(), cv=folds, **(scoring if both_scores else {})).fit(Z, y)
@@ -115,7 +115,7 @@ HEADLINE: dict[str, Method] = {
     "default SVC": default_svc,
     "AutoSVC": auto(),
     "fixed shortlist": auto((prior, "_BANDWIDTH", np.inf)),
-    "winner alone": auto((cross_validation, "_MOST_MEMBERS", 1)),
+    "winner alone": auto((trial, "_MOST_MEMBERS", 1)),
 }
 OTHERS: dict[str, Method] = {
     "halving search": _search(_halving, both_scores=False),

@@ -58,7 +58,11 @@ def logistic_rows(n, intercept=0.0, seed=0):
     return X, (rng.random(n) < truth).astype(int), truth
 
 
-@parametrize_with_checks([AutoSVC()])
+# Like SVC, it weighs rows in the loss alone, so a weight of 2 is not to the last digit a row given twice.
+AS_FOR_SVC = {f"check_sample_weight_equivalence_on_{kind}_data": "as for SVC" for kind in ("dense", "sparse")}
+
+
+@parametrize_with_checks([AutoSVC()], expected_failed_checks=lambda _: AS_FOR_SVC)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

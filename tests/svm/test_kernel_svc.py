@@ -14,8 +14,11 @@ from kernrec_core.data import columns
 from kernrec_plugins.svm import decomposition
 from kernrec_plugins.svm.fitted import fit_svm
 
+# Like SVC, it weighs rows in the loss alone, so a weight of 2 is not to the last digit a row given twice.
+AS_FOR_SVC = {f"check_sample_weight_equivalence_on_{kind}_data": "as for SVC" for kind in ("dense", "sparse")}
 
-@parametrize_with_checks([KernelSVC()])
+
+@parametrize_with_checks([KernelSVC()], expected_failed_checks=lambda _: AS_FOR_SVC)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -1,28 +1,19 @@
 """`AutoSVC`: from a table to a tuned SVM."""
 
-import math
-import time
-from dataclasses import replace
+from html import escape
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from kernrec_core.data.dataset import Dataset
-from kernrec_core.parameters import require_choice, require_positive
-from kernrec_core.threads import job_count, one_blas_thread
-from kernrec_plugins.autosvc import explanation
-from kernrec_plugins.autosvc.cross_validation import SCORINGS, Goal
-from kernrec_plugins.autosvc.final_fit import FinalFit
-from kernrec_plugins.autosvc.limits import Limits
-from kernrec_plugins.autosvc.model import Model
-from kernrec_plugins.autosvc.prior import prior_of
-from kernrec_plugins.autosvc.search import Search, search
+from kernrec_core.parameters import parameter_names
+from kernrec_plugins.autosvc.fitting import Settings, fit_model
+from kernrec_plugins.autosvc.model import Model, log_odds
+from kernrec_plugins.autosvc.notebook import Trials
+from kernrec_plugins.autosvc.results import Fitted, settings_of
 from kernrec_plugins.autosvc.storable import StorableClassifier
-from kernrec_plugins.knowledge import Knowledge
-from kernrec_plugins.svm.candidate import candidates_for
 
 
 class AutoSVC(StorableClassifier):
@@ -36,8 +27,15 @@ class AutoSVC(StorableClassifier):
     ----------
     kernels : str or list, optional
         A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the paper's eleven.
-    scoring : {"roc_auc", "accuracy", "balanced_accuracy"}, optional
-        What to be good at. Default: both AUC and accuracy.
+    C : float or list of float, optional
+        Try only these. With one C and one kernel that has its own parameters, labels are that SVM's.
+    scaling : {"standard", "none", "rank", "range", "relevance", "whitened"}, optional
+        Try only this. "none" leaves numbers as they are, and is never tried unless it is asked for.
+    scoring : str or callable, optional
+        Any scorer that `GridSearchCV` takes. It picks the winner. Default: 1 - the Brier score, which
+        rewards both AUC and accuracy.
+    cv : int, splitter or iterable of (train, test) indices, optional
+        Default: five stratified folds below 300 rows, else three. Folds never split a group.
     class_weight : "balanced" or dict, optional
         Probabilities and predictions then count a class that many times.
     budget : float, optional
@@ -57,7 +55,11 @@ class AutoSVC(StorableClassifier):
     kernel_ : str
         The name of the winner's kernel.
     params_ : dict
-        The winner's other settings.
+        The winner's other settings: `KernelSVC(model.kernel_, **model.params_)` rebuilds it.
+    best_params_ : dict
+        Both together: `KernelSVC(**model.best_params_)`.
+    gamma_ : float or None
+        The gamma that the winner's width stands for on the scaled columns, if its kernel has one.
     notes_ : list of str
         Every corner that was cut, and every kernel that failed.
 
@@ -69,13 +71,18 @@ class AutoSVC(StorableClassifier):
     array([0, 2])
     """
 
-    _search: Search | None = None  # a loaded model has none
+    # With metadata routing on, groups are asked for by default, as `GroupKFold` asks for them.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    _fitted: Fitted | None = None  # a loaded model has none
 
     def __init__(
         self,
         kernels: Any = None,
         *,
-        scoring: str | None = None,
+        C: Any = None,
+        scaling: str | None = None,
+        scoring: Any = None,
+        cv: Any = None,
         class_weight: Any = None,
         budget: float | None = None,
         knowledge: Any = None,
@@ -84,7 +91,10 @@ class AutoSVC(StorableClassifier):
         random_state: Any = 0,
     ) -> None:
         self.kernels = kernels
+        self.C = C
+        self.scaling = scaling
         self.scoring = scoring
+        self.cv = cv
         self.class_weight = class_weight
         self.budget = budget
         self.knowledge = knowledge
@@ -92,43 +102,65 @@ class AutoSVC(StorableClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Shortlist, cross-validate and fit."""
-        limits, kernels = self._limits(), candidates_for(self.kernels)
-        require_choice("scoring", self.scoring, tuple(SCORINGS))
-        prior = prior_of(Knowledge.of(self.knowledge))
-        data = self._training_data(X, y)
-        data.require_variation()
-        goal = self._goal(data)
-        with one_blas_thread():
-            found = search(data, kernels, prior, goal, limits)
-            final = FinalFit(data, goal, limits)
-            members = final.members(found.finalists)
-        self._search = replace(found, finalists=final.usable(found.finalists))
-        self._set_model(Model(self._columns, data.encoder, self.classes_, members))
-        self.notes_ = [
-            *self._columns.notes,
-            *([] if prior else ["The knowledge base has no grid of results, so the search had no guide."]),
-            *(f"{label} failed: {reason}" for label, reason in (found.failures | final.failures).items()),
-            *found.notes,
-            *final.notes,
-        ]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Shortlist, cross-validate and fit.
+
+        Parameters
+        ----------
+        X : table of shape (rows, columns)
+        y : array of shape (rows,)
+        sample_weight : array of shape (rows,), optional
+            What each row counts for in training, calibration and scores. Rows of weight 0 are left out.
+        groups : array of shape (rows,), optional
+            Each row's subject. A subject's rows are never split between training and testing.
+        """
+        seed = self.random_state
+        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
+        given = {name: getattr(self, name) for name in parameter_names(Settings) if name != "seed"}
+        fitted = fit_model(X, self._start_fit(y), Settings(**given, seed=int(seed)), sample_weight, groups)
+        self._set_columns(X, fitted.model.columns, fitted.model.classes)
+        self._set_model(fitted.model)
+        self._fitted, self.params_, self.notes_ = fitted, fitted.params, fitted.notes
         return self
 
     @property
-    def trials_(self) -> list[dict[str, Any]]:
-        """Every candidate that was tried, with its scores and its weight in the model; the best first."""
-        return explanation.trial_table(self._record(), self._model.members)
+    def best_params_(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        return {"kernel": self.kernel_, **self.params_}
+
+    @property
+    def best_score_(self) -> float:
+        """The winner's cross-validated `scoring`. The winner was picked for it, so it is optimistic."""
+        return self._search().best_score
+
+    @property
+    def best_index_(self) -> int | None:
+        """The winner's place in `cv_results_` and `trials_`."""
+        return self._search().best_index
+
+    @property
+    def cv_results_(self) -> dict[str, Any]:
+        """The trials as `GridSearchCV` gives them. `n_resources` is the rows that each was tried on."""
+        return self._search().cv_results
+
+    @property
+    def trials_(self) -> Trials:
+        """A dict for each candidate that was tried, with its scores and its weight; the best first.
+
+        `metric` is the `scoring` that was asked for. `score` is 1 - the Brier score, averaged with AUC or
+        an accuracy if that was asked for; it sets the weights.
+        """
+        return self._search().trials
 
     @property
     def explanation_(self) -> str:
         """Why the winner won, and whether default RBF would have done as well."""
-        return explanation.explain(self._record(), self._model.members)
+        return self._search().explanation
 
     @property
     def default_is_as_good_(self) -> bool | None:
         """Whether default RBF trails the winner by under two standard errors. None if it was not tried."""
-        return explanation.default_is_as_good(self._record())
+        return self._search().default_is_as_good
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, calibrated on out-of-fold decision values."""
@@ -136,8 +168,7 @@ class AutoSVC(StorableClassifier):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """With two classes, the log odds of `classes_[1]`; with more, each class's log probability."""
-        logs = np.log(self.predict_proba(X))
-        return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs
+        return log_odds(self.predict_proba(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class."""
@@ -146,28 +177,24 @@ class AutoSVC(StorableClassifier):
 
     def _set_model(self, model: Model) -> None:
         super()._set_model(model)
-        self.kernel_ = model.members[0].candidate.name
-        self.params_ = explanation.settings_of(model.members[0].candidate)
+        winner = model.members[0]
+        self.kernel_, self.params_, self.gamma_ = (
+            winner.candidate.name,
+            settings_of(winner.candidate),
+            winner.gamma,
+        )
 
-    def _record(self) -> Search:
+    def _search(self) -> Fitted:
         check_is_fitted(self)
-        if self._search is None:
+        if self._fitted is None:
             raise AttributeError(
                 "A model file keeps no record of the search. Pickle the classifier for that."
             )
-        return self._search
+        return self._fitted
 
-    def _limits(self) -> Limits:
-        require_positive("memory_mb", self.memory_mb)
-        if self.budget is not None:
-            require_positive("budget", self.budget)
-        seed = self.random_state
-        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        deadline = time.monotonic() + (self.budget or math.inf)
-        return Limits(deadline, self.memory_mb * 2**20, job_count(self.n_jobs), int(seed))
-
-    def _goal(self, data: Dataset) -> Goal:
-        balanced = self.class_weight is None and self.scoring == "balanced_accuracy"
-        class_weight = "balanced" if balanced else self.class_weight
-        weights = None if class_weight is None else self._class_weights(class_weight, data.class_counts)
-        return Goal(self.scoring, weights, data.class_counts)
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, the trials follow scikit-learn's diagram."""
+        bundle = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle and hasattr(self, "trials_"):
+            bundle["text/html"] += f"<p>{escape(self.explanation_)}</p>{self.trials_._repr_html_()}"
+        return bundle

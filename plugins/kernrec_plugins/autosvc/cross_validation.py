@@ -1,96 +1,62 @@
-"""Cross-validate a shortlist, and weigh the best of it into an average."""
+"""Cross-validate a shortlist."""
 
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
+from kernrec_plugins.autosvc.goal import Goal
+from kernrec_plugins.autosvc.limits import Limits
+from kernrec_plugins.autosvc.scoring import BUILT_IN
 from kernrec_plugins.autosvc.shortlist import Suggestion, folds_for
+from kernrec_plugins.autosvc.trial import Tests, Trial
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.evaluation.validation import Validation
 from kernrec_plugins.svm.calibration import Calibration, brier_scores
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.gram import KernelFailure
-from kernrec_plugins.svm.scores import METRICS, split_metrics
 
-SCORINGS = {None: None, "roc_auc": "auc", "accuracy": "accuracy", "balanced_accuracy": "balanced_accuracy"}
 # A sample keeps this many rows of a rare class, if it has them, or an SVM could hardly see it at all.
 LEAST_PER_CLASS = 40
 
-_MOST_MEMBERS = 4
-_LEAST_SHARE_OF_WINNER = 0.2
-# A trial's weight falls by a factor of e when its loss is worse by this many times loss / sqrt(rows).
-_TEMPERATURE = 1.5
-
-
-@dataclass(frozen=True)
-class Goal:
-    """What the user wants a model to be good at."""
-
-    scoring: str | None
-    class_weights: np.ndarray | None  # None if all weigh the same
-    class_counts: np.ndarray  # of the whole table, which a sample may not mirror
-
-    def favour(self, sample_counts: np.ndarray) -> np.ndarray:
-        """What a row of each class counts for in a sample, given oversampling and the user's weights."""
-        return self.class_counts / sample_counts * (1 if self.class_weights is None else self.class_weights)
-
-    def training_weights(self, sample_counts: np.ndarray) -> np.ndarray | None:
-        """The class weights for an SVM on a sample. A class that is oversampled is not favoured twice."""
-        return None if self.class_weights is None else self.favour(sample_counts)
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """One cross-validated candidate."""
-
-    candidate: Candidate
-    reason: str
-    calibration: Calibration
-    y: np.ndarray
-    probabilities: np.ndarray  # out of fold
-    brier: float
-    scoring: str | None
-    capped: bool
-
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        """Over all out-of-fold rows together."""
-        values = split_metrics(self.y, self.probabilities, np.array([0, len(self.y)]))[:, 0]
-        return dict(zip(METRICS, values.tolist(), strict=True))
-
-    @property
-    def path(self) -> tuple[str, str, bool]:
-        """Names its regularisation path: the same for trials that differ only in C."""
-        return self.candidate.label, self.candidate.scaling, self.candidate.balanced
-
-    @property
-    def score(self) -> float:
-        """1 - the Brier score, which rewards both ranking and deciding well, and is less noisy than either.
-
-        A metric that the user asked for counts equally with it.
-        """
-        metric = SCORINGS[self.scoring]
-        return 1 - self.brier if metric is None else (1 - self.brier + self.metrics[metric]) / 2
+# For a scorer such as F1, rare classes may count more: by these powers of their rarity, if it is this great.
+_TILTS, _LEAST_IMBALANCE = (0.5, 1.0), 1.5
 
 
 class CrossValidator:
     """Cross-validates regularisation paths on one sample of a table, all on the same folds."""
 
-    def __init__(self, sample: Dataset, goal: Goal, seed: int, n_jobs: int) -> None:
-        protocol = Protocol(repeats=1, folds=folds_for(len(sample.y)), seed=seed, calibrated=True)
-        self.validation = Validation(sample, protocol, n_jobs)
+    def __init__(self, sample: Dataset, positions: np.ndarray, goal: Goal, limits: Limits) -> None:
+        """`positions` are those of the sample's rows in X."""
+        splits = None if goal.splits is None else goal.splits.of_rows(positions, sample.y)
+        folds = goal.folds or folds_for(len(sample.y))
+        protocol = Protocol(repeats=1, folds=folds, seed=limits.seed, calibrated=True)
+        self.validation = Validation(
+            sample, protocol, limits.n_jobs, None if splits is None else ~splits.train
+        )
         self.goal = goal
         self.trials: list[Trial] = []
         self.failures: dict[str, str] = {}
-        self.out_of_time = False
+        self.out_of_time = self.tilted = False
         self.seconds_per_price = 0.0
-        self._favour = goal.favour(sample.class_counts)
-        self._class_weights = goal.training_weights(sample.class_counts)
-        self.row_weights = self._favour[self.validation.y] / (self._favour @ sample.class_counts)
+        self._class_weights = goal.training_weights(sample.class_totals)
+
+        # The solver decides on every row that it does not train on. `_picked` are those that count.
+        split, place = np.nonzero(self.validation.held_out)
+        row, self._picked = self.validation.order[place], np.argsort(place, kind="stable")
+        if splits is not None:
+            self._picked = self._picked[splits.test[split, row][self._picked]]
+        split, row = split[self._picked], row[self._picked]
+        y, classes = sample.y[row], len(sample.class_counts)
+        weights = None if sample.weights is None else sample.weights[row]
+        groups = np.unique(row if sample.groups is None else sample.groups[row], return_inverse=True)[1]
+        self._positions, self._starts = positions[row], np.searchsorted(y, np.arange(classes + 1))
+        self._favour = goal.favour(np.bincount(y, weights, minlength=classes))
+        shares = _normalised(self._favour[y] * (1 if weights is None else weights))
+        self.tests = Tests(y, split, groups, weights, shares, len(sample.y), goal.scoring)
 
     def run_all(self, entries: Iterable[Suggestion], effort: float, deadline: float) -> None:
         """Go down a shortlist until its prices add up to `effort`, or the next would end after `deadline`."""
@@ -115,31 +81,60 @@ class CrossValidator:
         except KernelFailure as failure:
             self.failures[path[0].label] = str(failure)
             return
-        y = self.validation.y
+        if not self.trials:
+            self._tilt(results.decisions[len(path) // 2, self._picked])
         for place, candidate in enumerate(path):
-            decisions = results.decisions[place, 0]
-            calibration = Calibration.learn(decisions, self.validation.starts)
+            decisions = results.decisions[place, self._picked]
+            calibration = Calibration.learn(decisions, self._starts, self.tests.sample_weight)
+            if self.goal.space.only_svm:
+                calibration = replace(calibration, follows_votes=True)
             if self._favour.min() < self._favour.max():
                 calibration = calibration.favouring(self._favour)
             probabilities = calibration.probabilities(decisions)
-            brier = float(brier_scores(y, probabilities) @ self.row_weights)
-            scoring, capped = self.goal.scoring, bool(results.capped[place].any())
-            self.trials.append(
-                Trial(candidate, reason, calibration, y, probabilities, brier, scoring, capped)
+            brier = float(brier_scores(self.tests.y, probabilities) @ self.tests.shares)
+            capped = bool(results.capped[place].any())
+            trial = Trial(candidate, reason, calibration, self.tests, probabilities, brier, capped)
+            self.trials.append(self._with_metric(trial) if self.goal.scorer else trial)
+
+    def _with_metric(self, trial: Trial) -> Trial:
+        scores = self._split_scores(trial.probabilities)
+        # Where no single split defines it, as with AUC and one row left out, all together may.
+        mean = self._score(trial.probabilities, slice(None)) if np.isnan(scores).all() else np.nanmean(scores)
+        if np.isnan(mean):
+            raise InputError(
+                f"scoring={self.tests.scoring} is undefined on the test rows. Choose another scoring or cv."
             )
+        return replace(trial, split_scores=scores, asked=float(mean))
+
+    def _split_scores(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.array([self._score(probabilities, part) for part in self.tests.by_split])
+
+    def _score(self, probabilities: np.ndarray, part: np.ndarray | slice) -> float:
+        assert self.goal.scorer is not None
+        weights = None if self.tests.sample_weight is None else self.tests.sample_weight[part]
+        return self.goal.scorer(self.tests.y[part], probabilities[part], weights, self._positions[part])
+
+    def _tilt(self, decisions: np.ndarray) -> None:
+        """Let rare classes count more, if that raises the user's metric by more than its standard error.
+
+        Calibrated candidates all predict a rare class equally seldom, so choosing among them cannot do this.
+        """
+        goal, rarity = self.goal, self.goal.class_totals.max() / self.goal.class_totals
+        is_open = goal.class_weights is None and not goal.space.only_svm
+        if not is_open or goal.scoring in (None, *BUILT_IN) or rarity.max() < _LEAST_IMBALANCE:
+            return
+        calibration = Calibration.learn(decisions, self._starts, self.tests.sample_weight)
+        tilted = [calibration.favouring(self._favour * rarity**power) for power in (0, *_TILTS)]
+        scores = np.array([self._split_scores(each.probabilities(decisions)) for each in tilted])
+        gains = (scores[1:] - scores[0])[:, np.isfinite(scores).all(axis=0)]
+        if (
+            gains.size
+            and (sure := gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(gains.shape[1])).max() > 1e-3
+        ):
+            tilt, self.tilted = rarity ** _TILTS[sure.argmax()], True
+            self._favour = self._favour * tilt
+            self.tests = replace(self.tests, shares=_normalised(self.tests.shares * tilt[self.tests.y]))
 
 
-def best_of_each_path(trials: Sequence[Trial]) -> list[Trial]:
-    """The best C of each regularisation path, the best path first."""
-    best: dict[tuple[str, str, bool], Trial] = {}
-    for trial in sorted(trials, key=lambda trial: -trial.score):
-        best.setdefault(trial.path, trial)
-    return list(best.values())
-
-
-def weigh(trials: Sequence[Trial]) -> dict[Trial, float]:
-    """The trials to average, the best first. Those that validation cannot tell from the best count most."""
-    best = best_of_each_path(trials)[:_MOST_MEMBERS]
-    loss = 1 - np.array([trial.score for trial in best])
-    weights = np.exp(-(loss - loss[0]) / (loss[0] + 0.005) * np.sqrt(len(best[0].y)) / _TEMPERATURE)
-    return {t: w for t, w in zip(best, weights.tolist(), strict=True) if w >= _LEAST_SHARE_OF_WINNER}
+def _normalised(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum()

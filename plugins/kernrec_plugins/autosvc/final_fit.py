@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS, Goal, Trial, weigh
+from kernrec_core.data.encoding import Encoder
+from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS
+from kernrec_plugins.autosvc.goal import Goal
 from kernrec_plugins.autosvc.limits import Limits
 from kernrec_plugins.autosvc.model import Member
+from kernrec_plugins.autosvc.trial import Trial, weigh
 from kernrec_plugins.svm.decomposition import OutOfTime
 from kernrec_plugins.svm.fitted import fit_svm
 from kernrec_plugins.svm.gram import KernelFailure
-from kernrec_plugins.svm.scaling import Scaling
+from kernrec_plugins.svm.scaling import Scaling, encoding_for
 
 # Above this, averaging gains little and multiplies a long wait, in fitting and in predicting.
 _MOST_ROWS_AVERAGED = 20_000
@@ -32,7 +35,11 @@ class FinalFit:
     notes: list[str] = field(default_factory=list)
     #: Why kernels that worked on the search's sample failed on more rows, by label.
     failures: dict[str, str] = field(default_factory=dict)
+    encoder: Encoder = field(init=False)
     _capped: bool = False
+
+    def __post_init__(self) -> None:
+        self.encoder, self._encoded = encoding_for(self.goal.space.scaling or "standard", self.data)
 
     def usable(self, trials: list[Trial]) -> list[Trial]:
         """The trials whose kernels have not failed here."""
@@ -74,7 +81,7 @@ class FinalFit:
     def _grow(self, trial: Trial) -> tuple[Member, int, float]:
         """Under a deadline, fit on ever more rows, so that there is always a model to hand over."""
         all_rows = len(self.data.y)
-        rows = all_rows if self.limits.deadline == math.inf else len(trial.y)
+        rows = all_rows if self.limits.deadline == math.inf else trial.tests.rows
         done: tuple[Member, int, float] | None = None
         while done is None or rows > 1.25 * done[1] or done[1] < rows == all_rows:
             start = time.monotonic()
@@ -93,16 +100,16 @@ class FinalFit:
         candidate, data = trial.candidate, self.data
         chosen = np.arange(len(data.y))[data.sample_rows(rows, self.limits.seed, LEAST_PER_CLASS)]
         chosen = chosen[np.argsort(data.y[chosen], kind="stable")]
-        y = data.y[chosen]
-        scaling, X = Scaling.learn(candidate.scaling, data.encoded[chosen], len(data.encoder.numeric), y)
+        y, weights = data.y[chosen], None if data.weights is None else data.weights[chosen]
+        scaling, X = Scaling.learn(candidate.scaling, self._encoded[chosen], len(self.encoder.numeric), y)
         try:
             svm, capped = fit_svm(
                 candidate.fitted_kernel(X),
                 X,
                 y,
                 candidate.C,
-                candidate.row_weights(y, self.goal.training_weights(np.bincount(y))),
-                low_precision=True,
+                candidate.row_weights(y, self.goal.training_weights(np.bincount(y, weights)), weights),
+                low_precision=not self.goal.space.only_svm and candidate.scaling != "none",
                 max_bytes=self.limits.max_bytes,
                 deadline=deadline,
                 n_jobs=self.limits.n_jobs,

@@ -23,6 +23,11 @@ class Member:
     svm: FittedSVM
     calibration: Calibration
 
+    @property
+    def gamma(self) -> float | None:
+        """The gamma that its kernel used on the scaled columns; None if the kernel has none."""
+        return getattr(self.svm.kernel, "gamma_", None)
+
 
 @dataclass(frozen=True)
 class Model:
@@ -43,3 +48,9 @@ class Model:
                     decisions = member.svm.pairwise(member.scaling(encoded))
                     probabilities[rows] += member.weight * member.calibration.probabilities(decisions)
         return probabilities / probabilities.sum(axis=1, keepdims=True)
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    """With two classes, the log odds of the second; with more, each class's log probability."""
+    logs = np.log(probabilities)
+    return logs[:, 1] - logs[:, 0] if logs.shape[1] == 2 else logs

@@ -1,7 +1,7 @@
 """The search: cross-validate a shortlist on a sample, and on a large table its leaders again on more rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -9,19 +9,15 @@ import numpy as np
 
 from kernrec_core import registry
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.folds import usable_folds
 from kernrec_core.errors import InputError
-from kernrec_plugins.autosvc.cross_validation import (
-    LEAST_PER_CLASS,
-    CrossValidator,
-    Goal,
-    Trial,
-    best_of_each_path,
-)
+from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS, CrossValidator
+from kernrec_plugins.autosvc.goal import Goal
 from kernrec_plugins.autosvc.limits import Limits
 from kernrec_plugins.autosvc.prior import Prior
 from kernrec_plugins.autosvc.shortlist import USUAL_CS, Suggestion, shortlist
-from kernrec_plugins.svm.calibration import Calibration
+from kernrec_plugins.autosvc.trial import Tests, Trial, best_of_each_path
+from kernrec_plugins.grouping import count_folds
+from kernrec_plugins.svm.calibration import UNTESTED_SLOPE, Calibration
 from kernrec_plugins.svm.candidate import Candidate
 
 # How many plain regularisation paths' worth of time to spend: with no budget, and at most with one.
@@ -43,33 +39,34 @@ class Search:
     trials: list[Trial]
     finalists: list[Trial]
     baseline: Trial | None  # the default kernel at C = 1, among the finalists
-    row_weights: np.ndarray  # what each of the finalists' rows counts for in a score; they sum to 1
     failures: dict[str, str]
     notes: list[str]
 
 
-def search(
-    data: Dataset, kernels: Sequence[Candidate], prior: Prior | None, goal: Goal, limits: Limits
-) -> Search:
+def search(data: Dataset, prior: Prior | None, goal: Goal, limits: Limits) -> Search:
     """Find the candidates worth fitting."""
-    rows = len(data.y)
+    rows, space = len(data.y), goal.space
     affordable = math.sqrt(limits.seconds_left / 10 / _SECONDS_PER_PAIR_OF_ROWS)
     most_rows = _most_rows(data, limits)
     size = int(max(_FEWEST_ROWS, 2 * len(data.class_counts), min(_FIRST_ROUND_ROWS, most_rows, affordable)))
-    sample = data.sample(size, limits.seed, LEAST_PER_CLASS)
-    entries = shortlist(sample, kernels, prior, goal.scoring)
-    if usable_folds(sample.y, 2) < 2:
+    chosen = data.sample_rows(size, limits.seed, LEAST_PER_CLASS)
+    sample = data.take(chosen)
+    # Weights multiply C, so heavy ones call for a smaller C.
+    unit_of_C = 1.0 if data.weights is None else 1 / float(data.weights.mean())
+    entries = space.within(_suggestions(sample, prior, goal), unit_of_C)
+    if goal.splits is None and count_folds(sample.y, sample.groups, 2) < 2:
         return _without_folds(next(entries), sample, goal)
 
-    validator = CrossValidator(sample, goal, limits.seed, limits.n_jobs)
+    validator = CrossValidator(sample, goal.positions[chosen], goal, limits)
     effort = _EFFORT if limits.deadline == math.inf else _EFFORT_WITH_BUDGET
-    baseline = _baseline(kernels)
-    second_round_rows = _LEAST_GROWTH * len(sample.y)
+    baseline = list(space.within(_baseline(space.kernels), unit_of_C)) if space.is_free else []
+    second_round_rows = math.inf if space.only_svm else _LEAST_GROWTH * len(sample.y)
     share = 0.7 if rows < second_round_rows else 0.15
     validator.run_all(chain(islice(entries, 1), baseline, entries), effort, limits.after_share(share))
     if not validator.trials:
         raise InputError(" ".join(["No kernel works on this table.", *validator.failures.values()]))
-    validator.run_all(_larger_Cs(validator.trials), math.inf, limits.after_share(share))
+    if not space.Cs:
+        validator.run_all(_larger_Cs(validator.trials), math.inf, limits.after_share(share))
     trials, failures, notes = list(validator.trials), validator.failures, []
     if validator.out_of_time and len(best_of_each_path(trials)) < _EFFORT / 2:
         notes.append(f"The budget cut the search short, after {len(trials)} candidates.")
@@ -77,17 +74,44 @@ def search(
     affordable = len(sample.y) * math.sqrt(limits.seconds_left / 50 / max(validator.seconds_per_price, 1e-6))
     size = int(min(rows, _SECOND_ROUND_ROWS, most_rows, affordable))
     if size >= second_round_rows:
-        second = CrossValidator(
-            data.sample(size, limits.seed, LEAST_PER_CLASS), goal, limits.seed, limits.n_jobs
-        )
-        leaders = _leaders(trials)
+        chosen = data.sample_rows(size, limits.seed, LEAST_PER_CLASS)
+        second = CrossValidator(data.take(chosen), goal.positions[chosen], goal, limits)
+        leaders = list(space.within(_leaders(trials)))
         second.run_all([leaders[0], *baseline, *leaders[1:]], math.inf, limits.after_share(0.3))
         trials, failures = trials + second.trials, failures | second.failures
         validator = second if second.trials else validator
-    if (seen := len(validator.validation.y)) < rows:
-        notes.append(f"Candidates were compared on a stratified sample of {seen:,} of the {rows:,} rows.")
-    default = next((trial for trial in validator.trials if _is_baseline(trial)), None)
-    return Search(trials, validator.trials, default, validator.row_weights, failures, notes)
+    default = next((trial for trial in validator.trials if trial.reason == _BASELINE), None)
+    return Search(trials, validator.trials, default, failures, notes + _notes_on(validator, data))
+
+
+def _suggestions(sample: Dataset, prior: Prior | None, goal: Goal) -> Iterable[Suggestion]:
+    if only := goal.space.only_svm:
+        return [Suggestion([only], 1.0, "as it was given")]
+    return shortlist(sample, goal.space.kernels, prior, goal.scoring)
+
+
+def _notes_on(validator: CrossValidator, data: Dataset) -> list[str]:
+    goal, seen, notes = validator.goal, validator.tests.rows, []
+    if seen < len(data.y):
+        notes.append(
+            f"Candidates were compared on a stratified sample of {seen:,} of the {len(data.y):,} rows."
+        )
+    asked = goal.folds or (0 if data.groups is None else validator.validation.protocol.folds)
+    if goal.splits is not None:
+        if left_out := len(goal.splits.train) - len(validator.tests.by_split):
+            notes.append(
+                f"{left_out} of the splits had one class to train on or no row to test, and were left out."
+            )
+    elif (folds := len(validator.tests.by_split)) < asked:
+        whole = "" if data.groups is None else "whole groups and "
+        notes.append(
+            f"The search used {folds} folds, not {asked}, so that every fold holds {whole}two classes."
+        )
+    if validator.tilted:
+        notes.append(
+            f"Rare classes count for more in probabilities and predictions, as that raised {goal.scoring}."
+        )
+    return notes
 
 
 def _most_rows(data: Dataset, limits: Limits) -> float:
@@ -111,10 +135,6 @@ def _baseline(kernels: Sequence[Candidate]) -> list[Suggestion]:
     ]
 
 
-def _is_baseline(trial: Trial) -> bool:
-    return trial.reason == _BASELINE and trial.candidate.C == 1
-
-
 def _larger_Cs(trials: Sequence[Trial]) -> list[Suggestion]:
     """Go on along the best path if its last step in C still cut the loss by a twentieth."""
     best = max(trials, key=lambda trial: trial.score)
@@ -135,11 +155,15 @@ def _leaders(trials: Sequence[Trial]) -> list[Suggestion]:
 
 
 def _without_folds(entry: Suggestion, sample: Dataset, goal: Goal) -> Search:
-    """With three rows, or a single one outside the largest class, no fold can be judged: trust the prior."""
+    """With a single row or group outside the largest class, no fold can be judged: trust the prior."""
     rows, classes = len(sample.y), len(sample.class_counts)
     pairs = math.comb(classes, 2)
-    calibration = Calibration(slope=np.full(pairs, 3.0), intercept=np.zeros(pairs))
-    even = np.full((rows, classes), 1 / classes)
-    trial = Trial(entry.path[-1], entry.reason, calibration, sample.y, even, 0.25, goal.scoring, capped=False)
-    note = "One class has a single row, so there was no cross-validation, and no calibration."
-    return Search([], [trial], None, np.full(rows, 1 / rows), {}, [note])
+    calibration = Calibration(np.full(pairs, UNTESTED_SLOPE), np.zeros(pairs))
+    tests = Tests(
+        sample.y, np.zeros(rows, int), np.arange(rows), None, np.full(rows, 1 / rows), rows, goal.scoring
+    )
+    trial = Trial(
+        entry.path[-1], entry.reason, calibration, tests, np.full((rows, classes), 1 / classes), 0.25
+    )
+    cause = "One class has a single row" if sample.groups is None else "Too few groups hold each class"
+    return Search([], [trial], None, {}, [f"{cause}, so there was no cross-validation, and no calibration."])

@@ -13,7 +13,7 @@ from kernrec_plugins.svm.scaling import LEARNED_FROM_CLASSES
 
 USUAL_CS = (0.3, 3.0, 30.0)
 
-# The scores on which a shortlist should leave little regret, by `scoring`.
+# The scores on which a shortlist should leave little regret, by `scoring`. Any other is taken as None.
 _CRITERIA = {
     None: ("brier",),
     "roc_auc": ("brier", "auc"),
@@ -73,13 +73,14 @@ def shortlist(
 def _greedy(
     data: Dataset, kernels: dict[str, Candidate], prior: Prior, scoring: str | None, prices: "_Prices"
 ) -> Iterator[Suggestion]:
+    criteria = _CRITERIA.get(scoring, _CRITERIA[None])
     allowed = [k for k, path in enumerate(prior.paths) if path[0]["kernel"] in kernels]
     keys = [prior.paths[k][0] for k in allowed]
-    scores = np.vstack([prior.scores[name] for name in _CRITERIA[scoring]])
+    scores = np.vstack([prior.scores[name] for name in criteria])
     scores = scores.T[allowed].clip(min=-1)  # a failure is bad, but must not make a difference undefined
     regret = np.minimum(scores.max(axis=0) - scores, _MOST_REGRET)
     similarity = prior.weights(data)
-    weights = np.tile(similarity / len(_CRITERIA[scoring]), len(_CRITERIA[scoring])).astype(np.float32)
+    weights = np.tile(similarity / len(criteria), len(criteria)).astype(np.float32)
 
     columns = data.encoded.shape[1]
     value_costs = {name: kernel.kernel.cost(columns) for name, kernel in kernels.items()}

@@ -62,7 +62,7 @@ def _measure_path(validation: Validation, path: list[Candidate]) -> list[Measure
     if protocol.cost == "cpu":
         scores["cost"] = np.array([[_seconds(validation, c, h) for h in validation.held_out] for c in path])
     else:
-        (rows, columns), tests = validation.X.shape, np.diff(validation.test_starts)
+        (rows, columns), tests = validation.encoded(path[0].scaling).shape, np.diff(validation.test_starts)
         value_cost = path[0].kernel.cost(columns)
         scores["cost"] = work_cost(value_cost, rows - tests, tests, scores["support_vectors"], work)
     return [
@@ -90,10 +90,11 @@ def _scores_of_probabilities(validation: Validation, path: list[Candidate]) -> S
     counts = validation.out_of_fold(path)._asdict()
     y, starts = validation.y[validation.test_rows], validation.test_starts
     rows_by_repeat, metrics = validation.test_rows.reshape(validation.protocol.repeats, -1), []
-    for repeats in counts.pop("decisions"):
+    for all_decisions in counts.pop("decisions"):
+        repeats = np.split(all_decisions, len(rows_by_repeat))
         probabilities = np.concatenate(
             [
-                Calibration.learn(decisions, validation.starts).probabilities(decisions[rows])
+                Calibration.learn(decisions[rows.argsort()], validation.starts).probabilities(decisions)
                 for decisions, rows in zip(repeats, rows_by_repeat, strict=True)
             ]
         )
@@ -104,7 +105,8 @@ def _scores_of_probabilities(validation: Validation, path: list[Candidate]) -> S
 
 def _seconds(validation: Validation, candidate: Candidate, held: np.ndarray) -> float:
     """The processor time of a fit and a prediction that share nothing with any other."""
-    X, y, tests = validation.X[~held], validation.y[~held], validation.X[held]
+    encoded = validation.encoded(candidate.scaling)
+    X, y, tests = encoded[~held], validation.y[~held], encoded[held]
     start = time.thread_time()
     scaling, X = Scaling.learn(candidate.scaling, X, validation.numeric, y)
     weights = candidate.row_weights(y)

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.folds import held_out_rows, stratified_folds
+from kernrec_core.data.folds import held_out_rows
 from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
+from kernrec_plugins.grouping import grouped_folds
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.gram import GramBuilder
 from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer
-from kernrec_plugins.svm.scaling import LEARNED_FROM_CLASSES, Scaling
+from kernrec_plugins.svm.scaling import LEARNED_FROM_CLASSES, Scaling, encoding_for
 
 T = TypeVar("T")
 
@@ -22,9 +23,9 @@ _FEWEST_ROWS_FOR_THREADS = 20_000  # rows times splits; below this, starting thr
 
 
 class OutOfFold(NamedTuple):
-    """For each C of a path: decision values in the order of the rows, and each split's counts."""
+    """For each C of a path: each split's decision values in turn, and each split's counts."""
 
-    decisions: np.ndarray  # (Cs, repeats, rows, pairs)
+    decisions: np.ndarray  # (Cs, held-out rows, pairs)
     support_vectors: np.ndarray  # (Cs, splits), like the next two
     work: np.ndarray
     capped: np.ndarray
@@ -34,23 +35,37 @@ class Validation:
     """A data set's rows, sorted by class, with their folds.
 
     It trains a regularisation path at a time: candidates that differ only in C.
+    `held_out`, a mask of (splits, rows of `data`), takes the place of the protocol's folds.
     """
 
-    def __init__(self, data: Dataset, protocol: Protocol, n_jobs: int = 1) -> None:
+    def __init__(
+        self, data: Dataset, protocol: Protocol, n_jobs: int = 1, held_out: np.ndarray | None = None
+    ) -> None:
         data.require_variation()
-        order = np.argsort(data.y, kind="stable")
-        self.X, self.y, self.numeric = data.encoded[order], data.y[order], len(data.encoder.numeric)
-        self.protocol, self.starts = protocol, class_starts(self.y)
-        self.held_out = held_out_rows(
-            stratified_folds(self.y, protocol.repeats, protocol.folds, protocol.seed)
-        )
+        self.order = order = np.argsort(data.y, kind="stable")
+        self._data, self.y, self.protocol = data, data.y[order], protocol
+        self.weights = None if data.weights is None else data.weights[order]
+        self.starts, self.numeric = class_starts(self.y), len(data.encoder.numeric)
+        if held_out is None:
+            groups = None if data.groups is None else data.groups[order]
+            fold_of = grouped_folds(self.y, groups, protocol.repeats, protocol.folds, protocol.seed)
+            self.held_out = held_out_rows(fold_of)
+        else:
+            self.held_out = held_out.take(order, axis=1)
         self.test_rows, self.test_starts = list_held_out(self.held_out)
         self._jobs = max(1, min(n_jobs, _BYTES_FOR_THREADS // (pair_bytes(data.class_counts) + 1)))
         if self.held_out.size < _FEWEST_ROWS_FOR_THREADS:
             self._jobs = 1
         self._gram = np.empty((len(order), len(order)), dtype=np.float32)
+        self._encoded: dict[bool, np.ndarray] = {}
         self._builders: dict[str, GramBuilder] = {}
         self._fold_scalings: dict[tuple[str, int], Scaling] = {}
+
+    def encoded(self, scaling: str) -> np.ndarray:
+        """The rows that a scaling starts from."""
+        if (unscaled := scaling == "none") not in self._encoded:
+            self._encoded[unscaled] = encoding_for(scaling, self._data)[1][self.order]
+        return self._encoded[unscaled]
 
     def train(
         self,
@@ -58,9 +73,9 @@ class Validation:
         summarise: Callable[[BinarySVMs, np.ndarray], T],
         class_weights: np.ndarray | None = None,
     ) -> list[T]:
-        """Train every split. They come in groups, to bound memory: `summarise` gets each with its mask."""
+        """Train every split. They come in batches, to bound memory: `summarise` gets each with its mask."""
         first, Cs = path[0], [candidate.C for candidate in path]
-        weights = first.row_weights(self.y, class_weights)
+        weights = first.row_weights(self.y, class_weights, self.weights)
         train = trainer(self.protocol.solver)
         options = self.protocol.solver_options(len(self.y))
         builder = self._builder(LEARNED_FROM_CLASSES.get(first.scaling, first.scaling))
@@ -71,7 +86,7 @@ class Validation:
         with thread_map(self._jobs) as run:
             if first.scaling not in LEARNED_FROM_CLASSES:
                 builder.build(first.fitted_kernel(builder.X), self._gram, run)
-                return run(solve, self._groups_of_splits(len(Cs)))
+                return run(solve, self._batches_of_splits(len(Cs)))
             summaries = []
             for split, held in enumerate(self.held_out):
                 if (first.scaling, split) not in self._fold_scalings:
@@ -91,21 +106,19 @@ class Validation:
             return svms.decisions, svms.support_vectors, svms.work, svms.capped
 
         parts = zip(*self.train(path, summarise, class_weights), strict=True)
-        by_split, *counts = (np.concatenate(part, axis=1) for part in parts)
-        by_split = by_split.reshape(len(path), self.protocol.repeats, len(self.y), -1)
-        decisions = np.empty_like(by_split)
-        for repeat, rows in enumerate(self.test_rows.reshape(self.protocol.repeats, -1)):
-            decisions[:, repeat, rows] = by_split[:, repeat]
-        return OutOfFold(decisions, *counts)
+        return OutOfFold(*(np.concatenate(part, axis=1) for part in parts))
 
     def _builder(self, scaling: str) -> GramBuilder:
         if scaling not in self._builders:
-            X = Scaling.without_labels(scaling, self.X, self.numeric)(self.X)
-            self._builders[scaling] = GramBuilder(X, low_precision=self.protocol.calibrated)
+            X = self.encoded(scaling)
+            X = Scaling.without_labels(scaling, X, self.numeric)(X)
+            # Numbers far from zero would lose their differences in float32.
+            low_precision = self.protocol.calibrated and scaling != "none"
+            self._builders[scaling] = GramBuilder(X, low_precision=low_precision)
         return self._builders[scaling]
 
-    def _groups_of_splits(self, n_Cs: int) -> list[np.ndarray]:
+    def _batches_of_splits(self, n_Cs: int) -> list[np.ndarray]:
         classes = len(self.starts) - 1
         size = 8 * n_Cs * self.held_out.size * classes * (1 + classes / self.protocol.folds)
-        groups = min(len(self.held_out), max(self._jobs, int(size // _BYTES_PER_CALL) + 1))
-        return np.array_split(self.held_out, groups) if groups > 1 else [self.held_out]
+        batches = min(len(self.held_out), max(self._jobs, int(size // _BYTES_PER_CALL) + 1))
+        return np.array_split(self.held_out, batches) if batches > 1 else [self.held_out]

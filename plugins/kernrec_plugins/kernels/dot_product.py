@@ -34,8 +34,13 @@ class Linear(DotProductKernel):
         if self.gamma is not None:
             require_positive("gamma", self.gamma)
 
+    @property
+    def gamma_(self) -> float:
+        """The gamma in use, once fitted."""
+        return self.gamma or 2 / self.scale_**2
+
     def of_dot_product(self, dots: np.ndarray) -> np.ndarray:
-        return dots * (self.gamma or 2 / self.scale_**2)
+        return dots * self.gamma_
 
 
 class _UnlessCoef0IsNegative:
@@ -82,8 +87,13 @@ class Polynomial(DotProductKernel):
         require_whole("degree", self.degree, 1)
         require_number("coef0", self.coef0)
 
+    @property
+    def gamma_(self) -> float:
+        """The gamma in use, once fitted."""
+        return self.gamma or 1 / (self.scale_**2 * self.width)
+
     def of_dot_product(self, dots: np.ndarray) -> np.ndarray:
-        base = dots * (self.gamma or 1 / (self.scale_**2 * self.width))
+        base = dots * self.gamma_
         base += self.coef0
         # Repeated squaring: np.power is many times slower, above all for a negative base.
         power = base
@@ -131,7 +141,12 @@ class Sigmoid(DotProductKernel):
         require_number("coef0", self.coef0)
         require_choice("printed", self.printed, (False, True))
 
+    @property
+    def gamma_(self) -> float:
+        """The gamma in use, once fitted."""
+        return self.gamma or 2 / (self.scale_ * self.width) ** 2
+
     def of_dot_product(self, dots: np.ndarray) -> np.ndarray:
-        argument = dots * (self.gamma or 2 / (self.scale_ * self.width) ** 2)
+        argument = dots * self.gamma_
         argument += self.coef0
         return (np.tan if self.printed else np.tanh)(argument, out=argument)

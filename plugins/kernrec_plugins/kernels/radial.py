@@ -35,8 +35,13 @@ class RBF(DistanceKernel):
     def __post_init__(self) -> None:
         check_width(self.width, "gamma", self.gamma)
 
+    @property
+    def gamma_(self) -> float:
+        """The gamma in use, once fitted."""
+        return self.gamma or 2 / (self.scale_ * self.width) ** 2
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
-        exponent = squared * -(self.gamma or 2 / (self.scale_ * self.width) ** 2)
+        exponent = squared * -self.gamma_
         return np.exp(exponent, out=exponent)
 
 

@@ -6,4 +6,4 @@ SOLVERS = ("smo", "libsvm")
 SOLVER_VERSION = 2
 
 #: See `scaling.py`.
-SCALINGS = ("standard", "rank", "range", "relevance", "whitened")
+SCALINGS = ("standard", "rank", "range", "relevance", "whitened", "none")

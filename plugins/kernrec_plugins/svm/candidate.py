@@ -10,7 +10,7 @@ import numpy as np
 
 from kernrec_core.catalog import component, component_class, component_names, source_digest
 from kernrec_core.choice import Choice
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, suggest
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import (
     default_parameters,
@@ -80,6 +80,15 @@ class Candidate:
         changed = ", ".join(f"{name}={value}" for name, value in self.changed_params.items())
         return f"{self.name}({changed})" if changed else self.name
 
+    def with_params(self, changes: Mapping[str, Any]) -> "Candidate":
+        """The same with other values for some of the kernel's parameters."""
+        params = parameters_of(self.kernel)
+        if unknown := [name for name in changes if name not in params]:
+            raise InputError(
+                f"The kernel {self.name} has no parameter {unknown[0]!r}. {suggest(unknown[0], params)}"
+            )
+        return replace(self, kernel=type(self.kernel)(**params | dict(changes))) if changes else self
+
     def widened(self, factor: float) -> "Candidate | None":
         """The same with the kernel's width multiplied; None if it has no width to change."""
         if factor == 1:
@@ -87,13 +96,18 @@ class Candidate:
         params, width = parameters_of(self.kernel), self.kernel.width_parameter
         if params.get(width or "") is None:
             return None
-        return replace(self, kernel=type(self.kernel)(**params | {str(width): params[str(width)] * factor}))
+        return self.with_params({str(width): params[str(width)] * factor})
 
-    def row_weights(self, y: np.ndarray, class_weights: np.ndarray | None = None) -> np.ndarray | None:
-        """What multiplies C in each row, with a mean of 1; None if nothing does."""
+    def row_weights(
+        self, y: np.ndarray, class_weights: np.ndarray | None = None, sample_weight: np.ndarray | None = None
+    ) -> np.ndarray | None:
+        """What multiplies C in each row; None if nothing does. `balanced` overrides `class_weights`."""
         if self.balanced:
             class_weights = 1 / np.maximum(np.bincount(y), 1)
-        return None if class_weights is None else class_weights[y] / class_weights[y].mean()
+            class_weights /= class_weights[y].mean()
+        if class_weights is None:
+            return sample_weight
+        return class_weights[y] if sample_weight is None else class_weights[y] * sample_weight
 
     def fitted_kernel(self, X: np.ndarray) -> Kernel:
         """A copy of the kernel that has learned its scale from `X`."""

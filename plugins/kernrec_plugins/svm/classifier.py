@@ -1,6 +1,7 @@
 """`KernelSVC`: an SVM with any installed kernel."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,13 +13,16 @@ from kernrec_plugins.svm import SOLVERS
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.estimator import TableClassifier
 from kernrec_plugins.svm.fitted import fit_svm
+from kernrec_plugins.svm.scaling import Scaling, encoding_for
 from kernrec_plugins.svm.scores import ovr_scores
+from kernrec_plugins.svm.training import training_data
+from kernrec_plugins.svm.weights import checked_sample_weight, weights_of_classes
 
 
 class KernelSVC(TableClassifier):
     """A C-support vector classifier, one against one like scikit-learn's `SVC`.
 
-    It encodes X itself: numbers are standardised, text becomes indicators, and missing values are filled.
+    It encodes X itself: numbers are scaled, text becomes indicators, and missing values are filled.
 
     Parameters
     ----------
@@ -28,12 +32,18 @@ class KernelSVC(TableClassifier):
         The penalty on a row inside the margin.
     width : float, default=1
         Multiplies the kernel's width, which makes that easy to search.
+    scaling : {"standard", "none", "rank", "range", "relevance", "whitened"}, default="standard"
+        How numbers are scaled. With "none" the kernel sees them as they are, as in `SVC`.
     class_weight : "balanced" or dict, optional
         Multiplies C for the rows of each class.
+    balanced : bool, default=False
+        The same as `class_weight="balanced"`, under the name that `AutoSVC.params_` uses.
     solver : {"smo", "libsvm"}, default="smo"
         kernrec's own solver, or scikit-learn's LIBSVM.
     memory_mb : float, default=512
         For kernel values. If the Gram matrix is larger, this much of it is cached.
+    **kernel_params
+        The kernel's own parameters, such as `gamma` or `degree`.
 
     Attributes
     ----------
@@ -55,36 +65,63 @@ class KernelSVC(TableClassifier):
         C: float = 1.0,
         *,
         width: float = 1.0,
+        scaling: str = "standard",
         class_weight: Any = None,
+        balanced: bool = False,
         solver: str = "smo",
         memory_mb: float = 512,
+        **kernel_params: Any,
     ) -> None:
         self.kernel = kernel
         self.C = C
         self.width = width
+        self.scaling = scaling
         self.class_weight = class_weight
+        self.balanced = balanced
         self.solver = solver
         self.memory_mb = memory_mb
+        self._kernel_params = kernel_params
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train a binary SVM for each pair of classes."""
-        require_positive("width", self.width)
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, the kernel's included."""
+        return super().get_params(deep) | self._kernel_params
+
+    def set_params(self, **params: Any) -> Self:
+        """Change arguments. A name that is not the classifier's own is the kernel's, which `fit` checks."""
+        own = super().get_params(deep=False)
+        self._kernel_params = self._kernel_params | {k: v for k, v in params.items() if k not in own}
+        return super().set_params(**{name: value for name, value in params.items() if name in own})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train a binary SVM for each pair of classes.
+
+        Parameters
+        ----------
+        X : table of shape (rows, columns)
+        y : array of shape (rows,)
+        sample_weight : array of shape (rows,), optional
+            Multiplies C in each row. Rows of weight 0 are left out.
+        """
         require_positive("memory_mb", self.memory_mb)
         require_choice("solver", self.solver, SOLVERS)
-        candidate = Candidate.of(self.kernel, self.C).widened(self.width)
-        if candidate is None:
-            raise InputError(f"The kernel {self.kernel!r} has no width. Leave width at 1.")
-        data = self._training_data(X, y)
-        for note in self._columns.notes:
+        candidate = self._candidate()
+        columns, classes, data = training_data(X, self._start_fit(y))
+        self._set_columns(X, columns, classes)
+        for note in columns.notes:
             warnings.warn(note, stacklevel=2)
-        order = np.argsort(data.y, kind="stable")
-        X, y = data.encoded[order], data.y[order]
-        weights = self._class_weights(self.class_weight, data.class_counts)[y]
+        class_weights = weights_of_classes(self.class_weight, classes, data.class_counts)
+        weights = checked_sample_weight(sample_weight, data.y, classes)
+        if weights is not None and not weights.all():
+            data, weights = data.take(np.flatnonzero(weights)), weights[weights > 0]
+        order, (self._encoder, X) = np.argsort(data.y, kind="stable"), encoding_for(self.scaling, data)
+        y = data.y[order]
+        self._scaling, X = Scaling.learn(self.scaling, X[order], len(self._encoder.numeric), y)
+        weights = candidate.row_weights(y, class_weights, None if weights is None else weights[order])
         kernel = candidate.fitted_kernel(X)
         self._svm, capped = fit_svm(
             kernel, X, y, self.C, weights, solver=self.solver, max_bytes=self.memory_mb * 2**20
         )
-        self._encoder, self.kernel_, self.n_support_ = data.encoder, kernel, np.diff(self._svm.starts)
+        self.kernel_, self.n_support_ = kernel, np.diff(self._svm.starts)
         if capped:
             message = (
                 f"The solver stopped short of the optimum. Try a C below {self.C:g}, or a milder kernel."
@@ -102,11 +139,22 @@ class KernelSVC(TableClassifier):
         scores = self._scores(X)
         return self.classes_[scores.argmax(axis=1)]
 
+    def _candidate(self) -> Candidate:
+        require_positive("width", self.width)
+        require_choice("balanced", self.balanced, (False, True))
+        if self.balanced and self.class_weight not in (None, "balanced"):
+            raise InputError("balanced and class_weight set the same thing. Give only one of them.")
+        candidate = Candidate.of(self.kernel, self.C).with_params(self._kernel_params).widened(self.width)
+        if candidate is None:
+            raise InputError(f"The kernel {self.kernel!r} has no width. Leave width at 1.")
+        return replace(candidate, scaling=self.scaling, balanced=self.balanced)
+
     def _scores(self, X: Any) -> np.ndarray:
         return np.concatenate([self._scores_of(values) for values in self._value_blocks(X)])
 
     def _scores_of(self, values: np.ndarray) -> np.ndarray:
         scores = np.empty((len(values), len(self.classes_)))
         for rows in self._svm.blocks(len(values)):
-            scores[rows] = ovr_scores(self._svm.pairwise(self._encoder.encode(values[rows])), scores.shape[1])
+            decisions = self._svm.pairwise(self._scaling(self._encoder.encode(values[rows])))
+            scores[rows] = ovr_scores(decisions, scores.shape[1])
         return scores

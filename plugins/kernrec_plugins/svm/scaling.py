@@ -5,12 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kernrec_core.compilation import compiled
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.data.encoding import Encoder
 
 #: Scalings that learn from the classes, and so must be learned again in every fold: the label-free
 #: scaling that each starts from.
 LEARNED_FROM_CLASSES = {"relevance": "rank", "whitened": "standard"}
 
 _MOST_KNOTS = 65
+
+
+def encoding_for(scaling: str, data: Dataset) -> tuple[Encoder, np.ndarray]:
+    """The encoder and the encoded rows that a scaling starts from: standardised, unless it is "none"."""
+    if scaling != "none":
+        return data.encoder, data.encoded
+    encoder = data.encoder.unscaled(data.values, data.levels)
+    return encoder, encoder.encode(data.values)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,129 @@
+"""The whole procedure, from a table to a model. It imports no scikit-learn, so the command starts quickly."""
+
+import logging
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from kernrec_core.data.columns import Columns
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
+from kernrec_core.parameters import require_choice, require_positive, require_whole
+from kernrec_core.threads import job_count, one_blas_thread
+from kernrec_plugins.autosvc.final_fit import FinalFit
+from kernrec_plugins.autosvc.goal import Goal, Space
+from kernrec_plugins.autosvc.limits import Limits
+from kernrec_plugins.autosvc.model import Model
+from kernrec_plugins.autosvc.prior import prior_of
+from kernrec_plugins.autosvc.results import Fitted
+from kernrec_plugins.autosvc.scoring import Scorer
+from kernrec_plugins.autosvc.search import search
+from kernrec_plugins.autosvc.splits import Splits
+from kernrec_plugins.grouping import encode_groups, find_copies, subject_warnings
+from kernrec_plugins.knowledge import Knowledge
+from kernrec_plugins.svm import SCALINGS
+from kernrec_plugins.svm.candidate import candidates_for
+from kernrec_plugins.svm.training import training_data
+from kernrec_plugins.svm.weights import checked_sample_weight, weights_of_classes
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The parameters of `AutoSVC`, which describes them, with `seed` for `random_state`."""
+
+    kernels: Any = None
+    C: Any = None
+    scaling: str | None = None
+    scoring: Any = None
+    cv: Any = None
+    class_weight: Any = None
+    budget: float | None = None
+    knowledge: Any = None
+    memory_mb: float = 1024
+    n_jobs: int | None = 1
+    seed: int = 0
+
+    def limits(self) -> Limits:
+        """The budget runs from now."""
+        require_positive("memory_mb", self.memory_mb)
+        require_whole("random_state", self.seed, 0)
+        if self.budget is not None:
+            require_positive("budget", self.budget)
+        deadline = time.monotonic() + (self.budget or math.inf)
+        return Limits(deadline, self.memory_mb * 2**20, job_count(self.n_jobs), self.seed)
+
+    def space(self) -> Space:
+        """The SVMs that may be tried."""
+        require_choice("scaling", self.scaling, (None, *SCALINGS))
+        listed = isinstance(self.C, Iterable) and not isinstance(self.C, str)
+        Cs = list(self.C) if listed else [] if self.C is None else [self.C]
+        if listed and not Cs:
+            raise InputError("The list of values for C is empty. Give at least one, or leave C out.")
+        for C in Cs:
+            require_positive("C", C)
+        return Space(candidates_for(self.kernels), sorted(set(map(float, Cs))), self.scaling)
+
+
+def fit_model(X: Any, y: Any, settings: Settings, sample_weight: Any = None, groups: Any = None) -> Fitted:
+    """What `AutoSVC.fit` does. Several threads may call it at once."""
+    limits, space = settings.limits(), settings.space()
+    prior = prior_of(Knowledge.of(settings.knowledge))
+    columns, classes, data = training_data(X, y)
+    weights = checked_sample_weight(sample_weight, data.y, classes)
+    data = replace(data, groups=encode_groups(groups, len(data.y)), weights=weights)
+    goal = _goal(settings, space, data, classes, X, groups)
+    if len(goal.positions) < len(data.y):
+        data = data.take(goal.positions)
+    data.require_variation()
+    data, notes = _with_copies_grouped(data, columns, goal)
+    with one_blas_thread():
+        found = search(data, prior, goal, limits)
+        final = FinalFit(data, goal, limits)
+        members = final.members(found.finalists)
+    notes += [
+        *columns.notes,
+        *([] if prior else ["The knowledge base has no grid of results, so the search had no guide."]),
+        *(f"{label} failed: {reason}" for label, reason in (found.failures | final.failures).items()),
+        *(goal.scorer.notes if goal.scorer else ()),
+        *found.notes,
+        *final.notes,
+    ]
+    return Fitted(
+        Model(columns, final.encoder, classes, members),
+        replace(found, finalists=final.usable(found.finalists)),
+        goal.training_weights(data.class_totals),
+        notes,
+    )
+
+
+def _goal(settings: Settings, space: Space, data: Dataset, classes: np.ndarray, X: Any, groups: Any) -> Goal:
+    scorer = None if settings.scoring is None else Scorer.of(settings.scoring, classes, data.y, X)
+    class_weight = settings.class_weight
+    if class_weight is None and settings.scoring == "balanced_accuracy" and not space.only_svm:
+        class_weight = "balanced"
+    folds, splits = None, None
+    if isinstance(settings.cv, Number):
+        require_whole("cv", folds := settings.cv, 2)
+    elif settings.cv is not None:
+        splits = Splits.of(settings.cv, X, classes[data.y], groups)
+        if data.groups is not None:
+            splits.warn_of_split_groups(data.groups)
+    class_weights = weights_of_classes(class_weight, classes, data.class_totals)
+    positions = np.arange(len(data.y)) if data.weights is None else np.flatnonzero(data.weights)
+    return Goal(space, scorer, class_weights, data.class_totals, folds, splits, positions)
+
+
+def _with_copies_grouped(data: Dataset, columns: Columns, goal: Goal) -> tuple[Dataset, list[str]]:
+    """Warn of rows that are not independent. Splits of the user's own may already allow for subjects."""
+    copies = find_copies(data)
+    warnings = [] if goal.splits else subject_warnings(data, columns.names)
+    for warning in [*warnings, *([copies.warning] if copies else [])]:
+        logging.getLogger("kernrec").warning(warning)
+    if not copies or goal.splits:
+        return data, []
+    return replace(data, groups=copies.groups), ["The copies of each row were kept in one fold."]
