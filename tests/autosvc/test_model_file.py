@@ -1,5 +1,6 @@
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -86,12 +87,50 @@ def test_every_cut_and_flipped_byte_is_refused_or_harmless(saved, table):
         ),
         (lambda index: index["members"][0]["candidate"].update(version=9), "version 9 of the kernel"),
         (lambda index: index["classes"]["labels"].pop(), "do not fit together"),
+        (lambda index: index["members"][0].update(kind="forest"), "newer kernrec"),
+        (lambda index: index["columns"]["kinds"].reverse(), "damaged"),
     ],
 )
 def test_unusable_models_are_refused(saved, change, mentions):
     rewrite(saved, change)
     with pytest.raises(InputError, match=mentions):
         AutoSVC.load(saved)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_layout_that_lacks_a_key_or_disagrees_with_the_columns_is_damage(saved, version):
+    whole = (
+        saved if version == 2 else Path(__file__).parents[1] / "compatibility/model-1.kernrec"
+    ).read_bytes()
+
+    def first(layout):
+        return next(iter(layout["features"].values()))
+
+    keys = "version", "names", "named", "sparse", "target", "features", "missing", "decimal", "date_order"
+    for change in (
+        *(lambda layout, key=key: layout.pop(key) for key in keys),
+        lambda layout: layout.update(features=dict(reversed(layout["features"].items()))),
+        lambda layout: layout["features"].popitem(),
+        lambda layout: layout["names"].pop(0),
+        lambda layout: layout.update(missing=None),
+        lambda layout: layout.update(decimal="x"),
+        lambda layout: first(layout).update(kind="categorical"),
+        lambda layout: first(layout).pop("unit"),
+    ):
+        saved.write_bytes(whole)
+        rewrite(saved, lambda index, change=change: change(index["layout"]))
+        with pytest.raises(InputError, match="damaged"):
+            AutoSVC.load(saved)
+
+
+def test_a_model_keeps_its_parameters_and_any_record(table, tmp_path):
+    X, y = table[0], np.unique(table[1], return_inverse=True)[1]
+    model = AutoSVC(["rbf"], class_weight={np.int64(1): 2}).fit(X, y)
+    model.save(tmp_path / "m", {"trial": {"array": "text"}, "figures": np.array([0.5, np.nan])})
+    loaded = AutoSVC.load(tmp_path / "m")
+    assert (loaded.record_["trial"], loaded.record_["figures"]) == ({"array": "text"}, [0.5, None])
+    assert loaded.record_["parameters"]["class_weight"] == {"1": 2}
+    assert not hasattr(loaded.fit(X, y), "record_")
 
 
 def test_fit_and_predict_commands(cli, table, tmp_path):

@@ -19,8 +19,8 @@ FACTS = ("least", "most", "low", "high", "counted", "tail", "rows", "missing")
 
 _ODDS_AGAINST = 1000
 # The usual range is the central 98% of the values, widened on each side by this share of its width.
-_MARGIN = 0.25
-_MANY = 0.25
+_MARGIN = 0.2
+_MANY = 0.1
 # No single value is far within this many whole ranges of the training ones.
 _LEAST_REACH = 3
 _MOST_ROWS, _MOST_CELLS = 2000, 1_000_000
