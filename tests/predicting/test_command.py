@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from kernrec_core import AutoSVC, read_table, run_recipe
+from kernrec_core import AutoSVC, read_table
+from kernrec_core.recipes.runner import run_recipe
 
 
 @pytest.fixture

@@ -84,20 +84,21 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
         raise InputError(f"There is no model at {path}. Check the path, or make one with `kernrec fit`.")
     try:
         with zipfile.ZipFile(path) as archive:
-            text = archive.read(_INDEX)
-            _check_version(path, plain := json.loads(text))
+            index = json.loads(archive.read(_INDEX))
+            _check_version(path, index)
+            record = {**index.pop("record")} if index["version"] > 1 else {}
 
             def restored(entry: dict[str, Any]) -> Any:
                 if entry.keys() != {"array"} or not isinstance(entry["array"], str):
                     return entry
                 return np.load(io.BytesIO(archive.read(entry["array"])), allow_pickle=False)
 
-            index = json.loads(text, object_hook=restored)
+            index = json.loads(json.dumps(index), object_hook=restored)
         if index["version"] == 1:
             _upgrade(index)
         model = _model(path, index)
         _check_shapes(model)
-        return model, {**plain["record"]} if index["version"] > 1 else {}
+        return model, record
     except InputError:
         raise
     except _DAMAGE as error:
@@ -161,6 +162,12 @@ def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
         or (ranges is not None and ranges.shape != (len(FACTS), len(names)))
     ):
         raise ValueError("the facts about its columns do not fit together")
+    if not (
+        (layout["version"], type(layout["target"]), type(layout["missing"])) == (1, str, list)
+        and layout["decimal"] in (None, ".", ",")
+        and layout["date_order"] in (None, "dmy", "mdy", "ymd")
+    ):
+        raise ValueError("its layout holds a value that has no meaning")
     # `layout_of` fills in what is lacking and mends what disagrees, so only a sound layout stays as it is.
     if layout_of(columns) != layout or list(layout["features"]) != names:
         raise ValueError("its layout lacks a key, or disagrees with its columns")

@@ -117,8 +117,9 @@ class Predict(Step):
 
         if not (self.data or run.data.path):  # a data set from scikit-learn or OpenML
             return NewRows(run.table.X, run.table.y, run.table.target, {}, [])
-        options = {} if self.data else run.data.read_options()
-        options = {key: value for key, value in options.items() if key not in ("group", "labels")}
+        options = (
+            {} if self.data else {"target": run.data.target, "drop": run.data.drop, **run.data.overrides()}
+        )
         return read_like(
             self.data or run.data.path, columns, ids=self.id, zero_based=self.zero_based, **options
         )
