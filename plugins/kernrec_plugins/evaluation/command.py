@@ -18,6 +18,15 @@ def evaluate(
     ] = None,
     folds: Annotated[int | None, Option(metavar="F", help="Folds in each repeat. Default: 10.")] = None,
     kernels: Kernels = None,
+    C: Annotated[
+        list[str] | None, Option("--C", metavar="LIST", help="Values of C, as in '0.1, 1, 10'. Default: 1.")
+    ] = None,
+    widths: Annotated[
+        list[str] | None, Option(metavar="LIST", help="Factors on each kernel's width. Default: 1.")
+    ] = None,
+    scaling: Annotated[
+        str | None, Option(metavar="NAME", help="Of the columns, such as rank or none. Default: standard.")
+    ] = None,
     jobs: Jobs = None,
     seed: Seed = None,
     report: ReportPath = None,
@@ -29,6 +38,9 @@ def evaluate(
         "repeats": repeats,
         "folds": folds,
         "kernels": Unparsed(kernels),
+        "C": Unparsed(C),
+        "widths": Unparsed(widths),
+        "scaling": scaling,
         "report": report,
     }
     run_step(context, "evaluate", settings, as_json, data=data_of(context, path), jobs=jobs, seed=seed)

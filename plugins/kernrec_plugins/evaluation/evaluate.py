@@ -1,55 +1,45 @@
 """`evaluate`: measure kernels on a table and find the applicable ones."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.folds import usable_folds
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
-from kernrec_core.parameters import require_number
+from kernrec_core.parameters import require_number, require_positive
+from kernrec_core.progress import progress as shown_progress
 from kernrec_core.threads import job_count
 from kernrec_plugins.evaluation.applicable import judge
 from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
+from kernrec_plugins.evaluation.result import Evaluation, Setting
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
-from kernrec_plugins.svm.candidate import candidates_for
+from kernrec_plugins.grouping import count_folds, encode_groups, find_copies, subject_warnings
+from kernrec_plugins.svm.candidate import Candidate, candidates_for
 
 _USUAL = Protocol()
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """What `evaluate` found. A kernel that failed has NaN for its values, and its reason in `failures`."""
-
-    kernels: list[str]
-    auc: np.ndarray  # (repeats * folds, kernels), like the next three
-    accuracy: np.ndarray
-    cost: np.ndarray
-    support_vectors: np.ndarray
-    arr: np.ndarray  # (kernels,)
-    applicable: list[str]  # the highest ARR first
-    failures: dict[str, str]
-    notes: list[str]
-    beta: float
-    repeats: int
-    folds: int
+_log = logging.getLogger("kernrec")
 
 
 def evaluate(
     X: Any,
     y: Any,
     *,
+    groups: Any = None,
     kernels: Any = None,
     repeats: int = _USUAL.repeats,
     folds: int = _USUAL.folds,
     beta: float = 0.01,
     alpha: float = 0.05,
-    C: float = 1.0,
+    C: float | Sequence[float] = 1.0,
+    widths: float | Sequence[float] = 1.0,
+    scaling: str = "standard",
     cost: str = _USUAL.cost,
     solver: str = _USUAL.solver,
     max_rows: int | None = USUAL_MAX_ROWS,
@@ -67,6 +57,8 @@ def evaluate(
         It may hold text and missing values.
     y : array of shape (n_samples,)
         Each row's class.
+    groups : array of shape (n_samples,), optional
+        Each row's subject. A subject's rows stay in one fold.
     kernels : str or list, optional
         A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the eleven.
     repeats, folds : int
@@ -75,8 +67,10 @@ def evaluate(
         The share of AUC that a tenfold saving of cost is worth, from 0 to 1.
     alpha : float
         The significance level of the Friedman and Holm tests.
-    C : float
-        The SVM's penalty on errors.
+    C, widths : float or list of float
+        The SVM's penalty on errors, and factors on each kernel's width. Every combination is measured.
+    scaling : str
+        Of the columns, as for `KernelSVC`.
     cost : {"work", "cpu"}
         A repeatable count, or measured seconds as in the paper.
     solver : {"smo", "libsvm"}
@@ -105,50 +99,87 @@ def evaluate(
     protocol = Protocol(
         repeats=repeats, folds=folds, max_rows=max_rows, seed=random_state, solver=solver, cost=cost
     )
-    candidates = candidates_for(kernels, C)
+    grid = _grid(kernels, _numbers("C", C), _numbers("widths", widths), scaling)
     columns, values = Columns.learn(X)
-    whole = Dataset(values, columns.levels, encode_labels(y)[1])
+    whole = Dataset(values, columns.levels, encode_labels(y)[1], encode_groups(groups, len(values)))
     data = whole.sample(max_rows, random_state)
-    results: dict[str, Measurement] = {}
-    for result in measure(data, candidates, protocol, job_count(n_jobs)):
-        results[result.candidate.label] = result
-        if progress:
-            progress(result.candidate.label)
-
-    labels = [candidate.label for candidate in candidates]
-    failures = {label: result.failure for label, result in results.items() if result.failure}
-    if len(failures) == len(labels):
-        raise InputError(" ".join(["No kernel could be measured.", *failures.values()]))
-    used_folds = usable_folds(data.y, folds)
-    unknown = np.full(repeats * used_folds, np.nan)
-    auc, accuracy, costs, support_vectors = (
-        np.array([results[label].scores.get(name, unknown) for label in labels], dtype=np.float64).T
-        for name in ("auc", "accuracy", "cost", "support_vectors")
-    )
-    arr, applicable = judge(auc, costs, beta, alpha)
-    best_first = [labels[k] for k in np.argsort(-arr, kind="stable") if applicable[k]]
-
-    notes = columns.notes + [
-        f"{label}: the solver stopped short of the optimum in {result.capped} of {len(auc)} folds, "
-        "so its scores may be too low. A smaller C or milder parameters would help."
-        for label, result in results.items()
-        if result.capped
-    ]
-    if used_folds < folds:
+    warnings, notes = _leaks(whole, columns.names), list(columns.notes)
+    used_folds = count_folds(data.y, data.groups, folds)
+    if 2 <= used_folds < folds:
         notes.append(f"Used {used_folds} folds, not {folds}, so that every fold holds two classes.")
     if data is not whole:
         notes.append(f"Measured on a stratified sample of {len(data.y):,} of the {len(whole.y):,} rows.")
+    for level, lines in ((logging.WARNING, warnings), (logging.INFO, notes)):
+        for line in lines:
+            _log.log(level, line)
+
+    label_of = {id(candidate): label for label, (candidate, _) in grid.items()}
+    results: dict[str, Measurement] = {}
+    with shown_progress("Measuring kernels", len(grid)) as advance:
+        for result in measure(
+            data, [candidate for candidate, _ in grid.values()], protocol, job_count(n_jobs)
+        ):
+            results[label := label_of[id(result.candidate)]] = result
+            advance()
+            if progress:
+                progress(label)
+
+    labels = list(grid)
+    failures = {label: result.failure for label, result in results.items() if result.failure}
+    if len(failures) == len(labels):
+        raise InputError(" ".join(["No kernel could be measured.", *failures.values()]))
+    unknown = np.full_like(next(r.scores["auc"] for r in results.values() if not r.failure), np.nan)
+    scores = {
+        name: np.array([results[label].scores.get(name, unknown) for label in labels], dtype=np.float64).T
+        for name in ("auc", "accuracy", "cost", "support_vectors")
+    }
+    arr, applicable = judge(scores["auc"], scores["cost"], beta, alpha)
+    for label, result in results.items():
+        if result.capped:
+            notes.append(
+                f"{label}: the solver stopped short of the optimum in {result.capped} of {len(unknown)} "
+                "folds, so its scores may be too low. A smaller C or milder parameters would help."
+            )
+            _log.info(notes[-1])
     return Evaluation(
         labels,
-        auc,
-        accuracy,
-        costs,
-        support_vectors,
-        arr,
-        best_first,
-        failures,
-        notes,
-        beta,
-        repeats,
-        used_folds,
+        **scores,
+        arr=arr,
+        applicable=[labels[k] for k in np.argsort(-arr, kind="stable") if applicable[k]],
+        failures=failures,
+        notes=notes,
+        beta=beta,
+        repeats=repeats,
+        folds=len(unknown) // repeats,
+        settings=[setting for _, setting in grid.values()],
+        baseline_accuracy=float(data.class_counts.max() / len(data.y)),
+        warnings=warnings,
     )
+
+
+def _numbers(name: str, given: Any) -> list[float]:
+    values = list(given) if np.ndim(given) else [given]
+    for value in values or [given]:
+        require_positive(name, value)
+    return sorted(set(values))
+
+
+def _grid(
+    kernels: Any, Cs: list[float], widths: list[float], scaling: str
+) -> dict[str, tuple[Candidate, Setting]]:
+    """Every combination, by its label. A kernel with no width is measured at each C only."""
+    grid = {}
+    for kernel in candidates_for(kernels):
+        widened = {width: wider for width in widths if (wider := kernel.widened(width))} or {1.0: kernel}
+        for (width, candidate), C in product(widened.items(), Cs):
+            label = f"{candidate.label}, C={C:g}" if len(Cs) > 1 else candidate.label
+            if label in grid:
+                raise InputError(f"{label} would be measured twice. List each kernel and value once.")
+            grid[label] = replace(candidate, C=C, scaling=scaling), Setting(kernel.label, width, C)
+    return grid
+
+
+def _leaks(data: Dataset, names: Sequence[str]) -> list[str]:
+    """Reasons why rows of one subject may lie on both sides of a fold."""
+    copies = find_copies(data)
+    return [*subject_warnings(data, names), *([copies.warning] if copies else [])]
