@@ -4,6 +4,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import entry_points
 
 import pluggy
@@ -93,7 +94,8 @@ def discover() -> Inventory:
     """Load everything in the `kernrec` entry-point group, our own first."""
     inventory = Inventory()
     owners = defaultdict(list)
-    found = [(e.dist.name, e.dist.version, e) for e in entry_points(group="kernrec") if e.dist]
+    facts = cache(lambda dist: dist.metadata)  # it is parsed again on each access
+    found = [(facts(e.dist)["Name"], facts(e.dist)["Version"], e) for e in entry_points(group="kernrec")]
     for package, version, entry in sorted(found, key=lambda item: (item[0] != "kernrec", item[0])):
         owners[entry.name].append(package)
         try:

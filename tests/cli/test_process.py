@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from kernrec_core.cli.commands import app
+from kernrec_core.cli.overview import overview
+
 KERNREC = [sys.executable, "-m", "kernrec_core"]
 STEPS = """
 import sys, time
@@ -56,13 +59,18 @@ def command(tmp_path):
     return running
 
 
+def test_the_quick_help_says_what_typer_would(cli, monkeypatch):
+    monkeypatch.setitem(app.info.context_settings, "terminal_width", 120)
+    assert overview() + "\n" == cli("--help").out
+
+
 def test_help_imports_nothing_heavy():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *KERNREC[1:], "--help"], capture_output=True, text=True
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "recommend" in done.stdout
-    assert "typer" in imported
+    assert "pluggy" in imported
     assert not imported & {"sklearn", "numba", "numpy", "pandas", "pydantic"}
 
 
