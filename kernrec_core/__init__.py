@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from kernrec_core.kernel import DotProductKernel as DotProductKernel
     from kernrec_core.kernel import Kernel as Kernel
     from kernrec_core.meta_features import MetaFeatureFamily as MetaFeatureFamily
+    from kernrec_plugins.assessment.estimators import assess as assess
     from kernrec_plugins.autosvc.classifier import AutoSVC as AutoSVC
     from kernrec_plugins.evaluation.evaluate import evaluate as evaluate
     from kernrec_plugins.recommendation.recommend import recommend as recommend
@@ -31,6 +32,7 @@ _HOMES = {
     "Kernel": "kernrec_core.kernel",
     "KernelSVC": "kernrec_plugins.svm.classifier",
     "MetaFeatureFamily": "kernrec_core.meta_features",
+    "assess": "kernrec_plugins.assessment.estimators",
     "component": "kernrec_core.catalog",
     "evaluate": "kernrec_plugins.evaluation.evaluate",
     "hookimpl": "kernrec_core.hookspecs",

@@ -10,13 +10,15 @@ Display = Callable[[str, int, int], AbstractContextManager[Advance]]
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
-def progress(description: str, total: int, done: int = 0) -> AbstractContextManager[Advance]:
+def progress(
+    description: str, total: int, done: int = 0, shown: bool = True
+) -> AbstractContextManager[Advance]:
     """Give a function to call with the number of further units finished (default 1), from any thread.
 
     `done` counts units finished by an earlier run, which say nothing about the time remaining.
     """
     display = _display.get()
-    return display(description, total, done) if display else nullcontext(lambda units=1: None)
+    return display(description, total, done) if display and shown else nullcontext(lambda units=1: None)
 
 
 @contextmanager

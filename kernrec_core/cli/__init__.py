@@ -1,10 +1,12 @@
 """The `kernrec` command."""
 
+import gc
 import sys
 
 
 def main() -> None:
     """Run the command that the process was started with."""
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     try:
         if sys.argv[1:] in (["-h"], ["--help"]):
             from kernrec_core.cli.overview import overview
@@ -16,3 +18,5 @@ def main() -> None:
         return app(prog_name="kernrec")
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # spares the search for garbage as Python exits

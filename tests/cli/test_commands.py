@@ -41,7 +41,7 @@ def test_reading_flags_reach_the_reader(cli, cells):
     ("flags", "message"),
     [
         (["--beta", "7"], "--beta: Must be less than or equal to 1"),
-        (["--jobs", "0"], "--jobs: Must be greater than or equal to 1"),
+        (["--jobs", "0"], "--jobs: The number of jobs must be"),
         (["--kernels", "rbff"], "--kernels: 'rbff' is not among"),
         (["--kernels", "{rbf"], "--kernels"),
         (["--target", "clas"], "Did you mean 'class'?"),

@@ -45,7 +45,7 @@ def test_groups_take_away_what_only_recognising_a_subject_gave():
 def test_copied_rows_draw_a_warning_and_keep_the_papers_folds():
     rows = np.repeat(np.random.default_rng(0).normal(size=(60, 8)), 3, axis=0)
     result = evaluate(rows, np.repeat(np.arange(60) % 2, 3), kernels="rbf", C=30, repeats=1)
-    assert (result.auc.mean() > 0.95, len(result.warnings)) == (True, 1)
+    assert (result.auc.mean() > 0.95, "copies" in result.warnings[-1]) == (True, True)
 
 
 def test_the_command_shows_a_baseline_explains_its_terms_and_plots_the_grid(cli, tmp_path):

@@ -7,6 +7,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.folds import held_out_rows
+from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.grouping import grouped_folds
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 _BYTES_PER_CALL = 2**25
 _BYTES_FOR_THREADS = 2**30
+_ROWS_BETWEEN_REPORTS = 200_000  # rows times splits, for each report of progress
 _FEWEST_ROWS_FOR_THREADS = 20_000  # rows times splits; below this, starting threads costs more than it saves
 
 
@@ -81,9 +83,12 @@ class Validation:
         builder = self._builder(LEARNED_FROM_CLASSES.get(first.scaling, first.scaling))
 
         def solve(held_out: np.ndarray) -> T:
-            return summarise(train(self._gram, self.starts, Cs, held_out, weights, **options), held_out)
+            svms = train(self._gram, self.starts, Cs, held_out, weights, **options)
+            advance(len(held_out))
+            return summarise(svms, held_out)
 
-        with thread_map(self._jobs) as run:
+        is_long = self.held_out.size > _ROWS_BETWEEN_REPORTS
+        with thread_map(self._jobs) as run, progress("Folds", len(self.held_out), shown=is_long) as advance:
             if first.scaling not in LEARNED_FROM_CLASSES:
                 builder.build(first.fitted_kernel(builder.X), self._gram, run)
                 return run(solve, self._batches_of_splits(len(Cs)))
@@ -120,5 +125,6 @@ class Validation:
     def _batches_of_splits(self, n_Cs: int) -> list[np.ndarray]:
         classes = len(self.starts) - 1
         size = 8 * n_Cs * self.held_out.size * classes * (1 + classes / self.protocol.folds)
-        batches = min(len(self.held_out), max(self._jobs, int(size // _BYTES_PER_CALL) + 1))
+        rounds = max(1, self.held_out.size // _ROWS_BETWEEN_REPORTS)
+        batches = min(len(self.held_out), max(self._jobs * rounds, int(size // _BYTES_PER_CALL) + 1))
         return np.array_split(self.held_out, batches) if batches > 1 else [self.held_out]
