@@ -5,7 +5,7 @@ import logging
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -29,6 +29,8 @@ from kernrec_core.errors import InputError, listed, suggest
 LAYOUT_ATTRIBUTE, DAYS_ATTRIBUTE = "kernrec_layout", "kernrec_days"
 # A sparse matrix is made dense. Past this size (1 GiB) only its fullest columns are kept.
 MAX_DENSE_CELLS = 2**27
+#: Columns beyond so many share one warning.
+MOST_WARNINGS = 5
 # Text with this many distinct values, nearly all of them numbers, was hardly meant as categories.
 _MANY_NUMBERS = 20
 _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
@@ -73,11 +75,9 @@ class Columns:
         else:
             values = np.empty((n_rows, n_given))
             for j, column in enumerate(_typed(X)):
-                kinds[j] = column.kind
-                categories[j] = known = (
-                    _categories(names[j], column) if column.kind == "categorical" else None
-                )
-                values[:, j] = column.numbers(column.kind) if known is None else _codes(column, known)[0]
+                known = _categories(names[j], column) if column.kind == "categorical" else None
+                kinds[j], categories[j] = column.kind, known
+                values[:, j] = column.numbers(kinds[j]) if known is None else _codes(column, known, {""})[0]
         for name in set(attrs.get(DAYS_ATTRIBUTE, ())) & set(names):
             kinds[names.index(name)] = kinds[names.index(name)].replace("numeric", "days")
         for j in np.flatnonzero(np.isnan(values[0])):
@@ -117,11 +117,14 @@ class Columns:
             return _finite(self._masked(_dense(X, positions)), self.names)
         values = np.full((X.shape[0], len(self.names)), np.nan)
         days = getattr(X, "attrs", {}).get(DAYS_ATTRIBUTE, ())
-        used = [j for j, kind in enumerate(self.kinds) if kind != "empty"]
+        used, doubts = [j for j, kind in enumerate(self.kinds) if kind != "empty"], {}
         for j, column in zip(used, _typed(X, [positions[j] for j in used]), strict=True):
-            values[:, j], doubt = self._column(j, column, counts_days=column.series.name in days)
-            if doubt and not quiet:
-                _warn(f"Column {self.names[j]!r} {doubt}")
+            values[:, j], doubts[self.names[j]] = self._column(j, column, column.series.name in days)
+        doubtful = [name for name, doubt in doubts.items() if doubt and not quiet]
+        for name in doubtful[:MOST_WARNINGS]:
+            _warn(f"Column {name!r} {doubts[name]}")
+        if others := doubtful[MOST_WARNINGS:]:
+            _warn(f"Values that the model never saw are also in {listed(others, 20)}.")
         return _finite(self._masked(values), self.names)
 
     def values_in_blocks(self, X: Any) -> Iterator[np.ndarray]:
@@ -172,11 +175,7 @@ class Columns:
         try:
             numbers = column.numbers(kind, self._missing)
             counts_days |= kind == "days" and column.series.dtype.kind not in "iu"
-            if (
-                kind != "numeric"
-                and column.kind == "numeric"
-                and not (counts_days or np.isnan(numbers).all())
-            ):
+            if kind != column.kind == "numeric" and not (counts_days or np.isnan(numbers).all()):
                 raise ValueError(f"{np.nanmax(numbers):g} is a number, whose unit is unknown")
         except ValueError as error:
             raise InputError(
@@ -226,9 +225,7 @@ def _typed(X: Any, positions: list[int] | None = None) -> list[TypedColumn]:
 def _finite(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     if (infinite := np.isinf(values)).any():
         row, j = np.argwhere(infinite)[0]
-        raise InputError(
-            f"Column {names[j]!r} holds infinity in row {row + 1}. Replace it with a number or NaN."
-        )
+        raise InputError(f"Column {names[j]!r} holds infinity in row {row + 1}. Write a number or NaN.")
     return values
 
 
@@ -251,9 +248,7 @@ def _categories(name: str, column: TypedColumn) -> tuple[str, ...]:
     return tuple(sorted(set(texts)))
 
 
-def _codes(
-    column: TypedColumn, known: tuple[str, ...], missing: frozenset[str] = MISSING_TEXT
-) -> tuple[np.ndarray, list[str]]:
+def _codes(column: TypedColumn, known: tuple[str, ...], missing: Set[str]) -> tuple[np.ndarray, list[str]]:
     """Each row's index in `known`, and the values that are not there."""
     codes, distinct = (column.codes, column.distinct) if column.is_coded else column.factorized()
     texts = list(map(text_of, distinct))

@@ -170,3 +170,9 @@ def test_categories_beyond_the_encoding_s_limit_get_a_note():
         pd.DataFrame({"shop": pd.Categorical(shops), "till": pd.Categorical(shops % 256)})
     )[0]
     assert [note.partition(", and")[0] for note in columns.notes] == ["Column 'shop' has 300 categories"]
+
+
+def test_many_doubtful_columns_share_a_warning(caplog):
+    Columns.learn(np.full((1, 500), "a"))[0].values(np.full((1, 500), "b"))
+    assert len(caplog.messages) == 6
+    assert caplog.messages[-1].endswith("'x24' and 475 more.")

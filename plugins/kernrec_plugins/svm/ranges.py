@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.columns import Columns
+from kernrec_core.data.columns import MOST_WARNINGS, Columns
 from kernrec_core.data.frames import MISSING_TEXT
 from kernrec_core.errors import listed
 
@@ -25,7 +25,6 @@ _MANY = 0.1
 _LEAST_REACH = 3
 _MOST_ROWS, _MOST_CELLS = 2000, 1_000_000
 _ROWS_TO_EXPECT_A_VALUE = 5
-_MOST_WARNINGS = 5
 
 
 def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
@@ -77,13 +76,13 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
                 f"category {listed(words)}. If that was read as missing, use the model's read_rows."
             )
     far = far_values(columns.ranges, values)
-    for j in list(far)[:_MOST_WARNINGS]:
+    for j in list(far)[:MOST_WARNINGS]:
         example, least, most = (_written(x, columns.kinds[j]) for x in (far[j][0], *columns.ranges[:2, j]))
         warn(
             f"Column {columns.names[j]!r} lies far from its training values ({least} to {most}) {far[j][1]}, "
             f"such as {example}. Check its unit and its coding, or the predictions may be wrong."
         )
-    if others := [columns.names[j] for j in list(far)[_MOST_WARNINGS:]]:
+    if others := [columns.names[j] for j in list(far)[MOST_WARNINGS:]]:
         warn(f"The values of {listed(others, 20)} lie far from the training ones too.")
 
 
