@@ -1,4 +1,4 @@
-"""The command line's frame: `run`, `plugins`, and a place for the commands that plugins offer."""
+"""The command line's frame: `run`, and a place for the commands that plugins offer."""
 
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -109,19 +109,3 @@ def run(
     from kernrec_core.cli.running import run_file
 
     run_file(recipe, data_dir, out, dry_run, as_json)
-
-
-@app.command()
-def plugins(
-    files: Annotated[
-        list[Path] | None, Argument(metavar="[FILE.py]...", help="Show these files' components instead.")
-    ] = None,
-    check: Annotated[
-        bool, Option("--check", help="Run the contract checks. Exits with 1 on a fault.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """List what is installed, from which package, with parameters."""
-    from kernrec_core.cli.listing import list_plugins
-
-    list_plugins(files or [], check, as_json)

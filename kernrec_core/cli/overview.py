@@ -22,7 +22,7 @@ def overview() -> str | None:
     if not all(offer.built_in for offer in offers.values()):
         return None
     targets = {name: str(offer.target) for name, offer in offers.items()}
-    targets |= {name: f"kernrec_core.cli.commands:{name}" for name in ("run", "plugins")}
+    targets["run"] = "kernrec_core.cli.commands:run"
     width = max(map(len, targets))
     return "\n".join(
         [_HEAD, *(f"  {name:{width}}  {_summary(*at.split(':'))}" for name, at in targets.items())]

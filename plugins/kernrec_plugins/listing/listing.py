@@ -1,4 +1,4 @@
-"""The `plugins` command."""
+"""What the `plugins` command shows."""
 
 import logging
 import sys
@@ -7,10 +7,10 @@ from typing import Any
 
 from kernrec_core import catalog
 from kernrec_core.cli.screen import screen_for
-from kernrec_core.description import as_written, describe
 from kernrec_core.errors import InputError
 from kernrec_core.progress import progress
 from kernrec_core.terminal import counted, grid
+from kernrec_plugins.listing.description import as_written, describe
 
 Entries = dict[str, dict[str, Any]]
 
