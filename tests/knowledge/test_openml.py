@@ -61,7 +61,13 @@ def test_a_manifest_mixes_files_and_openml(project, calls):
         ("openml-31", "class", 2, "openml:31"),
         ("codes", "code", 3, "openml:credit-g:2"),
     ]
-    assert calls[1] == {"name": "credit-g", "version": 2, "target_column": "code", "as_frame": True}
+    assert calls[1] == {
+        "name": "credit-g",
+        "version": 2,
+        "target_column": "code",
+        "as_frame": "auto",
+        "parser": "liac-arff",
+    }
 
 
 @pytest.mark.parametrize(("reference", "message"), [(5, "no single target"), ("iris:new", "name:version")])

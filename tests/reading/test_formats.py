@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
+from kernrec_plugins.tables.formats.libsvm import LibsvmReader
+from kernrec_plugins.tables.reading.source import Source
+
 
 def workbook(**sheets):
     book = openpyxl.Workbook()
@@ -129,3 +132,61 @@ def test_libsvm_labels_and_huge_indices(read):
 @pytest.mark.parametrize("line", ["1 2:", "1 2:x", "1 2:1 2:1", "1 -2:1", "1 7", "1,2 2:1", "1 2:inf"])
 def test_libsvm_fault(refusal, line):
     assert "line 3" in refusal(f"1 1:2\n0 2:1\n{line}\n")
+
+
+def test_libsvm_labels_are_numbers(read):
+    assert read("+1 1:2\n-1 1:1\n1.0 1:3\n-1e0 1:4\n").y.tolist() == ["+1", "-1", "+1", "-1"]
+
+
+@pytest.mark.parametrize("shift", range(14))
+def test_libsvm_with_lines_longer_than_the_opening(shift):
+    pairs = " ".join(f"{j}:-1.2e-05" for j in range(1, 7130))
+    source = Source("leu", f"1{' ' * shift} {pairs}\n".encode() * 2)
+    assert LibsvmReader().recognises(source)
+
+
+@pytest.mark.parametrize("form", ["libsvm", "arff"])
+def test_a_sparse_file_costs_only_its_filled_cells(read, form):
+    n_rows, width = 20_000, 7000  # more cells than a dense table may have
+    if form == "libsvm":
+        content = "".join(f"{k % 2} {k % width + 1}:{k}\n" for k in range(n_rows))
+    else:
+        content = "@relation r\n" + "".join(f"@attribute a{j} real\n" for j in range(width))
+        content += "@attribute y {0,1}\n@data\n"
+        content += "".join(f"{{{k % width} {k}, {width} {k % 2}}}\n" for k in range(n_rows))
+    table = read(content)
+    assert (table.X.shape, len(table.summary()["numeric"])) == ((n_rows, width), width)
+    assert (table.X.indices.tolist(), table.X.data.tolist()) == (
+        [k % width for k in range(n_rows)],
+        list(range(n_rows)),
+    )
+    assert table.y.tolist() == ["0", "1"] * (n_rows // 2)
+
+
+@pytest.mark.parametrize("name", ["sheet.xls", "sheet.ods"])
+def test_other_workbooks(read, samples, assert_reference, name):
+    assert_reference(read((samples / name).read_bytes()))
+
+
+def test_a_far_cell_on_another_sheet(read, refusal, typed, assert_reference):
+    book = workbook(Scratch=[[1, 2]], Trees=typed)
+    book["Scratch"]["XFD1048576"] = 1
+    assert_reference(read(saved(book), sheet="Trees"))
+    assert "'Scratch' reaches row 1,048,576" in refusal(saved(book))
+
+
+def test_parquet_extension_types(read):
+    pa = pytest.importorskip("pyarrow", minversion="19")
+    from pyarrow.parquet import write_table
+
+    columns = {
+        "key": pa.array([bytes([k]) * 16 for k in (1, 2, 1)], pa.uuid()),
+        "doc": pa.array(["{}", "[1]", None], pa.json_()),
+        "y": [0, 1, 1],
+        "image": pa.FixedShapeTensorArray.from_numpy_ndarray(np.zeros((3, 2, 2))),
+    }
+    write_table(pa.table(columns), held := io.BytesIO())
+    table = read(held.getvalue())
+    assert (table.X["key"].nunique(), table.X["doc"][1], table.y.tolist()) == (2, "[1]", ["0", "1", "1"])
+    assert "Left out 'image': lists or records (--keep)." in table.notes
+    assert list(read(held.getvalue(), drop=["image", "key"]).X) == ["doc"]

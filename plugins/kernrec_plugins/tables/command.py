@@ -10,7 +10,7 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 
 TablePath = Annotated[
-    str, Argument(metavar="DATA", help="A table: CSV or other text, xlsx, ARFF, Parquet or LIBSVM.")
+    str, Argument(metavar="DATA", help="A table: CSV or other text, a workbook, ARFF, Parquet or LIBSVM.")
 ]
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from kernrec_plugins.tables.options import ReadOptions
@@ -28,10 +28,12 @@ class Cells:
     decimal: the decimal mark, if the format or the numbers already read show it.
     usual_decimal: the mark that is usual in such files.
     labels: positions of the columns that the file says are the labels of a multi-label table.
+    target: the position of the column that the file says is the class.
+    unusable: by position, why a column is no feature.
     """
 
     names: list[str]
-    columns: list["Column"]
+    columns: Sequence["Column"]
     place: Callable[[int], str]
     declared: Collection[int] = ()
     dates: Collection[int] = ()
@@ -39,6 +41,8 @@ class Cells:
     decimal: str | None = None
     usual_decimal: str = "."
     labels: Sequence[int] = ()
+    target: int | None = None
+    unusable: dict[int, str] = field(default_factory=dict)
 
 
 class Reader(ABC):

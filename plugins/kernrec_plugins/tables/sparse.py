@@ -1,32 +1,61 @@
 """Hold a sparse file in the room that its filled cells take."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
 from kernrec_plugins.tables.reading.text import Column
 
+if TYPE_CHECKING:
+    from kernrec_plugins.tables.reading.sheet import Sheet
+
 _FEWEST_COLUMNS, _MOST_FILLED = 500, 0.1
+# Below this, a table that declares its types or has several labels is more use as a DataFrame.
+_FEWEST_CELLS = 2**22
 
 
 class SparseColumns(Sequence[Column]):
     """Columns that become dense one at a time, when asked for.
 
-    `convert` makes a column from its position and its numbers, in which `omitted` fills the other cells.
+    `rows` is a CSR matrix's values, indices and row ends. `convert` makes a column from its position and its
+    numbers. `coded` columns hold codes and not their values, and `unknown` ones are NaN where omitted.
     """
 
     def __init__(
-        self, rows: sparse.csr_array, omitted: Sequence[float], convert: Callable[[int, np.ndarray], Column]
+        self,
+        rows: tuple[Any, Any, Any],
+        width: int,
+        convert: Callable[[int, np.ndarray], Column],
+        coded: Collection[int] = (),
+        unknown: Collection[int] = (),
     ) -> None:
-        self.matrix, self._omitted, self._convert = rows.tocsc(), omitted, convert
+        self.matrix = sparse.csr_array(rows, shape=(len(rows[2]) - 1, width)).tocsc()
+        self.coded, self._convert, self._unknown = {*coded, *unknown}, convert, unknown
 
     def __len__(self) -> int:
         return self.matrix.shape[1]
 
     def __getitem__(self, j: Any) -> Any:
         filled = slice(self.matrix.indptr[j], self.matrix.indptr[j + 1])
-        numbers = np.full(self.matrix.shape[0], self._omitted[j])
+        numbers = np.full(self.matrix.shape[0], np.nan if j in self._unknown else 0.0)
         numbers[self.matrix.indices[filled]] = self.matrix.data[filled]
         return self._convert(j, numbers)
+
+
+def sparse_features(sheet: "Sheet", positions: list[int], is_multi_label: bool) -> sparse.csr_array | None:
+    """The features as a sparse matrix, if they are many, mostly zero, and all plain finite numbers."""
+    columns, n_cells = sheet.cells.columns, len(sheet) * len(positions)
+    if not isinstance(columns, SparseColumns) or not columns.coded.isdisjoint(positions):
+        return None
+    if len(positions) < _FEWEST_COLUMNS or columns.matrix.nnz > _MOST_FILLED * n_cells + len(sheet):
+        return None
+    if (is_multi_label or not sheet.cells.sparse) and n_cells < _FEWEST_CELLS:
+        return None
+    X = columns.matrix[:, positions].tocsr()
+    if sheet.options.missing or not np.isfinite(X.data).all():
+        return None
+    X = X if sheet.rows is None else X[sheet.rows]
+    X.attrs = {}  # as a DataFrame has, for the layout
+    return X

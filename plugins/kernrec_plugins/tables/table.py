@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,10 +25,12 @@ from kernrec_plugins.tables.reading.labels import (
     label_sets,
     warn_of_other_labels,
 )
+from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
+from kernrec_plugins.tables.sparse import sparse_features
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,8 +39,8 @@ class Table:
 
     Attributes
     ----------
-    X : DataFrame
-        The features, as float and category columns.
+    X : DataFrame or sparse matrix
+        The features, as float and category columns. A wide, mostly empty LIBSVM or ARFF file stays sparse.
     y : ndarray of str
         Each row's class, as it was written. A multi-label table has `Y` instead.
     Y : ndarray of shape (n_rows, n_labels), or None
@@ -53,7 +55,7 @@ class Table:
         The columns and their types, with which a model reads new files.
     """
 
-    X: pd.DataFrame
+    X: Any
     _y: np.ndarray | None
     target: str
     notes: list[str]
@@ -76,7 +78,10 @@ class Table:
 
     def summary(self) -> dict[str, Any]:
         """How the table was read, ready for JSON."""
-        is_numeric = {name: dtype.kind == "f" for name, dtype in self.X.dtypes.items()}
+        if is_dense := isinstance(self.X, pd.DataFrame):
+            is_numeric = {name: dtype.kind == "f" for name, dtype in self.X.dtypes.items()}
+        else:
+            is_numeric = dict.fromkeys(self.layout["features"], True)
         facts = {"rows": self.X.shape[0], "target": self.target}
         if self.Y is None:
             classes = Text.of(self.y)
@@ -88,7 +93,7 @@ class Table:
         return facts | {
             "numeric": [name for name, numeric in is_numeric.items() if numeric],
             "categorical": [name for name, numeric in is_numeric.items() if not numeric],
-            "missing_cells": int(self.X.isna().to_numpy().sum()),
+            "missing_cells": int(self.X.isna().to_numpy().sum()) if is_dense else 0,
         }
 
     def __repr__(self) -> str:
@@ -160,9 +165,7 @@ def read_table(
     unused = names.find_all(drop, "--drop") | group_of(names)
     found: dict[str, Any] = {}
     if labels is None and (target is not None or not sheet.cells.labels):
-        at = targets.choose(sheet, candidates(names))
-        if target is None:
-            source.notes.append(f"The target is the last column, {names[at]!r} (--target).")
+        at = candidates(names)[0] if target is not None else targets.choose(sheet, unused)
         classes, outputs = _labelled_rows(sheet, at), [at]
         targets.check_classes(sheet, at, classes, is_named=target is not None)
         target = names[at]
@@ -176,19 +179,22 @@ def read_table(
     if group_at is not None:
         found |= {"group": names[group_at], "groups": groups_of(sheet, group_at)}
 
-    columns, converter, left_out = _features(sheet, sorted(set(range(len(names))) - {*unused, *outputs}))
-    if chosen.guess:
-        screening.comment(sheet, columns, converter.types, classes, left_out)
-        if classes:
-            warn_of_other_labels(sheet, outputs[0], columns)
-        if group is None:
-            warn_of_subjects(sheet, unused, {j for j, kind in left_out.items() if kind == "identifiers"})
-    if not columns:
-        raise InputError(f"{source.name} has no column left but the target. Take some out of --drop.")
-    X = frame_of({names[j]: column for j, column in columns.items()})
+    positions = sorted(set(range(len(names))) - {*unused, *outputs})
+    if (X := sparse_features(sheet, positions, classes is None)) is not None:
+        numbers = dict.fromkeys([names[j] for j in positions], vars(ColumnType("numeric")))
+        layout = describe(sheet, {}, Converter(sheet), outputs[0]) | {"features": numbers}
+        left_out = {}
+    else:
+        columns, converter, left_out = _features(sheet, positions, classes)
+        X = frame_of({names[j]: column for j, column in columns.items()})
+        layout = describe(sheet, columns, converter, outputs[0])
+    if chosen.guess and classes:
+        warn_of_other_labels(sheet, outputs[0], set(positions) - left_out.keys())
+    if chosen.guess and group is None:
+        warn_of_subjects(sheet, unused, {j for j, kind in left_out.items() if kind == "identifiers"})
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
-    layout = describe(sheet, columns, converter, outputs[0]) | {"target": target}
+    layout["target"] = target
     remember(X, layout)
     y = None if classes is None else classes.labels()
     return Table(X, y, target, source.notes, source.warnings, layout, **found)
@@ -222,17 +228,20 @@ def _labelled_rows(sheet: Sheet, at: int) -> Text:
     return labels
 
 
-def _features(sheet: Sheet, positions: list[int]) -> tuple[dict[int, Column], Converter, dict[int, str]]:
+def _features(
+    sheet: Sheet, positions: list[int], classes: Text | None
+) -> tuple[dict[int, Column], Converter, dict[int, str]]:
     """The columns that are features, what converted them, and why each of the others is none."""
-    left_out = screening.plain_identifiers(sheet, positions) if sheet.options.guess else {}
+    if not positions:
+        raise InputError(f"{sheet.source.name} has no column left but the target. Take some out of --drop.")
+    left_out = screening.plainly_unusable(sheet, positions)
     converter = _converter(sheet, [j for j in positions if j not in left_out])
     columns = converter.convert()
-    if sheet.options.guess:
-        left_out |= screening.unusable(sheet, columns, converter.types)
-    return {j: column for j, column in columns.items() if j not in left_out}, converter, left_out
+    return screening.features(sheet, columns, converter.types, classes, left_out), converter, left_out
 
 
-def _converter(sheet: Sheet, positions: Iterable[int]) -> Converter:
+def _converter(sheet: Sheet, positions: Sequence[int]) -> Converter:
+    check_shape(sheet.source.name, len(sheet), len(positions))
     numeric = sheet.names.find_all(sheet.options.numeric, "--numeric")
     categorical = _categorical(sheet.names, sheet.options)
     if both := numeric & categorical:

@@ -4,6 +4,7 @@ import io
 import re
 from array import array
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.limits import MAX_LINE_BYTES, check_shape
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import Column, Text
+from kernrec_plugins.tables.sparse import SparseColumns
 
 _DECLARATION = r"(?im)^[ \t]*+@(?:relation|attribute)[ \t]"
 
@@ -38,19 +40,21 @@ class ArffReader(Reader):
         try:
             attributes = _header(source.name, lines)
             names = [attribute.name for attribute in attributes]
-            check_shape(source.name, source.n_line_ends - len(names), len(names))
+            check_shape(source.name, n_rows := source.n_line_ends - len(names), 0)
+            check_shape(source.name, n_rows - source.utf8.count(b"{"), len(names))  # the dense rows
             declared = {
                 j for j, attribute in enumerate(attributes) if attribute.kind in ("nominal", "string")
             }
-            omitted = [0.0 if a.kind == "numeric" or a.levels else np.nan for a in attributes]
+            unknown = {j for j, a in enumerate(attributes) if a.kind != "numeric" and not a.levels}
             for j in set(verbatim(names)) - declared:
                 attributes[j] = Attribute(names[j], "string", {"0": 0})
-            values, numbers = _body(source, lines, attributes, omitted)
+            rows, numbers = _body(source, lines, attributes)
         except LineError as error:
             raise InputError(f"{source.name}, line {lines.number}: {error}") from None
+        coded = [j for j, a in enumerate(attributes) if a.kind != "numeric" and list(a.levels) != ["0", "1"]]
         return Cells(
             names,
-            [_column(attribute, column) for attribute, column in zip(attributes, values, strict=True)],
+            SparseColumns(rows, len(names), lambda j, values: _column(attributes[j], values), coded, unknown),
             place=lambda row: f"line {numbers[row]}",
             declared=declared,
             dates={j for j, attribute in enumerate(attributes) if attribute.kind == "date"},
@@ -105,18 +109,23 @@ def _header(name: str, lines: _Lines) -> list[Attribute]:
 
 
 def _body(
-    source: Source, lines: _Lines, attributes: list[Attribute], omitted: list[float]
-) -> tuple[np.ndarray, list[int]]:
-    """The values by column, and each row's line."""
-    values, numbers, weighted = array("d"), [], []
+    source: Source, lines: _Lines, attributes: list[Attribute]
+) -> tuple[tuple[Any, Any, Any], list[int]]:
+    """The rows as `SparseColumns` takes them, and the line of each."""
+    values, indices, ends, numbers, weighted = array("d"), array("i"), [0], [], []
+    every = array("i", range(len(attributes)))
     for words in lines:
         if len(words) > 3 and words[-3] == "{" and words[-1] == "}":
             if Attribute("weight", "numeric").value(words[-2]) != 1:
                 weighted.append(lines.number)
             del words[-3:]
-        values.fromlist(
-            _sparse_row(words, attributes, omitted) if words[0] == "{" else _dense_row(words, attributes)
-        )
+        if words[0] == "{":
+            indices.extend(filled := _sparse_indices(words, len(attributes)))
+            values.extend(attributes[j].value(token) for j, token in zip(filled, words[2::2], strict=False))
+        else:
+            indices.extend(every)
+            values.fromlist(_dense_row(words, attributes))
+        ends.append(len(values))
         numbers.append(lines.number)
     if not numbers:
         raise InputError(f"{source.name} has no rows after @data. Add one line for each example.")
@@ -125,7 +134,7 @@ def _body(
             f"Row weights are not used: every row counts once ({len(weighted):,} have a weight other "
             f"than 1, first on line {weighted[0]}). Repeat a row to make it count more."
         )
-    return np.frombuffer(values).reshape(len(numbers), -1).T.copy(), numbers
+    return (values, indices, ends), numbers
 
 
 def _dense_row(words: list[str], attributes: list[Attribute]) -> list[float]:
@@ -139,16 +148,15 @@ def _dense_row(words: list[str], attributes: list[Attribute]) -> list[float]:
     return list(map(Attribute.value, attributes, words))
 
 
-def _sparse_row(words: list[str], attributes: list[Attribute], omitted: list[float]) -> list[float]:
+def _sparse_indices(words: list[str], width: int) -> list[int]:
     if words[-1] != "}" or len(words) % 2:
         raise LineError("a sparse row is pairs of index and value in braces, as in {0 5.1, 3 oak}.")
-    row, last = omitted.copy(), -1
-    for index, token in zip(words[1:-1:2], words[2:-1:2], strict=True):
-        if not (index.isdecimal() and len(index) < 10 and last < int(index) < len(row)):
-            raise LineError(f"the index {index!r} is out of place. Indices rise from 0 to {len(row) - 1}.")
-        last = int(index)
-        row[last] = attributes[last].value(token)
-    return row
+    filled = [-1]
+    for index in words[1:-1:2]:
+        if not (index.isdecimal() and len(index) < 10 and filled[-1] < int(index) < width):
+            raise LineError(f"the index {index!r} is out of place. Indices rise from 0 to {width - 1}.")
+        filled.append(int(index))
+    return filled[1:]
 
 
 def _column(attribute: Attribute, values: np.ndarray) -> Column:

@@ -21,7 +21,7 @@ from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
+from kernrec_plugins.tables.reading.text import Column, Text, missing_note, missing_rows
 
 _OTHER_FORMATS = {
     "JSON": r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[',
@@ -57,7 +57,7 @@ class DelimitedReader(Reader):
         check_shape(source.name, n_lines + 1 - header.first_line, len(header.names))
         sample = [row for row in sample if row.line >= header.first_line]
         width = len(header.names)
-        numeric, wordy, marks = survey(sample, width, verbatim(header.names))
+        numeric, wordy, marks = survey(sample, width, {*verbatim(header.names), header.target})
         shown = marks[0] if len(marks) == 1 else None
         decimal = options.decimal or shown
         # Later rows may yet show that 1.234 is a thousand. Then every column comes back as text.
@@ -65,7 +65,7 @@ class DelimitedReader(Reader):
         if decimal == dialect.delimiter or (
             not decimal and (marks or any(m in source.utf8 for m in suspects))
         ):
-            numeric, decimal = set(), None
+            numeric, decimal = {}, None
 
         lines: Sequence[int] = range(header.first_line, n_lines + 1 + (not source.utf8.endswith(b"\n")))
         length = max(width, len(sample[0].cells))
@@ -78,12 +78,17 @@ class DelimitedReader(Reader):
         if not _is_one_row_per_line(source.utf8, start, dialect, columns, header, len(lines)):
             text, lines = _tidied(source, dialect, header)
             columns = parse(text, 0, Dialect("\t"), width, numeric, wordy, decimal or ".")
+        for j, spellings in numeric.items():
+            if not isinstance(columns[j], Text):
+                source.notes += missing_note(header.names[j] or f"column{j + 1}", spellings)
         return Cells(
             header.names,
             columns[:width],
             place=lambda row: f"line {lines[row]}",
             decimal=shown or ("." if dialect.delimiter == "," else None),
             usual_decimal="," if dialect.delimiter == ";" else ".",
+            target=header.target,
+            unusable=header.unusable,
         )
 
 

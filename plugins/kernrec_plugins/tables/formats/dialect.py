@@ -121,7 +121,10 @@ def _quoting(source: Source, delimiter: str) -> Dialect:
     if '"' in text or "'" not in text or delimiter == "'":
         return Dialect(delimiter)
     opened = re.findall(f"(?:^|(?<={edge}))'([^'\n]*'(?={edge}|$))?", text)
-    return Dialect(delimiter, "'" if len(opened) > 1 and all(opened) else '"')
+    if len(opened) < 2 or not all(opened):
+        return Dialect(delimiter)
+    source.notes.append("Cells stood in single quotes, which were taken off.")
+    return Dialect(delimiter, "'")
 
 
 def _delimiter(source: Source, first_line: int) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import clean, is_missing_number
 
 _TARGET_NAMES = {"class", "label", "target", "outcome", "category", "species", "diagnosis"}
+_ORANGE_TYPES = {"c", "continuous", "d", "discrete", "s", "string", "t", "time"}
+_ORANGE_ROLES = {key: role for role in ("class", "meta", "ignore", "weight") for key in (role, role[0])}
 _COMMENT = re.compile(r"#(\s|#)")
 _JUDGED_COLUMNS = 60
 _SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_CELLS = 120, 12, 10_000
@@ -34,6 +36,8 @@ class Header:
 
     names: list[str]
     first_line: int
+    target: int | None = None
+    unusable: dict[int, str] = field(default_factory=dict)
 
 
 def extent(cells: Sequence[str]) -> int:
@@ -84,6 +88,8 @@ def find_header(source: Source, sample: list[Row], line: int | None, unit: str =
     length = usual_length(sample)
     rows = [row for row in sample if not is_comment(row.cells, length)] or sample
     names: list[str] | None
+    if header := _orange_header(source, sample, unit):
+        return header
     if line:
         names, body = _uncommented(sample[0].cells), [row for row in rows if row.line > sample[0].line]
     else:
@@ -96,9 +102,33 @@ def find_header(source: Source, sample: list[Row], line: int | None, unit: str =
     widest = max((extent(row.cells) for row in body if len(row.cells) == length), default=0)
     if names is None:
         return Header([""] * (widest or length), body[0].line)
-    if len(names) == widest - 1 and _are_row_names([row.cells[0] for row in body], source):
+    if len(names) == widest - 1 and _lacks_first_name(
+        [row for row in body if len(row.cells) == length], source
+    ):
+        source.notes.append(
+            "There is one name too few. The first column was taken to have none, as R writes it."
+        )
         names = ["", *names]
     return Header(names[: max(extent(names), widest)], body[0].line)
+
+
+def _orange_header(source: Source, sample: list[Row], unit: str) -> Header | None:
+    """Orange puts a row of types and a row of roles, which may be empty, under the names."""
+    below = {row.line - sample[0].line: row.cells for row in sample[:3]}
+    kinds, roles = below.get(1, []), below.get(2, [])
+    if not (
+        (body := [row for row in sample[:4] if row.line > sample[0].line + 2])
+        and _ORANGE_TYPES.intersection(kinds)
+        and all(kind in _ORANGE_TYPES or " " in kind or not kind for kind in kinds)
+        and all(role in _ORANGE_ROLES or "=" in role for role in " ".join(roles).split())
+        and not any(row.cells[0] == kinds[0] and row.cells[-1] == kinds[-1] for row in sample[3:])
+    ):
+        return None
+    source.notes.append(f"The two {unit}s under the names were read as Orange's types and roles.")
+    marked = {j: _ORANGE_ROLES.get(role.partition(" ")[0]) for j, role in enumerate(roles)}
+    unusable = {j: f"marked as {role}" for j, role in marked.items() if role not in (None, "class")}
+    target = next((j for j, role in marked.items() if role == "class"), None)
+    return Header(sample[0].cells, body[0].line, target, unusable)
 
 
 def _guess(
@@ -121,6 +151,8 @@ def _guess(
             )
         return None, rows[start:]
     names, body = rows[at].cells, rows[at + 1 :]
+    if profile.is_data(names):
+        source.notes.append(f"Although it could be data, {unit} {rows[at].line} gave the names (--header 0).")
     if at:
         source.skipped(f"The names are on {unit} {rows[at].line}; what is above was skipped (--header).")
         above = rows[at - 1]
@@ -243,8 +275,11 @@ def _uncommented(cells: list[str]) -> list[str]:
     return [first, *cells[1:]] if first else cells[1:]
 
 
-def _are_row_names(cells: list[str], source: Source) -> bool:
-    """R's write.table gives its row names no place in the header. It quotes them, or they count up."""
-    is_quoted = source.opening.startswith('"') and source.opening.partition("\n")[2].startswith('"')
-    counting = list(map(str, range(len(cells) + 1)))
-    return len(set(cells)) == len(cells) and (is_quoted or cells in (counting[1:], counting[:-1]))
+def _lacks_first_name(rows: list[Row], source: Source) -> bool:
+    """R's write.table names no first column. But decimal commas between commas add cells too."""
+    columns = list(zip(*(row.cells for row in rows), strict=False))
+    counting = tuple(map(str, range(len(rows) + 1)))
+    are_whole = [all(cell.lstrip("-").isdecimal() for cell in column) for column in columns]
+    may_be_split = "," in source.opening and any(map(all, pairwise(are_whole)))
+    is_quoted = all(line.startswith('"') for line in source.opening.split("\n", 2)[:2])
+    return not may_be_split or is_quoted or columns[0] in (counting[1:], counting[:-1])

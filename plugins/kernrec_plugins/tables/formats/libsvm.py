@@ -11,8 +11,10 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading import limits
+from kernrec_plugins.tables.reading.numbers import number
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Column, Text, shown, written
+from kernrec_plugins.tables.reading.text import Column, Text, as_text, shown
+from kernrec_plugins.tables.sparse import SparseColumns
 
 _PAIR = re.compile(r"(?:^|\s)\d+:[-+.\d]")
 _ROW = re.compile(r"(?:[^\s:]++(?:\s++|$))?(?:(?:\d++|qid):[^\s:,;]++(?:\s++|$))*+")
@@ -27,42 +29,44 @@ class LibsvmReader(Reader):
     suffixes = (".libsvm", ".svm", ".svmlight")
 
     def recognises(self, source: Source) -> bool:
-        lines = [line.partition("#")[0].strip() for line in source.opening.split("\n", 50)[:50]]
-        lines = [line for line in lines if line]
+        # A long line outlasts the opening, which may then end anywhere in a pair.
+        opening = source.opening[:10_000] + source.opening[10_000:].rstrip("0123456789:qid")
+        lines = [line for text in opening.split("\n", 50)[:50] if (line := text.partition("#")[0].strip())]
         # A column of times of day, under its name, has the same shape; but 09:05 is no pair.
-        paired = [line for line in lines if _PAIR.search(line) and _ROW.fullmatch(line.rstrip(":"))]
+        paired = [line for line in lines if _PAIR.search(line) and _ROW.fullmatch(line)]
         are_times = all(re.fullmatch(r"(\S+\s+)?\d\d?:[0-5]\d", line) for line in paired)
         if are_times and source.suffix not in self.suffixes:
             return False
-        return len(paired) > len(lines) / 4 and bool(_ROW.fullmatch(lines[0].rstrip(":")))
+        return len(paired) > len(lines) / 4 and bool(_ROW.fullmatch(lines[0]))
 
     def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
         limits.check_shape(source.name, source.n_line_ends, 0)
-        labels, lines, lengths, indices, values = [], [], [], array("q"), array("d")
+        labels, lines, ends, indices, values = [], [], [0], array("q"), array("d")
         for line, label, row in _rows(source):
             labels.append(label)
             lines.append(line)
-            lengths.append(len(row))
             indices.extend(row)
             values.extend(row.values())
+            ends.append(len(values))
         used = np.unique(indices)
-        if len(used) and used[-1] < min(limits.MAX_COLUMNS, limits.MAX_CELLS // len(lines) - 1):
+        if len(used) and used[-1] < limits.MAX_COLUMNS:
             used = np.arange(min(used[0], 1), used[-1] + 1)  # with the columns that hold only zeros
-        limits.check_shape(source.name, len(lines), len(used))
-        dense = np.zeros((len(used), len(lines)))
-        dense[np.searchsorted(used, indices), np.repeat(np.arange(len(lines)), lengths)] = values
+        limits.check_shape(source.name, 0, len(used))
         names = [*(f"x{index}" for index in used), "label"]
-        columns: list[Column] = [*dense, _one_spelling_each(Text.of(labels))]
-        for j in set(verbatim(names)) - {len(used)}:
-            columns[j] = Text.of([None if np.isnan(value) else written(value) for value in dense[j].tolist()])
+        as_written, classes = {*verbatim(names), len(used)}, _one_spelling_each(source, Text.of(labels))
+
+        def column(j: int, numbers: np.ndarray) -> Column:
+            return classes if j == len(used) else as_text(numbers) if j in as_written else numbers
+
+        rows = values, np.searchsorted(used, indices), ends
         is_multi_label = sum("," in label for label in labels if label) > 1  # once is more likely a slip
         return Cells(
             names,
-            columns,
+            SparseColumns(rows, len(names), column, coded=as_written),
             place=lambda row: f"line {lines[row]}",
             sparse=True,
             decimal=".",
-            labels=[len(used)] * is_multi_label,
+            labels=[len(used)] if is_multi_label else [],
         )
 
 
@@ -90,7 +94,13 @@ def _rows(source: Source) -> Iterator[tuple[int, str | None, dict[int, float]]]:
         yield line, label, row
 
 
-def _one_spelling_each(labels: Text) -> Text:
-    """LIBSVM reads labels as numbers, so +1 and 1 are one class."""
-    first: dict[str, str] = {}
-    return labels.renamed([first.setdefault(label.removeprefix("+"), label) for label in labels.values])
+def _one_spelling_each(source: Source, labels: Text) -> Text:
+    """LIBSVM reads labels as numbers, so +1, 1 and 1.0 are one class."""
+    first: dict[float | str, str] = {}
+    keys = [
+        label if np.isnan(value := number(label, ".")) or "," in label else value for label in labels.values
+    ]
+    merged = labels.renamed(list(map(first.setdefault, keys, labels.values)))
+    if merged is not labels:
+        source.notes.append("Labels that are equal as numbers, such as +1 and 1.0, were read as one class.")
+    return merged

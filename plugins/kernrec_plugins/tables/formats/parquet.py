@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.errors import InputError, listed
+from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.dates import days_of
@@ -16,8 +16,8 @@ from kernrec_plugins.tables.reading.text import Column, Text, written
 class ParquetReader(Reader):
     """Parquet, through pyarrow, which the extra `parquet` installs.
 
-    Dictionary columns are categories. The index that pandas stores is not a column unless it has a name,
-    and columns of lists or records are left out.
+    Dictionary columns are categories, and UUIDs and JSON are text. The index that pandas stores is not a
+    column unless it has a name, and columns of lists, records or tensors are left out.
     """
 
     suffixes = (".parquet", ".pq")
@@ -42,9 +42,14 @@ class ParquetReader(Reader):
             ) from None
         names = [field.name for field in fields]
         as_written = verbatim(names) if names else ()
+        nested = {j: "lists or records" for j, name in enumerate(names) if name not in table.column_names}
         return Cells(
             names,
-            [_column(table[field.name], j in as_written) for j, field in enumerate(fields)],
+            [
+                _column(pa.nulls(len(table)) if j in nested else table[name], j in as_written)
+                for j, name in enumerate(names)
+            ],
+            unusable=nested,
             place=lambda row: f"row {row + 1}",
             declared={j for j, field in enumerate(fields) if pa.types.is_dictionary(field.type)},
             dates={j for j, field in enumerate(fields) if pa.types.is_temporal(field.type)},
@@ -60,12 +65,10 @@ def _load(source: Source) -> tuple[list[Any], Any]:
     facts, schema = file.metadata, file.schema_arrow
     check_shape(source.name, facts.num_rows, len(schema))
     check_size(source.name, sum(facts.row_group(k).total_byte_size for k in range(facts.num_row_groups)))
-    if nested := [field.name for field in schema if pa.types.is_nested(field.type)]:
-        source.notes.append(f"Left out {listed(nested)}: lists or records.")
     index = (schema.pandas_metadata or {}).get("index_columns", [])
-    fields = [f for f in schema if f.name not in nested and not f.name.startswith("__index_level_")]
+    fields = [f for f in schema if not f.name.startswith("__index_level_")]
     fields.sort(key=lambda field: field.name not in index)
-    names = [field.name for field in fields]
+    names = [f.name for f in fields if not pa.types.is_nested(getattr(f.type, "storage_type", f.type))]
     # As a dictionary, a long text that every row repeats is held once.
     table = ParquetFile(pa.BufferReader(source.content), read_dictionary=names).read(names, use_threads=False)
     table.validate(full=True)
@@ -75,7 +78,8 @@ def _load(source: Source) -> tuple[list[Any], Any]:
 def _column(values: Any, as_written: bool) -> Column:
     import pyarrow as pa
 
-    kind = values.type
+    kind = getattr(values.type, "storage_type", values.type)  # of an extension type, such as UUID
+    values = values.cast(kind)
     if pa.types.is_null(kind):
         return np.full(len(values), np.nan)
     if not as_written:
@@ -88,5 +92,4 @@ def _column(values: Any, as_written: bool) -> Column:
     texts = [
         None if value is None or value != value else written(value) for value in coded.dictionary.to_pylist()
     ]
-    distinct = Text.of([*texts, None])
-    return Text(distinct.codes[codes], distinct.values)[np.arange(len(codes))]
+    return Text.of([*texts, None])[codes]

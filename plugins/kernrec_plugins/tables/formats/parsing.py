@@ -10,30 +10,33 @@ import pandas as pd
 from kernrec_plugins.tables.formats.dialect import Dialect
 from kernrec_plugins.tables.formats.header import Row
 from kernrec_plugins.tables.reading.numbers import Readings
-from kernrec_plugins.tables.reading.text import MISSING_NUMBERS, Column, LazyText, is_missing_number
+from kernrec_plugins.tables.reading.text import PLAINLY_MISSING, Column, LazyText, is_missing_number
 
 _PLAIN = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 # Older versions of pandas round the last digit wrongly unless asked not to; newer ones refuse the request.
 _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 _BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**22, 2**17
 
+Numeric = dict[int, set[str]]
+"""For each column that opens with bare numbers, the spellings of a missing value among them."""
 
-def survey(sample: list[Row], width: int, verbatim: Collection[int]) -> tuple[set[int], set[int], list[str]]:
+
+def survey(sample: list[Row], width: int, verbatim: Collection[int]) -> tuple[Numeric, set[int], list[str]]:
     """The columns that open with bare numbers, those that open with words, and the decimal marks shown."""
-    numeric, wordy, numbers = set(), set(), []
+    numeric, wordy, numbers = {}, set(), []
     for j in range(width):
         cells = dict.fromkeys(row.cells[j] for row in sample if j < len(row.cells))
         known = [cell for cell in cells if not is_missing_number(cell)]
         if not all(map(_PLAIN.fullmatch, known)):
             wordy |= set() if known[0].lower() in ("true", "false") else {j}
         elif known and j not in verbatim:
-            numeric.add(j)
+            numeric[j] = cells.keys() - known
             numbers += known
     return numeric, wordy, list(Readings.of(numbers[:: len(numbers) // 500 + 1]).votes)
 
 
 def parse(
-    text: bytes, start: int, dialect: Dialect, length: int, numeric: set[int], wordy: set[int], decimal: str
+    text: bytes, start: int, dialect: Dialect, length: int, numeric: Numeric, wordy: set[int], decimal: str
 ) -> list[Column]:
     """The columns from an offset on: floats for those in `numeric` that hold nothing else, else text.
 
@@ -41,6 +44,8 @@ def parse(
     The blocks are ours because pandas misses a long row at the start of one of its own.
     """
     size, quote = max(_BLOCK_BYTES, length * _BLOCK_BYTES_PER_COLUMN), dialect.quote.encode()
+    # pandas prepares the spellings anew for each column. One that it is not told of is found later.
+    usual = PLAINLY_MISSING if length <= 30 else {"", "?", "NA", "NaN", "nan"}
     blocks, end = [], start
     while (begin := end) < len(text):
         end = text.find(b"\n", begin + size) + 1 or len(text)
@@ -56,10 +61,7 @@ def parse(
             decimal=decimal,
             dtype={j: "str" for j in range(length) if j not in numeric and j not in wordy},
             keep_default_na=False,
-            # pandas prepares the spellings anew for each column. One that it is not told of is found later.
-            na_values=dict.fromkeys(
-                numeric, MISSING_NUMBERS if length <= 30 else ("", "?", "NA", "NaN", "nan")
-            ),
+            na_values={j: spellings | usual for j, spellings in numeric.items()},
             skip_blank_lines=False,
             low_memory=False,
             **_EXACT,
@@ -70,7 +72,15 @@ def parse(
     unsure = {j for j in numeric if any(block[j].dtype.kind not in "iuf" for block in blocks)}
     unsure |= {j for j in wordy if any(pd.api.types.infer_dtype(block[j]) != "string" for block in blocks)}
     if unsure:
-        return parse(text, start, dialect, length, numeric - unsure, wordy - unsure, decimal)
+        return parse(
+            text,
+            start,
+            dialect,
+            length,
+            {j: numeric[j] for j in numeric.keys() - unsure},
+            wordy - unsure,
+            decimal,
+        )
     return [
         np.concatenate([part.to_numpy() for part in parts], dtype=np.float64)
         if j in numeric

@@ -1,11 +1,13 @@
-"""Excel workbooks."""
+"""Workbooks of Excel and LibreOffice."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cache
 from typing import TYPE_CHECKING, Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -19,8 +21,9 @@ from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, Source
 from kernrec_plugins.tables.reading.text import Column, Text, folded, written
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
+_INDEX_PARTS = "workbook.xml", "_rels/workbook.xml.rels"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 # The address of a cell that has content. One that is merely formatted closes at once, with "/>".
 _ADDRESS = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
@@ -29,13 +32,13 @@ Grid = list[list[Any]]
 
 
 class XlsxReader(Reader):
-    """One sheet of an Excel workbook: the one named, or else the first that holds a sizeable table.
+    """One sheet of an xlsx, xls or ods workbook: the one named, or else the first with a sizeable table.
 
     Formulas give the values that Excel last saved, and errors such as #DIV/0! are missing. Titles, units and
     totals are found as in delimited text.
     """
 
-    suffixes = (".xlsx", ".xlsm")
+    suffixes = (".xlsx", ".xlsm", ".xls", ".ods")
 
     def recognises(self, source: Source) -> bool:
         return source.content.startswith((b"PK\x03\x04", _OLD_OFFICE))
@@ -43,59 +46,59 @@ class XlsxReader(Reader):
     def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
         from python_calamine import CalamineError, CalamineWorkbook
 
-        _check_workbook(source)
         try:
             with CalamineWorkbook.from_filelike(io.BytesIO(source.content)) as workbook:
                 title, grid = _chosen_sheet(source, workbook, options.sheet)
-        except CalamineError as error:
-            raise _damaged(source, error) from None
+        except InputError:
+            raise
+        except (CalamineError, KeyError, ElementTree.ParseError, *ARCHIVE_ERRORS) as error:
+            raise InputError(
+                f"{source.name} is not a readable workbook ({error}). Save it again as plain xlsx or CSV."
+            ) from None
         header = find_header(source, opening_rows(_rows(grid, options.header or 1)), options.header, "row")
         as_written = verbatim(header.names)
         lines = [row.line for row in data_rows(source, _rows(grid, header.first_line), header, "row")]
         columns = [
             _column([grid[line - 1][j] for line in lines], j in as_written) for j in range(len(header.names))
         ]
-        return Cells(header.names, columns, place=lambda row: f"row {lines[row]} of sheet {title!r}")
-
-
-def _damaged(source: Source, error: Exception) -> InputError:
-    return InputError(f"{source.name} is not a readable workbook ({error}). Save it again as xlsx or CSV.")
-
-
-def _check_workbook(source: Source) -> None:
-    """calamine lays a sheet out in full, so that one far cell could exhaust memory. Look for it first."""
-    if source.content.startswith(_OLD_OFFICE):
-        raise InputError(
-            f"{source.name} is an old .xls workbook or has a password. Save it as plain xlsx or CSV."
+        return Cells(
+            header.names,
+            columns,
+            place=lambda row: f"row {lines[row]} of sheet {title!r}",
+            target=header.target,
+            unusable=header.unusable,
         )
-    try:
-        with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
-            if "xl/workbook.xml" not in archive.namelist():
-                raise InputError(f"{source.name} is not an xlsx workbook. Save the table as xlsx or CSV.")
-            for part in archive.namelist():
-                with archive.open(part) as stream:
-                    rows, columns, rest = 0, 0, b""
-                    while block := stream.read(2**22):
-                        if found := re.findall(_ADDRESS, rest + block):
-                            letters, numbers = map(set, zip(*found, strict=True))
-                            rows = max(rows, *map(int, numbers))
-                            columns = max(columns, *map(_column_number, letters))
-                            _check_extent(source, rows, columns)
-                        rest = block[-1000:]
-    except InputError:
-        raise
-    except ARCHIVE_ERRORS as error:
-        raise _damaged(source, error) from None
 
 
-def _check_extent(source: Source, rows: int, columns: int) -> None:
+def _load(source: Source, workbook: "CalamineWorkbook", title: str) -> "CalamineSheet":
+    """calamine lays a sheet out in full, so that one far cell could exhaust memory. Look for it first."""
+    if source.content.startswith(_OLD_OFFICE) or b"opendocument" in source.content[:100]:
+        return workbook.get_sheet_by_name(title)
+    with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
+        book, links = (ElementTree.parse(archive.open(f"xl/{part}")) for part in _INDEX_PARTS)
+        ids = [
+            v
+            for s in book.iterfind(".//{*}sheet")
+            if s.get("name") == title
+            for k, v in s.items()
+            if k.endswith("}id")
+        ]
+        part = next(link.attrib["Target"] for link in links.iter() if link.get("Id") in ids)
+        with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as stream:
+            rows, columns, rest = 0, 0, b""
+            while block := stream.read(2**22):
+                for letters, number in re.findall(_ADDRESS, rest + block):
+                    rows, columns = max(rows, int(number)), max(columns, _column_number(letters))
+                rest = block[-1000:]
     if rows * columns > MAX_SHEET_CELLS:
         raise InputError(
-            f"{source.name} has a sheet that reaches row {rows:,} and column {columns:,}, but the limit is "
-            f"{MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or save it as CSV."
+            f"{source.name}: the sheet {title!r} reaches row {rows:,} and column {columns:,}; the limit is "
+            f"{MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or name another --sheet."
         )
+    return workbook.get_sheet_by_name(title)
 
 
+@cache
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
 
@@ -112,14 +115,14 @@ def _chosen_sheet(source: Source, workbook: "CalamineWorkbook", wanted: str | No
             raise InputError(f"{source.name} has no sheet {wanted!r} (--sheet). {suggest(wanted, titles)}")
     else:
         visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or titles
-        sizes = {name: _table_rows(workbook, name) for name in visible}
+        sizes = {name: len(visible) > 1 and _table_rows(_load(source, workbook, name)) for name in visible}
         # Notes and summaries often come first, and are much shorter than the data.
         title = next((name for name, size in sizes.items() if size >= max(sizes.values()) / 4), None)
         if title is None:
             raise InputError(f"{source.name} is empty: it has no worksheet.")
         if others := [name for name in titles if name != title]:
             source.notes.append(f"Read the sheet {title!r}, and not {listed(others)} (--sheet).")
-    sheet = workbook.get_sheet_by_name(title)
+    sheet = _load(source, workbook, title)
     grid = sheet.to_python(skip_empty_area=False)
     # A value that is merged down over several rows belongs to each of them.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
@@ -130,11 +133,9 @@ def _chosen_sheet(source: Source, workbook: "CalamineWorkbook", wanted: str | No
     return title, [row[margin:] for row in grid] if margin else grid
 
 
-def _table_rows(workbook: "CalamineWorkbook", title: str) -> int:
+def _table_rows(sheet: "CalamineSheet") -> int:
     """How many rows have several cells, counting no further than any real table needs."""
-    if len(workbook.sheet_names) == 1:
-        return 0
-    return sum(filled(map(str, row)) > 1 for row in workbook.get_sheet_by_name(title).to_python(nrows=200))
+    return sum(filled(map(str, row)) > 1 for row in sheet.to_python(nrows=200))
 
 
 def _rows(grid: Grid, first: int) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Decide whether a column holds numbers, dates or categories, and convert it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -15,6 +16,7 @@ from kernrec_plugins.tables.reading.text import (
     Column,
     Text,
     is_missing_number,
+    missing_note,
     nulls_are_missing,
     shown,
 )
@@ -23,6 +25,7 @@ from kernrec_plugins.tables.reading.text import (
 _FEW_NUMBERS = 12
 _FEW_WORDS = 5
 _SAMPLED_VALUES = 60
+_LIST = re.compile(r"1?\d(, ?[1-9]|, ?1\d)*")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -51,6 +54,7 @@ class Converter:
         self.types: dict[int, ColumnType] = {}
         self._columns: dict[int, Column] = {}
         self._readings: dict[int, Readings] = {}
+        self._like_lists: dict[int, Text] = {}
         self._days: dict[int, dict[str, np.ndarray]] = {}
 
     def guess(self, j: int, column: Column) -> None:
@@ -62,8 +66,11 @@ class Converter:
             pass
         elif self.options.guess and _mostly_dates(column):
             self.add(j, column, ColumnType("date"))
-        elif self.options.guess and nulls_are_missing(column.values):
-            self._columns[j] = column.without(NULLS.__contains__)
+        elif self.options.guess and (nulls := listed(sorted(NULLS.intersection(column.values)))):
+            how = "a category, like the codes beside it (--missing)"
+            if nulls_are_missing(column.values):
+                self._columns[j], how = column.without(NULLS.__contains__), "missing (--categorical)"
+            self.notes.append(f"In column {self.sheet.names[j]!r}, {nulls} was read as {how}.")
 
     def add(self, j: int, column: Column, type_: ColumnType) -> None:
         """Add a column whose type is known."""
@@ -78,18 +85,19 @@ class Converter:
     def convert(self, strict: Iterable[int] = ()) -> dict[int, Column]:
         """The columns that were added. Those in `strict` must mostly hold what their type says."""
         strict = set(strict)
+        self._restore_lists()
         marks = {mark for readings in self._readings.values() for mark in readings.votes}
         orders = {next(iter(by_order)) for by_order in self._days.values() if len(by_order) == 1} - {""}
         converted = dict(self._columns)
-        with_comma = []
+        with_comma = self.sheet.cells.decimal == ","
         for j, column in self._columns.items():
             if isinstance(column, Text) and j in self._readings:
                 mark = self._mark(j, column, marks)
-                with_comma += [self.sheet.names[j]] if mark == "," else []
+                with_comma |= mark == ","
                 converted[j] = self._spread(j, column, self._numbers(j, mark), j in strict)
             elif isinstance(column, Text) and j in self._days:
                 converted[j] = self._spread(j, column, self._dates(j, column, orders), j in strict)
-        if with_comma or self.sheet.cells.decimal == ",":
+        if with_comma:
             self.decimal = ","
             if not self.options.decimal:
                 self.notes.append("Numbers were read with a decimal comma: 1,5 is 1.5 (--decimal).")
@@ -102,6 +110,20 @@ class Converter:
                     f"--missing={column[infinite][0]}.",
                 )
         return converted
+
+    def _restore_lists(self) -> None:
+        """Ticked boxes, as in `1,3`, are categories where the comma cannot be the file's decimal mark."""
+        for j, column in self._like_lists.items():
+            has_points = any("." in readings.votes for readings in self._readings.values()) or (
+                self.sheet.cells.decimal == "."
+                and any((c % 1 > 0).any() for c in self._columns.values() if not isinstance(c, Text))
+            )
+            if has_points or np.isnan(self._readings[j].comma).any():
+                del self._readings[j]
+                self.types[j], example = ColumnType("categorical"), max(column.values, key=len)
+                self.notes.append(
+                    f"Lists such as {example!r} in {self.sheet.names[j]!r} are categories (--numeric)."
+                )
 
     def _takes_numbers(self, j: int, column: Text) -> bool:
         sample = _sample(column)
@@ -122,6 +144,13 @@ class Converter:
                 )
             return False
         self._columns[j], self.types[j], self._readings[j] = known, ColumnType("numeric", unit), readings
+        if (
+            not self.options.decimal
+            and all(map(_LIST.fullmatch, known.values))
+            and "," in "".join(known.values)
+        ):
+            self._like_lists[j] = known
+        self.notes += missing_note(self.sheet.names[j], column.values)
         if unit := unit or next((sign for sign in "%$€£¥" if sign in "".join(sample)), ""):
             how = "as fractions: 5% is 0.05" if unit == "%" else f"as numbers, without the {unit!r}"
             self.notes.append(f"Column {self.sheet.names[j]!r} was read {how} (--categorical).")

@@ -83,7 +83,7 @@ def label_sets(sheet: Sheet, j: int) -> tuple[np.ndarray, list[str]]:
 def warn_of_other_labels(sheet: Sheet, target: int, features: Collection[int]) -> None:
     """When one label is the target, the others give it away, and are unknown for a new row."""
     labels = _stated(sheet)
-    if not labels and not sheet.cells.sparse:
+    if not labels and not sheet.cells.sparse and _is_flag(sheet, target):
         columns = sorted({target, *features})
         run = _trailing_flags(sheet, columns)
         others = columns[: len(columns) - len(run)]

@@ -21,11 +21,13 @@ _FEWEST_ROWS = 10
 _JUDGED_ROWS = 3000
 
 
-def plain_identifiers(sheet: Sheet, positions: list[int]) -> dict[int, str]:
-    """In a long table, the columns of text that a sample shows to be no features, each with the reason."""
-    if len(sheet) < 10 * _JUDGED_ROWS:
-        return {}
-    sample, wanted, found = sheet.thinned(_JUDGED_ROWS), _wanted(sheet), {}
+def plainly_unusable(sheet: Sheet, positions: list[int]) -> dict[int, str]:
+    """The columns that the file, or a sample of a long one, shows to be no features, each with the reason."""
+    wanted = _wanted(sheet)
+    found = {j: kind for j, kind in sheet.cells.unusable.items() if j in positions and j not in wanted}
+    if len(sheet) < 10 * _JUDGED_ROWS or not sheet.options.guess:
+        return found
+    sample = sheet.thinned(_JUDGED_ROWS)
     converter = Converter(sample)
     for j in positions:
         if j not in wanted and isinstance(sheet.cells.columns[j], Text):
@@ -37,21 +39,18 @@ def plain_identifiers(sheet: Sheet, positions: list[int]) -> dict[int, str]:
     return found
 
 
-def unusable(sheet: Sheet, columns: dict[int, Column], types: dict[int, ColumnType]) -> dict[int, str]:
-    """The columns that are no features, each with the reason."""
-    judged = columns.keys() - _wanted(sheet)
-    return {j: kind for j in judged if (kind := _instead_of_feature(sheet, j, columns[j], types[j]))}
-
-
-def comment(
+def features(
     sheet: Sheet,
-    kept: dict[int, Column],
+    columns: dict[int, Column],
     types: dict[int, ColumnType],
     labels: Text | None,
     left_out: dict[int, str],
-) -> None:
-    """Say what was left out, and what is doubtful in the columns that were kept."""
+) -> dict[int, Column]:
+    """The columns that are features. The others join `left_out`, and all of those are noted."""
     names, notes = sheet.names, sheet.source.notes
+    judged = columns.keys() - _wanted(sheet) if sheet.options.guess else set()
+    left_out |= {j: kind for j in judged if (kind := _instead_of_feature(sheet, j, columns[j], types[j]))}
+    kept = {j: column for j, column in columns.items() if j not in left_out}
     by_kind: dict[str, list[str]] = {}
     for j, kind in sorted(left_out.items()):
         by_kind.setdefault(kind, []).append(names[j])
@@ -59,9 +58,11 @@ def comment(
         reasons = "; ".join(f"{listed(group)}: {kind}" for kind, group in by_kind.items())
         raise InputError(f"{names.file} has no usable feature ({reasons}). Use one anyway with --keep.")
     notes += [f"Left out {listed(group)}: {kind} (--keep)." for kind, group in by_kind.items()]
+    if not sheet.options.guess:
+        return kept
     if dated := [names[j] for j in kept if types[j].kind == "date"]:
         notes.append(f"Dates and times in {listed(dated)} became numbers of days (--categorical).")
-    if 0 in kept and 0 in names.unnamed - _wanted(sheet) and _may_be_identifier(kept[0]):
+    if 0 in kept and 0 in names.unnamed & judged and _may_be_identifier(kept[0]):
         sheet.source.warnings.append(f"If {names[0]!r} holds identifiers, leave it out with --drop.")
     for j, column in kept.items():
         if isinstance(column, Text) and (variants := spelling_variants(column.values[:1000])):
@@ -71,6 +72,7 @@ def comment(
                 f"Column {names[j]!r} copies the target, so every kernel will look perfect. "
                 "Unless it is known before the class is, leave it out with --drop."
             )
+    return kept
 
 
 def numbered_identifiers(X: pd.DataFrame) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import islice
 
 import numpy as np
 
@@ -39,10 +40,15 @@ def candidates(names: Names, target: str | None, dropped: Collection[int]) -> li
     return left[max((k for k, j in enumerate(left) if j not in names.unnamed), default=-1) :]
 
 
-def choose(sheet: Sheet, positions: list[int]) -> int:
-    """The last of the candidates that is more than remarks in the margin."""
-    filled = [j for j in positions[1:] if missing_rows(sheet.column(j)).mean() < 0.5]
-    return filled[-1] if filled else positions[0]
+def choose(sheet: Sheet, dropped: set[int]) -> int:
+    """The column that the file marks as the class, else the last that is more than remarks in the margin."""
+    found, which = sheet.cells.target, "the column that the file marks as the class"
+    if found is None or found in dropped:
+        first, *unnamed = candidates(sheet.names, None, dropped | sheet.cells.unusable.keys())
+        filled = [j for j in unnamed if missing_rows(sheet.column(j)).mean() < 0.5]
+        found, which = max(filled, default=first), "the last column"
+    sheet.source.notes.append(f"The target is {which}, {sheet.names[found]!r} (--target).")
+    return found
 
 
 def labels_of(sheet: Sheet, j: int) -> Text:
@@ -167,7 +173,7 @@ def _doubt(sheet: Sheet, j: int, labels: Text) -> str | None:
 
 def _likely_targets(sheet: Sheet, rejected: int) -> str:
     few = []
-    for j, column in enumerate(sheet.cells.columns[:200]):
+    for j, column in enumerate(islice(sheet.cells.columns, 200)):
         n_values = len(column.values if isinstance(column, Text) else np.unique(column[:5000]))
         if j != rejected and 2 <= n_values <= min(30, len(column) / 3):
             few.append((not isinstance(column, Text), n_values, sheet.names[j]))

@@ -1,12 +1,14 @@
 """A column of text, and the spellings of a missing value."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from kernrec_core.errors import listed
 
 _SPREADSHEET_ERRORS = (
     *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
@@ -16,9 +18,9 @@ MISSING = frozenset({"", "?", *_SPREADSHEET_ERRORS})
 """A missing value in any column."""
 NULLS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
 """What programs write for a missing value. Among words it may be a word: NA is also North America."""
+PLAINLY_MISSING = MISSING | NULLS
 MISSING_NUMBERS = (
-    MISSING
-    | NULLS
+    PLAINLY_MISSING
     | {"None", "NaT", "nil", "n.a.", "n.a", "n.d.", "nd", "n/d", "k.A.", "missing", "unknown", "undefined"}
     | {"-", "--", "---", ".", "..", "...", "*", "??", "\u2013", "\u2014", "-nan", "1.#QNAN", "-1.#IND"}
 )
@@ -31,6 +33,13 @@ _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x200E: None, 
 def is_missing_number(text: str) -> bool:
     """Whether cleaned text is missing in a column of numbers or dates."""
     return text.casefold() in _FOLDED_MISSING
+
+
+def missing_note(name: str, cells: Iterable[str]) -> list[str]:
+    """A note if a numeric column has missing values that might mean something else, as `-` may mean 0."""
+    if odd := sorted(cell for cell in cells if is_missing_number(cell) and cell not in PLAINLY_MISSING):
+        return [f"In column {name!r}, {listed(odd)} was read as missing (--categorical)."]
+    return []
 
 
 def nulls_are_missing(values: list[str]) -> bool:
