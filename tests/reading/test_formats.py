@@ -2,6 +2,7 @@
 
 import io
 import sys
+import zipfile
 from datetime import date, datetime
 
 import numpy as np
@@ -190,3 +191,17 @@ def test_parquet_extension_types(read):
     assert (table.X["key"].nunique(), table.X["doc"][1], table.y.tolist()) == (2, "[1]", ["0", "1", "1"])
     assert "Left out 'image': lists or records (--keep)." in table.notes
     assert list(read(held.getvalue(), drop=["image", "key"]).X) == ["doc"]
+
+
+def test_a_far_cell_in_an_ods_file(refusal):
+    held = io.BytesIO()
+    with zipfile.ZipFile(held, "w") as archive:
+        for part in ("mimetype", "META-INF/manifest.xml"):
+            archive.writestr(part, "")
+        archive.writestr(
+            "content.xml",
+            '<table:table><table:table-row table:number-rows-repeated="9000"/><table:table-row>'
+            '<table:table-cell table:number-columns-repeated="5000"/>'
+            '<table:table-cell office:value-type="float"/>',
+        )
+    assert "row 9,001 and column 5,001" in refusal(held.getvalue())

@@ -194,7 +194,7 @@ def read_table(
         warn_of_subjects(sheet, unused, {j for j, kind in left_out.items() if kind == "identifiers"})
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
-    layout["target"] = target
+    layout |= {"target": target, "group": found.get("group", "")}
     remember(X, layout)
     y = None if classes is None else classes.labels()
     return Table(X, y, target, source.notes, source.warnings, layout, **found)

@@ -5,7 +5,6 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import cache
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
@@ -27,6 +26,7 @@ _INDEX_PARTS = "workbook.xml", "_rels/workbook.xml.rels"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 # The address of a cell that has content. One that is merely formatted closes at once, with "/>".
 _ADDRESS = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
+_ODS_TAG = rb'<table:(?:covered-)?table(?P<kind>-row|-cell|)(?=[ />])(?:[^>]*-repeated="(?P<n>\d+))?[^>]*'
 
 Grid = list[list[Any]]
 
@@ -47,6 +47,8 @@ class XlsxReader(Reader):
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
+            if b"META-INF/manifest.xml" in source.content:
+                _check_extent(source.name, _ods_addresses(source))  # all its sheets are laid out on opening
             with CalamineWorkbook.from_filelike(io.BytesIO(source.content)) as workbook:
                 title, grid = _chosen_sheet(source, workbook, options.sheet)
         except InputError:
@@ -71,34 +73,49 @@ class XlsxReader(Reader):
 
 
 def _load(source: Source, workbook: "CalamineWorkbook", title: str) -> "CalamineSheet":
-    """calamine lays a sheet out in full, so that one far cell could exhaust memory. Look for it first."""
-    if source.content.startswith(_OLD_OFFICE) or b"opendocument" in source.content[:100]:
-        return workbook.get_sheet_by_name(title)
-    with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
-        book, links = (ElementTree.parse(archive.open(f"xl/{part}")) for part in _INDEX_PARTS)
-        ids = [
-            v
-            for s in book.iterfind(".//{*}sheet")
-            if s.get("name") == title
-            for k, v in s.items()
-            if k.endswith("}id")
-        ]
-        part = next(link.attrib["Target"] for link in links.iter() if link.get("Id") in ids)
-        with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as stream:
-            rows, columns, rest = 0, 0, b""
-            while block := stream.read(2**22):
-                for letters, number in re.findall(_ADDRESS, rest + block):
-                    rows, columns = max(rows, int(number)), max(columns, _column_number(letters))
-                rest = block[-1000:]
-    if rows * columns > MAX_SHEET_CELLS:
-        raise InputError(
-            f"{source.name}: the sheet {title!r} reaches row {rows:,} and column {columns:,}; the limit is "
-            f"{MAX_SHEET_CELLS:,} cells. Delete any stray cell far from the table, or name another --sheet."
-        )
+    if b"xl/workbook.xml" in source.content:
+        _check_extent(f"{source.name}: the sheet {title!r}", _xlsx_addresses(source, title))
     return workbook.get_sheet_by_name(title)
 
 
-@cache
+def _check_extent(sheet: str, addresses: Iterator[tuple[int, int]]) -> None:
+    """calamine lays a sheet out in full, so that one far cell could exhaust memory. Look for it first."""
+    rows = columns = 0
+    for row, column in addresses:
+        rows, columns = max(rows, row), max(columns, column)
+    if rows * columns > MAX_SHEET_CELLS:
+        raise InputError(
+            f"{sheet} reaches row {rows:,} and column {columns:,}, but the limit is {MAX_SHEET_CELLS:,} "
+            "cells. Delete any stray cell far from the table, or save the table as CSV."
+        )
+
+
+def _xlsx_addresses(source: Source, title: str) -> Iterator[tuple[int, int]]:
+    with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
+        book, links = (ElementTree.parse(archive.open(f"xl/{part}")) for part in _INDEX_PARTS)
+        entry = {sheet.get("name"): sheet.attrib for sheet in book.iterfind(".//{*}sheet")}[title]
+        key = next(value for name, value in entry.items() if name.endswith("}id"))
+        part, rest = {link.get("Id"): link.get("Target", "") for link in links.iter()}[key], b""
+        with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as stream:
+            while block := stream.read(2**22):
+                if found := re.findall(_ADDRESS, rest + block):
+                    letters, numbers = map(set, zip(*found, strict=True))
+                    yield max(map(int, numbers)), max(map(_column_number, letters))
+                rest = block[-1000:]
+
+
+def _ods_addresses(source: Source) -> Iterator[tuple[int, int]]:
+    row = column = 0
+    for tag in re.finditer(_ODS_TAG, zipfile.Path(io.BytesIO(source.content), "content.xml").read_bytes()):
+        count = int(tag["n"] or 1)
+        if tag["kind"] == b"-cell":
+            column += count
+            if b"value-type" in tag[0]:
+                yield row, column
+        else:
+            row, column = row + count if tag["kind"] else 0, 0
+
+
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
 
