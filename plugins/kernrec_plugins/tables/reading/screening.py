@@ -79,7 +79,7 @@ def numbered_identifiers(X: pd.DataFrame) -> list[str]:
     """In a table that was read without guessing, the numeric columns that seem to number or name its rows."""
     return [
         name
-        for j, (name, column) in enumerate(X.items())
+        for j, (name, column) in enumerate(X.items() if isinstance(X, pd.DataFrame) else ())
         if column.dtype.kind == "f" and _identifier_kind(name, column.to_numpy(), is_first=j == 0)
     ]
 
