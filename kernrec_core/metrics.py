@@ -65,7 +65,13 @@ def auc_regret(auc: Any, picks: Any) -> np.ndarray:
 def recommendation_measures(
     truth: Any, chosen: Any, scores: Any, arr: Any = None, auc: Any = None
 ) -> dict[str, np.ndarray]:
-    """Every recommendation measure that the arguments allow, with one value for each row."""
+    """Every recommendation measure that the arguments allow, with one value for each row.
+
+    Examples
+    --------
+    >>> recommendation_measures([[1, 0, 0]], [[1, 1, 0]], [[0.9, 0.6, 0.1]])["precision"]
+    array([0.5])
+    """
     _matrices(
         truth=truth, **{name: given for name, given in (("arr", arr), ("auc", auc)) if given is not None}
     )
@@ -84,37 +90,49 @@ def recommendation_measures(
 
 
 def multilabel_measures(truth: Any, chosen: Any, scores: Any = None) -> dict[str, float]:
-    """The usual measures, each computed for every row and then averaged.
+    """The usual measures of predicted sets and, given `scores`, of rankings.
 
-    Accuracy is the Jaccard index. A zero denominator gives 1 if both sets are empty, and otherwise 0.
-    Ranking loss needs `scores`; it counts a tie as an error, leaves out rows whose set is full or empty,
-    and is NaN if that leaves none.
+    All but `micro_f1` and `macro_f1` are means over rows, in which two empty sets agree perfectly. Accuracy
+    is the Jaccard index. A label that is neither true nor chosen anywhere has an F1 of 0. Coverage counts
+    the labels above the last relevant one. The measures of rankings count a tie as an error, leave out
+    rows whose set is full or empty, and are NaN if that leaves none.
+
+    Examples
+    --------
+    >>> measures = multilabel_measures([[1, 0, 1, 0]], [[1, 1, 0, 0]], [[0.9, 0.6, 0.4, 0.1]])
+    >>> measures["hamming_loss"], measures["ranking_loss"], measures["coverage"]
+    (0.5, 0.25, 2.0)
     """
-    from sklearn import metrics
-
     truth, chosen = _sets(truth=truth, chosen=chosen)
-    measures = {
-        "hamming_loss": metrics.hamming_loss(truth, chosen),
-        "subset_accuracy": metrics.accuracy_score(truth, chosen),
+    both, either, sizes = truth & chosen, truth | chosen, truth.astype(int) + chosen
+    both_empty = ~either.any(axis=1)
+    each = {
+        "hamming_loss": truth != chosen,
+        "subset_accuracy": (truth == chosen).all(axis=1),
+        "accuracy": _mean_over(both, either) + both_empty,
+        "f1": 2 * both.sum(axis=1) / sizes.sum(axis=1).clip(1) + both_empty,
+        "precision": _mean_over(truth, chosen) + both_empty,
+        "recall": _mean_over(chosen, truth) + both_empty,
+        "micro_f1": 2 * both.sum(keepdims=True) / sizes.sum().clip(1),
+        "macro_f1": 2 * both.sum(axis=0) / sizes.sum(axis=0).clip(1),
     }
-    # An extra label, on only where both sets are empty, gives those rows their 1. It also keeps
-    # scikit-learn from reading a single label as a two-class problem.
-    both_empty = ~(truth | chosen).any(axis=1, keepdims=True)
-    padded = np.hstack([truth, both_empty]), np.hstack([chosen, both_empty])
-    for name, measure in (
-        ("accuracy", metrics.jaccard_score),
-        ("f1", metrics.f1_score),
-        ("precision", metrics.precision_score),
-        ("recall", metrics.recall_score),
-    ):
-        measures[name] = measure(*padded, average="samples", zero_division=0)
     if scores is not None:
-        ranked = np.nan_to_num(_matrices(truth=truth, scores=scores)[1], nan=np.finfo(float).min)
         mixed = truth.any(axis=1) & ~truth.all(axis=1)
-        with np.errstate(over="ignore"):  # scikit-learn sums the scores to look for infinity
-            loss = metrics.label_ranking_loss(truth[mixed], ranked[mixed]) if mixed.any() else np.nan
-        measures["ranking_loss"] = loss
-    return {name: float(value) for name, value in measures.items()}
+        each |= _ranking_measures(truth[mixed], _matrices(truth=truth, scores=scores)[1][mixed])
+    return {name: float(values.mean()) if values.size else np.nan for name, values in each.items()}
+
+
+def _ranking_measures(truth: np.ndarray, scores: np.ndarray) -> dict[str, np.ndarray]:
+    from scipy.stats import rankdata
+
+    rank = rankdata(np.where(np.isnan(scores), np.inf, -scores), "max", axis=1)
+    among_relevant = rankdata(np.where(truth, rank, np.inf), "max", axis=1)
+    return {
+        "ranking_loss": _mean_over(rank - among_relevant, truth) / (~truth).sum(axis=1),
+        "one_error": (~truth & (rank == rank.min(axis=1, keepdims=True))).any(axis=1),
+        "coverage": (rank * truth).max(axis=1) - 1,
+        "average_precision": _mean_over(among_relevant / rank, truth),
+    }
 
 
 def _matrices(**named: Any) -> list[np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy import nan
 from numpy.testing import assert_allclose
+from sklearn import metrics as theirs
 
 from kernrec_core import InputError, metrics
 
@@ -48,6 +49,38 @@ def test_multilabel_measures():
             "precision": (1 / 2 + 1) / 4,
             "recall": (1 / 2 + 1) / 4,
             "ranking_loss": 1 / 2,  # a tie in the first row, a swap in the second, no pairs in the others
+            "micro_f1": 2 * 1 / (6 + 3),
+            "macro_f1": (0 + 2 / 3 + 0) / 3,
+            "one_error": 1 / 2,
+            "coverage": (2 + 1) / 2,
+            "average_precision": ((1 + 2 / 3) / 2 + 1 / 2) / 2,
+        }
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_agreement_with_scikit_learn_under_ties_and_an_absent_label(seed):
+    random = np.random.default_rng(seed)
+    truth, chosen = random.random((2, 60, 6)) < [0.6, 0.5, 0.3, 0.3, 0.1, 0]
+    truth[~truth.any(axis=1), 0] = True
+    scores = random.integers(0, 4, truth.shape) + truth
+    ours = metrics.multilabel_measures(truth, chosen, scores)
+    by_row = {"average": "samples", "zero_division": 0}
+    best = [row == row.max() for row in scores]
+    assert ours == pytest.approx(
+        {
+            "hamming_loss": theirs.hamming_loss(truth, chosen),
+            "subset_accuracy": theirs.accuracy_score(truth, chosen),
+            "accuracy": theirs.jaccard_score(truth, chosen, **by_row),
+            "f1": theirs.f1_score(truth, chosen, **by_row),
+            "precision": theirs.precision_score(truth, chosen, **by_row),
+            "recall": theirs.recall_score(truth, chosen, **by_row),
+            "micro_f1": theirs.f1_score(truth, chosen, average="micro"),
+            "macro_f1": theirs.f1_score(truth, chosen, average="macro", zero_division=0),
+            "ranking_loss": theirs.label_ranking_loss(truth, scores),
+            "one_error": np.mean([not row[top].all() for row, top in zip(truth, best, strict=True)]),
+            "coverage": theirs.coverage_error(truth, scores) - 1,
+            "average_precision": theirs.label_ranking_average_precision_score(truth, scores),
         }
     )
 

@@ -1,0 +1,62 @@
+"""A table and its test rows, made ready once for all methods."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernrec_core.data.columns import Columns
+from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.grouping import encode_groups, find_copies
+from kernrec_plugins.multilabel.trial import Split
+from kernrec_plugins.tables.table import Table
+
+_log = logging.getLogger("kernrec")
+
+
+def split_of(table: Table, X_test: Any) -> Split:
+    """All the table's rows, in groups that folds must not part: subjects, and copies of one row."""
+    assert table.Y is not None
+    X, X_test = _simplified(table.X, X_test) if isinstance(table.X, pd.DataFrame) else (table.X, X_test)
+    groups = encode_groups(table.groups, len(table.Y))
+    if isinstance(X, pd.DataFrame | np.ndarray):
+        columns, values = Columns.learn(X)
+        label_sets = np.unique(table.Y, axis=0, return_inverse=True)[1].ravel()
+        if copies := find_copies(Dataset(values, columns.levels, label_sets, groups)):
+            _log.info("%d rows are copies of others. Folds keep them together.", copies.rows)
+            groups = copies.groups
+    return Split(X, table.Y, np.arange(len(table.Y)) if groups is None else groups, X_test)
+
+
+def warn_of_overlap(split: Split, name: str) -> None:
+    """A few equal rows are usual in text and among categories. Most of them mean that the test is none."""
+    if not isinstance(split.X, pd.DataFrame | np.ndarray):
+        return
+    known, new = (pd.util.hash_pandas_object(pd.DataFrame(X), index=False) for X in (split.X, split.X_new))
+    if (seen := new.isin(known).sum()) > len(new) / 2:
+        _log.warning(
+            f"{seen:,} of the {len(new):,} rows of {name} look the same as a training row, so their scores "
+            "say little about rows that are new."
+        )
+
+
+def _simplified(X: pd.DataFrame, X_test: pd.DataFrame | None) -> tuple[Any, Any]:
+    """Make one 0/1 number of each column of two categories, and drop those of one. Numbers become an array.
+
+    Text comes as thousands of such columns, which every fit would otherwise encode again, twice as wide.
+    """
+    complete = X.select_dtypes("category").dropna(axis=1)
+    counts = complete.nunique()
+    flags, constant = counts.index[counts == 2], counts.index[counts == 1]
+    if len(constant) == X.shape[1]:
+        return X, X_test
+    coding = Columns.learn(X[flags])[0] if len(flags) else None
+
+    def simplified(frame: pd.DataFrame) -> Any:
+        others = frame.drop(columns=[*flags, *constant])
+        numbers = pd.DataFrame(coding.values(frame[flags]), frame.index, flags) if coding else None
+        frame = pd.concat([others, numbers], axis=1)
+        return frame if others.select_dtypes("category").shape[1] else frame.to_numpy(float)
+
+    return simplified(X), None if X_test is None else simplified(X_test)

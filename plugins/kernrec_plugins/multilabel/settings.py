@@ -1,0 +1,78 @@
+"""The keys that say what to compare, which both steps share."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from kernrec_core.choice import Choice
+from kernrec_core.parameters import require_choice
+from kernrec_core.recipes.choices import ManyOf
+from kernrec_core.recipes.fields import Count, Several
+from kernrec_core.recipes.step import Section
+from kernrec_plugins.multilabel.measures import HEADINGS
+
+Folds = Annotated[Count, Field(ge=2)]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A selector or None, and the variants of a learner among which cross-validation chooses."""
+
+    name: str
+    selector: Choice | None
+    variants: tuple[Choice, ...]
+    tune_for: str
+    tune_folds: int
+    scale: bool
+
+
+class Methods(Section):
+    """Every learner is tried with every selector."""
+
+    learners: Annotated[list[Choice], ManyOf("learners")] = Field(
+        ["br", "mlknn", "rank_cvmz", "rank_svm"], validate_default=True
+    )
+    """Learners and presets to compare."""
+    selectors: Annotated[list[Choice | None], ManyOf("selectors", none=True)] = Field(
+        "none", validate_default=True
+    )
+    """Selectors to try with each learner. `none` keeps every column."""
+    scale: bool = True
+    """The default of `scale` for the learners that have it. Sparse tables are not scaled."""
+    tune: dict[str, dict[str, Several[Any]]] = Field(default_factory=dict)
+    """Values to try in every combination, as in `{mlknn: {k: [5, 10]}}`. Only training rows judge them."""
+    tune_for: str = "accuracy"
+    """The measure that chooses among those values."""
+    tune_folds: Folds = 3
+    """Folds of the cross-validation that chooses."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require_choice("tune_for", self.tune_for, tuple(HEADINGS))
+        for name in self.tune.keys() - {learner.name for learner in self.learners}:
+            raise ValueError(f"`tune` names {name!r}, which is not in `learners`. Add it, or remove it.")
+        self.methods()
+        return self
+
+    def methods(self) -> list[Method]:
+        """What is compared, in the order of the learners."""
+        return [
+            Method(
+                f"{selector.label} + {learner.label}" if selector else learner.label,
+                selector,
+                self._variants(learner),
+                self.tune_for,
+                self.tune_folds,
+                self.scale,
+            )
+            for learner, selector in product(self.learners, self.selectors)
+        ]
+
+    def _variants(self, learner: Choice) -> tuple[Choice, ...]:
+        grid = self.tune.get(learner.name, {})
+        for key in grid.keys() & learner.params.keys():
+            raise ValueError(f"{learner.name} has {key} in both `learners` and `tune`. Remove one.")
+        settings = (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+        return tuple(Choice.of("learners", {learner.name: learner.params | each}) for each in settings)

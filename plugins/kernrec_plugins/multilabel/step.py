@@ -1,0 +1,114 @@
+"""The `multilabel` step."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kernrec_core.errors import InputError
+from kernrec_core.recipes.fields import InputFile, OutputFile, OutputTable
+from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_core.terminal import counted, grid
+from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS
+from kernrec_plugins.multilabel.settings import Folds, Methods
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from kernrec_plugins.multilabel.trial import Trial
+
+_SHOWN = ("hamming_loss", "accuracy", "micro_f1", "macro_f1", "ranking_loss")
+
+
+class Multilabel(Step, Methods):
+    """Compare multi-label learners on a test file or by cross-validation. The table needs `labels`."""
+
+    writes = ("output", "report")
+
+    test: InputFile | None = None
+    """Rows to test on. If they have no labels, they are only predicted, and the table is cross-validated."""
+    folds: Folds = 5
+    """Folds of the cross-validation."""
+    output: OutputTable | None = None
+    """Write each learner's labels and scores here, for the test rows or else for the held-out rows."""
+    report: OutputFile | None = None
+    """Also write a self-contained HTML report here."""
+
+    def check(self, run: Run) -> None:
+        if run.table.Y is None:
+            raise InputError(
+                "The table was read with one class for each row. Give `labels` under `data`: a Mulan XML "
+                "file, the number of label columns, their names, or `auto`."
+            )
+
+    def plan(self, run: Run) -> list[str]:
+        how = f"on {self.test.name}" if self.test else f"by {self.folds}-fold cross-validation"
+        return [f"Compare {', '.join(method.name for method in self.methods())} {how}."]
+
+    def run(self, run: Run) -> Outcome:
+        import numpy as np
+
+        from kernrec_core.execution.executor import executor_of
+        from kernrec_plugins.multilabel.comparison import Comparison, summary
+        from kernrec_plugins.multilabel.rows import split_of, warn_of_overlap
+
+        table, (X_test, truth) = run.table, self._test_rows(run)
+        whole = split_of(table, X_test)
+        if self.test is None or truth is None:
+            positions, splits = zip(*whole.folds(self.folds, run.seed), strict=True)
+            truth, how = table.Y, f"Cross-validated on {len(splits)} folds"
+        else:
+            positions, splits = (np.arange(len(truth)),), (whole,)
+            how = f"Tested on {counted(len(truth), 'row')} of {self.test.name}"
+            warn_of_overlap(whole, self.test.name)
+        if X_test is not None and splits[0] is not whole:
+            splits += (whole,)
+        comparison = Comparison.of(self.methods(), splits, executor_of(run), run.seed)
+        trials = comparison.pooled(positions)
+        results = {name: summary(trial, truth) for name, trial in trials.items()}
+        warnings = [f"{name} failed: {reason}" for name, reason in comparison.failures.items()]
+        warnings += [f"{name}: {warning}" for name, trial in trials.items() for warning in trial.warnings]
+        for warning in warnings:
+            logging.getLogger("kernrec").warning("%s", warning)
+        if self.output:
+            of_test_rows = {name: each[-1] for name, each in comparison.trials.items()}
+            _write_predictions(self.output, table.label_names, trials if X_test is None else of_test_rows)
+        if self.report:
+            from kernrec_plugins.multilabel.report import write_report
+
+            write_report(self.report, run, how, results, trials, truth, warnings)
+        rows = [
+            [name, *(found[key] for key in _SHOWN), found.get("seconds")] for name, found in results.items()
+        ]
+        view = [grid(["learner", *(HEADINGS[key] for key in _SHOWN), "seconds"], rows, how), ABOUT_BASELINE]
+        json = {
+            "data": run.data_json,
+            "method": "test" if len(positions) == 1 else "cross-validation",
+            "rows": len(truth),
+            "baseline": results.pop(BASELINE),
+            "learners": results,
+            "failures": comparison.failures,
+        }
+        return Outcome(json, [*view, *(f"Wrote {path}" for path in self.outputs.values())])
+
+    def _test_rows(self, run: Run) -> tuple[Any, "np.ndarray | None"]:
+        from kernrec_plugins.tables.multi_label import read_test
+
+        if self.test is None:
+            return None, None
+        X, Y = read_test(self.test, run.table, **run.data.overrides())
+        if Y is None and self.output is None:
+            raise InputError(f"{self.test} has no labels to test with. To label its rows, give -o FILE.")
+        return X, Y
+
+
+def _write_predictions(path: Path, labels: list[str], trials: dict[str, "Trial"]) -> None:
+    from kernrec_plugins.tables.spreadsheet import write_csv, write_xlsx
+
+    header = ["learner", "row", *labels, *(f"score_{label}" for label in labels)]
+    rows = (
+        [name, row, *chosen.tolist(), *scores.tolist()]
+        for name, trial in trials.items()
+        if name != BASELINE
+        for row, (chosen, scores) in enumerate(zip(trial.sets, trial.scores, strict=True), start=1)
+    )
+    (write_xlsx if path.suffix.lower() == ".xlsx" else write_csv)(path, header, rows)

@@ -1,0 +1,109 @@
+"""The `multilabel_study` step."""
+
+import json
+import logging
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
+
+from kernrec_core.errors import InputError, suggest
+from kernrec_core.recipes.fields import AnyNumberOf, Several, Text
+from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_core.terminal import counted, grid
+from kernrec_plugins.multilabel.measures import BASELINE
+from kernrec_plugins.multilabel.settings import Method, Methods
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from kernrec_plugins.multilabel.benchmarks import Benchmark
+    from kernrec_plugins.multilabel.trial import Split
+
+# Raise it whenever a built-in learner's results change, so that stored ones are computed again.
+_VERSION = 1
+
+
+class MultilabelStudy(Step, Methods):
+    """Compare multi-label learners on each benchmark of `data_dir`, tuned on its training file alone.
+
+    Writes `multilabel.csv` and `multilabel.html` to `out`. A run that was stopped goes on where it was.
+    """
+
+    needs_data: ClassVar[bool] = False
+
+    datasets: Several[Text] | None = None
+    """Use only these benchmarks of the manifest."""
+    notes: AnyNumberOf[Text] = Field(default_factory=list)
+    """Text to show beside the results, such as the claims that they test."""
+
+    def check(self, run: Run) -> None:
+        self._benchmarks(run)
+
+    def plan(self, run: Run) -> list[str]:
+        from kernrec_plugins.knowledge.resumable import count_pending
+
+        benchmarks, methods = self._benchmarks(run), self.methods()
+        keys = [_key(benchmark, method, run.seed) for benchmark in benchmarks for method in methods]
+        pending = count_pending(keys, run.out / "multilabel.sqlite")
+        return [
+            f"Compare {counted(len(methods), 'method')} on {counted(len(benchmarks), 'benchmark')}: "
+            f"{counted(pending, 'run')} to do and {len(keys) - pending:,} stored.",
+            f"Write multilabel.csv and multilabel.html to {run.out}.",
+        ]
+
+    def run(self, run: Run) -> Outcome:
+        from kernrec_core.execution.executor import executor_of
+        from kernrec_plugins.knowledge.resumable import run_resumably
+        from kernrec_plugins.multilabel.comparison import summary
+        from kernrec_plugins.multilabel.study_results import StudyResults
+        from kernrec_plugins.multilabel.trial import baseline
+
+        methods, read = self.methods(), {benchmark: benchmark.read() for benchmark in self._benchmarks(run)}
+        cells = [(_key(b, m, run.seed), (m, *read[b], run.seed)) for b in read for m in methods]
+        store = run.out / "multilabel.sqlite"
+        stored = iter(run_resumably(_cell, cells, store, executor_of(run), "Training learners"))
+        found = {
+            benchmark.name: {method.name: json.loads(next(stored)["json"].tobytes()) for method in methods}
+            | {BASELINE: summary(baseline(split), truth)}
+            for benchmark, (split, truth) in read.items()
+        }
+        results = StudyResults(found)
+        for warning in results.warnings():
+            logging.getLogger("kernrec").warning("%s", warning)
+        results.write_csv(run.out / "multilabel.csv")
+        results.write_report(report := run.out / "multilabel.html", self.notes, run.resolved())
+        view = [grid(header, rows, title) for title, header, rows in results.overview()]
+        return Outcome(
+            {"datasets": found, "report": report},
+            [*view, *self.notes, f"The report is {report}, and multilabel.csv has every figure."],
+        )
+
+    def _benchmarks(self, run: Run) -> list["Benchmark"]:
+        from kernrec_plugins.multilabel.benchmarks import read_manifest
+
+        if run.data_dir is None:
+            raise InputError("Give --data-dir, a folder such as `kernrec fetch multilabel DIR` writes.")
+        listed = {benchmark.name: benchmark for benchmark in read_manifest(run.data_dir)}
+        for name in set(self.datasets or ()) - listed.keys():
+            raise InputError(f"The manifest has no benchmark {name!r}. {suggest(name, listed)}")
+        return [listed[name] for name in self.datasets or listed]
+
+
+def _key(benchmark: "Benchmark", method: Method, seed: int) -> dict[str, Any]:
+    from kernrec_plugins.knowledge.keys import component_key
+
+    chosen = filter(None, (method.selector, *method.variants))
+    parts = [[choice.spec, component_key(choice.kind, choice.name, choice.build())] for choice in chosen]
+    settings = [method.tune_for, method.tune_folds, method.scale, seed]
+    return {"version": _VERSION, "data": benchmark.key(), "parts": parts, "settings": settings}
+
+
+def _cell(method: Method, split: "Split", truth: "np.ndarray", seed: int) -> dict[str, "np.ndarray"]:
+    import numpy as np
+
+    from kernrec_plugins.multilabel.comparison import summary
+    from kernrec_plugins.multilabel.trial import run_trial
+
+    trial = run_trial(method, split, seed)
+    text = json.dumps(summary(trial, truth) | {"warnings": trial.warnings})
+    return {"json": np.frombuffer(text.encode(), np.uint8)}
