@@ -9,8 +9,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import f1_score, hamming_loss, label_ranking_loss
 
-from kernrec_core import InputError, component, run_recipe
+from kernrec_core import InputError, component
 from kernrec_core.execution import executor
+from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.tables.table import read_frame
 
 LABELS, COLUMNS = ["p", "q", "r", "s"], list("abcde")
 XML = '<labels xmlns="http://mulan.sourceforge.net/labels">{}</labels>'.format(
@@ -177,7 +179,7 @@ def test_a_plugin_gets_numbers_whatever_the_table_holds(parts):
     train.assign(c=train["c"].where(train["c"] < 1), d="same").to_csv("train.csv", index=False)
     step = {"multilabel": {"learners": "ridge", "output": "out.xlsx"}}
     run_recipe({"plugins": "plugin.py", "data": {"path": "train.csv", "labels": 4}, "steps": [step]})
-    assert_array_equal(pd.read_excel("out.xlsx")["p"], train["p"])
+    assert_array_equal(read_frame("out.xlsx")["p"].astype(float), train["p"])
 
 
 @pytest.mark.parametrize(
