@@ -13,8 +13,8 @@ import numpy as np
 from kernrec_plugins.assessment.predictions import Predictions
 
 # In cross-validation each row also trains the models that answer the others, which DeLong's variance
-# leaves out. With no signal that doubles the variance, and with a strong one it adds little.
-_MOST_INFLATION_BY_FOLDS = 2.0
+# leaves out. That doubles it if there is no signal, and adds less as the signal grows.
+_INFLATION_BY_FOLDS = 1.5
 
 
 class Auc(NamedTuple):
@@ -41,18 +41,16 @@ def auc_of(held: Predictions) -> Auc:
 def interval(held: Predictions, auc: Auc) -> tuple[float, float]:
     """The 95% score interval: every AUC t that lies within z standard errors of the one measured, a.
 
-    As in Wilson's interval the variance is taken at t, as v + (t (1 - t) - a (1 - a)) / (2 m) for m
+    As in Wilson's interval the variance grows as t nears 0.5, by (t (1 - t) - a (1 - a)) / (2 m) for m
     independent units. So the interval is skewed near 1, and a perfect result on few rows leaves doubt.
     """
     a, units = auc.value, held.independent_units
-    variance = held.variance(auc.influence)
-    if held.folds.any():
-        variance *= 1 + (_MOST_INFLATION_BY_FOLDS - 1) * min(1.0, 2 * (1 - a))
-    z2 = critical_value(units) ** 2
-    k = z2 / (2 * units)
+    z = critical_value(units)
+    margin = z * math.sqrt(held.variance(auc.influence) * (_INFLATION_BY_FOLDS if held.folds.any() else 1))
+    k = z**2 / (2 * units)
     centre = k * (1 - 2 * a) / (2 * (1 + k))
-    reach = math.sqrt(centre**2 + z2 * variance / (1 + k))
-    return max(a + centre - reach, 0.0), min(a + centre + reach, 1.0)
+    reach = math.sqrt(centre**2 + margin**2 / (1 + k))
+    return max(a - max(reach - centre, margin), 0.0), min(a + max(reach + centre, margin), 1.0)
 
 
 def critical_value(units: int) -> float:

@@ -57,8 +57,8 @@ def assess(
     sample_weight : array of shape (rows,), optional
         Passed to `fit`, and used in every figure but the confusion matrix, which counts rows.
     cv : int, splitter or list of splits, optional
-        Default: 10 folds up to 800 rows, 5 up to 3,000, and beyond that a fifth of the rows (at most
-        10,000) held out once. No row may be tested twice.
+        Default: 3 to 10 folds, the most for the smallest tables. Beyond 3,000 rows, a fifth of them (at
+        most 10,000) are held out once. No row may be tested twice.
     n_jobs : int or None, default=1
         Threads for the folds; None or -1 for all cores.
     random_state : int, RandomState or None, default=0
@@ -127,7 +127,7 @@ def _splits(design: Design, cv: Any, random_state: Any, X: Any, groups: Any) -> 
         seed = (
             random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31)
         )
-        folds = usual_folds(len(design.y)) if cv is None else cv
+        folds = usual_folds(design, np.prod(getattr(X, "shape", ())[1:], dtype=int)) if cv is None else cv
         if folds is None:
             return design.held_out(seed)
         require_whole("cv", folds, 2)

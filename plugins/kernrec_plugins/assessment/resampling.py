@@ -1,6 +1,7 @@
 """Choose the rows to test on, and run a fit without each set of them."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,8 +23,12 @@ from kernrec_plugins.assessment.result import Assessment
 T = TypeVar("T")
 
 # A fold's model learns from fewer rows than the final one, and so does worse. That matters most on the
-# smallest tables, where more folds also cost least.
-_FOLDS_UP_TO_ROWS = {10: 800, 5: 3000}
+# smallest tables, where more folds also cost least. See `usual_folds` for the unit of work.
+_FOLDS_UP_TO_WORK = {10: 2000, 5: 12_000, 3: math.inf}
+_MOST_ROWS_IN_FOLDS = 3000
+# A fifth of only a few subjects would say little, however many rows they have.
+_FEW_GROUPS, _MOST_ROWS_IN_FEW_GROUPS = 100, 20_000
+_FEWEST_AMPLE_FOLDS = 5
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
 
 _muted = ContextVar("muted", default=False)
@@ -60,6 +65,11 @@ class Design:
             design.notes.append("A row's copies were kept in one group, so none was tested on its own copy.")
         return design
 
+    @property
+    def can_be_split(self) -> bool:
+        """Whether some rows can be tested and others learned from, with two classes on each side."""
+        return grouping.count_folds(self.y, self.groups, 2) == 2
+
     def cross_validation(self, folds: int, seed: int) -> list[Split]:
         """Fewer folds are made if there are too few rows or groups for so many."""
         self._require_two_folds()
@@ -80,7 +90,8 @@ class Design:
         held = Predictions.gather(y, answers, self.groups, self.weights)
         method = wording.CROSS_VALIDATION if len(answers) > 1 else wording.HELD_OUT_ROWS
         notes = [*self.notes, *notes]
-        if 1 < len(answers) < min(_FOLDS_UP_TO_ROWS) and len(answers) == self._most_folds(len(answers) + 1):
+        possible = grouping.count_folds(self.y, self.groups, _FEWEST_AMPLE_FOLDS) if len(answers) > 1 else 0
+        if len(answers) == possible < _FEWEST_AMPLE_FOLDS:
             notes.append(
                 f"So few {'rows' if self.groups is None else 'groups'} allow only {len(answers)} folds. "
                 "Their models learned from much less than the whole table, so the figures tend to be low."
@@ -91,11 +102,8 @@ class Design:
             )
         return Assessment.measure(held, method, self.caveats, notes)
 
-    def _most_folds(self, folds: int) -> int:
-        return grouping.count_folds(self.y, self.groups, folds)
-
     def _require_two_folds(self) -> None:
-        if self._most_folds(2) < 2:
+        if not self.can_be_split:
             units = "rows" if self.groups is None else "groups"
             raise InputError(
                 f"There are too few {units} to learn from some and test on others, with two classes on each "
@@ -103,9 +111,18 @@ class Design:
             )
 
 
-def usual_folds(rows: int) -> int | None:
-    """How many folds suit a table; None if it is large enough for one set of held-out rows."""
-    return next((folds for folds, most in _FOLDS_UP_TO_ROWS.items() if rows <= most), None)
+def usual_folds(design: Design, columns: int) -> int | None:
+    """As many folds as take about as long as starting `kernrec fit` and fitting once.
+
+    None if the table is large enough for one set of held-out rows. No clock is read, so that the same
+    table always gets the same assessment.
+    """
+    rows, classes = len(design.y), design.y.max() + 1
+    few_groups = design.groups is not None and len(np.unique(design.groups)) < _FEW_GROUPS
+    if rows > (_MOST_ROWS_IN_FEW_GROUPS if few_groups else _MOST_ROWS_IN_FOLDS):
+        return None
+    work = rows * classes * (1 + min(columns, rows) / 200)
+    return next(folds for folds, most in _FOLDS_UP_TO_WORK.items() if work <= most)
 
 
 def run_splits(work: Callable[[Split], T], splits: Sequence[Split], jobs: int) -> list[T]:

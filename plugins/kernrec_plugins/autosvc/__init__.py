@@ -1,13 +1,15 @@
-"""`AutoSVC`, and the steps that fit it and predict with it."""
+"""`AutoSVC`, and the steps that fit it, predict with it and describe it."""
 
 from kernrec_core.hookspecs import Components, hookimpl
+
+_JOBS = ("fit", "predict", "describe")
 
 
 @hookimpl
 def kernrec_steps() -> Components:
-    return {"fit": f"{__name__}.fit_step:Fit", "predict": f"{__name__}.predict_step:Predict"}
+    return {job: f"{__name__}.{job}_step:{job.title()}" for job in _JOBS}
 
 
 @hookimpl
 def kernrec_commands() -> Components:
-    return {"fit": f"{__name__}.fit_command:fit", "predict": f"{__name__}.predict_command:predict"}
+    return {job: f"{__name__}.{job}_command:{job}" for job in _JOBS}

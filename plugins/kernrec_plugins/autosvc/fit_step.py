@@ -1,7 +1,8 @@
 """The `fit` step."""
 
 import logging
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
@@ -9,29 +10,32 @@ from pydantic import Field
 from kernrec_core import registry
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import OutputFile, Positive, RecipePath, Text
+from kernrec_core.recipes.fields import Flag, OutputFile, Positive, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import counted, grid
+from kernrec_core.terminal import counted
+from kernrec_plugins.svm import SCALINGS
 
 if TYPE_CHECKING:
-    from kernrec_plugins.autosvc.classifier import AutoSVC
-
-_HEADERS = ["kernel", "C", "scaling", "score", "AUC", "accuracy", "weight"]
-_TITLE = "Cross-validated candidates, each at its best C (* balanced classes)"
-_MOST_SHOWN = 10
+    from kernrec_plugins.autosvc.fit_assessed import Assessed
 
 
 class Fit(Step):
-    """Shortlist SVMs for the table, verify them by cross-validation, and save an average of the best."""
+    """Choose and fit SVMs for the table, assess that on rows that had no part in it, and save the model."""
 
     writes = ("model", "report")
 
     model: OutputFile
     """Where to save the model."""
+    assess: Flag = True
+    """Measure the whole procedure on held-out rows. This takes at most as long again."""
     budget: Positive | None = None
-    """Seconds for the search and the final fit. With time to spare it searches longer."""
-    scoring: Literal["roc_auc", "accuracy", "balanced_accuracy"] | None = None
-    """What to be good at. Default: both AUC and accuracy."""
+    """Seconds for the search, the final fit and the assessment. With time to spare it searches longer."""
+    scoring: Text | None = None
+    """What to be good at: the name of a scikit-learn scorer. Default: both AUC and accuracy."""
+    C: Several[Positive] | None = None
+    """The values of C to choose from. Default: those that suited similar tables."""
+    scaling: Literal[SCALINGS] | None = None  # type: ignore[valid-type]
+    """How to scale the columns. Default: chosen by cross-validation."""
     class_weight: Literal["balanced"] | dict[Text, Positive] | None = None
     """`balanced`, or a weight for each class."""
     kernels: Annotated[list[Choice], ManyOf("kernels")] = Field(
@@ -53,6 +57,11 @@ class Fit(Step):
                 raise InputError(
                     f"class_weight names {label!r}, which is no class. {suggest(label, classes)}"
                 )
+        if self.scoring is not None:
+            from kernrec_core.data.labels import encode_labels
+            from kernrec_plugins.autosvc.scoring import Scorer
+
+            Scorer.of(self.scoring, *encode_labels(run.table.y))
         if self.knowledge and not run.builds_knowledge:
             from kernrec_plugins.knowledge import Knowledge
 
@@ -60,64 +69,63 @@ class Fit(Step):
 
     def plan(self, run: Run) -> list[str]:
         limit = f" within {self.budget:g} s" if self.budget else ""
-        return [f"Search {counted(len(self.kernels), 'kernel')} and fit on {len(run.table.y):,} rows{limit}."]
+        work = f"Search {counted(len(self.kernels), 'kernel')} and fit on {len(run.table.y):,} rows{limit}."
+        return [work, *["Assess that on held-out rows."] * self.assess]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.autosvc.classifier import AutoSVC
+        from kernrec_plugins.autosvc.fit_assessed import Assessed, fit_assessed
+        from kernrec_plugins.autosvc.fit_view import record_view
+        from kernrec_plugins.autosvc.fitting import Settings, fit_model
+        from kernrec_plugins.autosvc.model_file import save_model
 
-        options = self.model_dump(include={"budget", "scoring", "class_weight", "memory_mb"})
-        kernels = [kernel.spec for kernel in self.kernels]
-        auto = AutoSVC(kernels, knowledge=self.knowledge, n_jobs=run.jobs, random_state=run.seed, **options)
-        auto.fit(run.table.X, run.table.y)
-        auto.save(self.model)
-        for note in auto.notes_:
-            logging.getLogger("kernrec").info(note)
+        table = run.table
+        options = self.model_dump(include={"C", "scaling", "scoring", "class_weight", "budget", "memory_mb"})
+        options["kernels"] = [kernel.spec for kernel in self.kernels]
+        settings = Settings(knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, **options)
+        with _warnings_heard() as warnings:
+            if self.assess:
+                result = fit_assessed(table, settings)
+            else:
+                result = Assessed(fit_model(table.X, table.y, settings, groups=table.groups))
+            for note in result.fitted.notes:
+                logging.getLogger("kernrec").info(note)
+            if result.assessment:
+                result.assessment.warn()
 
-        shown = _worth_showing(auto.trials_)
-        rows, used = [_row(trial) for trial in shown], [k for k, t in enumerate(shown) if t["weight"]]
-        view: list[Any] = [grid(_HEADERS, rows, _TITLE, bold=used)] if rows else []
-        view += [auto.explanation_, f"Saved {self.model}"]
+        knowledge = self.knowledge and self.knowledge.name
+        parameters = options | {"knowledge": knowledge, "group": table.group, "random_state": run.seed}
+        record = {"data": run.data_json, **_findings(result), "parameters": parameters}
+        record["warnings"] = [*table.warnings, *warnings]
+        save_model(self.model, result.fitted.model, record)
+        view = [*record_view(record), f"Saved {self.model}"]
         if self.report:
-            _write_report(self.report, run, auto, shown, used)
+            from kernrec_plugins.autosvc.fit_report import write_report
+
+            write_report(self.report, run, result, record)
             view.append(f"Wrote {self.report}")
-        found = {"kernel": auto.kernel_, "params": auto.params_, "trials": auto.trials_}
-        verdict = {"default_is_as_good": auto.default_is_as_good_, "explanation": auto.explanation_}
-        return Outcome(
-            {"data": run.data_json, **found, **verdict, "notes": auto.notes_, "model": self.model}, view
-        )
+        return Outcome(record | {"model": self.model}, view)
 
 
-def _worth_showing(trials: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The last round's leading paths at their best C, and the default."""
-    best: dict[tuple[Any, ...], dict[str, Any]] = {}
-    for trial in (trial for trial in trials if trial["rows"] == trials[0]["rows"]):
-        path = trial["label"], trial["params"]["scaling"], trial["params"]["balanced"], trial["default"]
-        if len(best) < _MOST_SHOWN or trial["default"]:
-            best.setdefault(path, trial)
-    return list(best.values())
+def _findings(result: "Assessed") -> dict[str, Any]:
+    names = ("kernel", "params", "gamma", "trials", "default_is_as_good", "explanation", "notes")
+    assessment = result.assessment and result.assessment.json()
+    return {"assessment": assessment} | {name: getattr(result.fitted, name) for name in names}
 
 
-def _row(trial: dict[str, Any]) -> list[Any]:
-    params = trial["params"]
-    label = f"default {trial['label']}" if trial["default"] else trial["label"] + " *" * params["balanced"]
-    scores = trial["score"], trial["auc"], trial["accuracy"], trial["weight"] or None
-    return [label, f"{params['C']:.4g}", params["scaling"], *scores]
+@contextmanager
+def _warnings_heard() -> Iterator[list[str]]:
+    """The warnings that are logged inside the block, for the model file to keep."""
+    heard: list[str] = []
 
+    def hear(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.getMessage() not in heard:
+            heard.append(record.getMessage())
+        return False
 
-def _write_report(
-    path: Path, run: Run, auto: "AutoSVC", shown: list[dict[str, Any]], used: list[int]
-) -> None:
-    from kernrec_plugins.reports import Report
-
-    report = Report(f"An SVM for {run.data_name}", _TITLE)
-    report.notes([*run.table.warnings, *auto.notes_])
-    report.heading("The choice")
-    report.text(auto.explanation_)
-    if rows := [_row(trial) for trial in shown]:
-        report.table(_HEADERS, rows, marked=used)
-        labels, auc = [f"{row[0]}, {row[2]}" for row in rows], [trial["auc"] for trial in shown]
-        report.bars(labels, auc, axis="AUC", marked=used, dots=True, caption="Out-of-fold AUC.")
-    report.data(run.data_json)
-    report.notes(run.table.notes)
-    report.versions()
-    report.save(path)
+    handler, log = logging.Handler(), logging.getLogger("kernrec")
+    handler.addFilter(hear)
+    log.addHandler(handler)
+    try:
+        yield heard
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,142 @@
+"""Fit a table, and assess the whole procedure, within the time that the user allows."""
+
+import logging
+import math
+import time
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from kernrec_core.errors import InputError
+from kernrec_core.threads import job_count
+from kernrec_plugins.assessment import Assessment
+from kernrec_plugins.assessment.importance import Tested
+from kernrec_plugins.assessment.predictions import Answers
+from kernrec_plugins.assessment.resampling import Design, Split, muted, run_splits, usual_folds
+from kernrec_plugins.autosvc.fitting import Settings, fit_model
+from kernrec_plugins.autosvc.model import Model
+from kernrec_plugins.autosvc.results import Fitted
+from kernrec_plugins.autosvc.scoring import BUILT_IN, Scorer
+from kernrec_plugins.grouping import encode_groups
+from kernrec_plugins.svm.training import training_data
+
+if TYPE_CHECKING:
+    from kernrec_plugins.tables.table import Table
+
+# From this size on, a second fit would cost far more than the few rows that are kept out of the only one.
+_FEWEST_ROWS_FITTED_ONCE, _SHARE_KEPT_OUT = 100_000, 0.1
+# The same holds under a budget that is too small for two whole fits, at about this price.
+_SECONDS_PER_ROW_FOR_TWO_FITS = 1e-3
+_MOST_FOLDS_IN_A_BUDGET = 5
+_START_UP_SECONDS, _LEAST_SECONDS = 1.0, 1e-3
+
+
+@dataclass(frozen=True)
+class Assessed:
+    """`tested` holds each split's model and rows, for the columns' importance."""
+
+    fitted: Fitted
+    assessment: Assessment | None = None
+    tested: list[Tested] = field(default_factory=list)
+
+
+def fit_assessed(table: "Table", settings: Settings) -> Assessed:
+    """A table that cannot be assessed is still fitted, with a warning that says why."""
+    return _Job(table, settings).run()
+
+
+class _Job:
+    def __init__(self, table: "Table", settings: Settings) -> None:
+        self.table, self.settings = table, settings
+        self.deadline = time.monotonic() + (settings.budget or math.inf)
+        with muted():  # the fit says what there is to say about the columns
+            columns, _, data = training_data(table.X, table.y)
+        data = replace(data, groups=encode_groups(table.groups, len(data.y)))
+        self.design = Design.screened(data, columns.names)
+        self.folds = usual_folds(self.design, len(columns.names))
+
+    def run(self) -> Assessed:
+        rows, budget = len(self.design.y), self.settings.budget
+        short_of_time = budget is not None and budget < rows * _SECONDS_PER_ROW_FOR_TWO_FITS
+        once = self.folds is None and (rows >= _FEWEST_ROWS_FITTED_ONCE or short_of_time)
+        if once and self.design.can_be_split:
+            return self._fit_once()
+        start = time.monotonic()
+        fitted = self._fit(None, self._share_of_budget(0.5))
+        try:
+            return self._fit_again(fitted, time.monotonic() - start)
+        except InputError as error:
+            logging.getLogger("kernrec").warning(
+                f"The model was fitted but not assessed, so nothing is known of how good it is. {error}"
+            )
+            return Assessed(fitted)
+
+    def _fit_once(self) -> Assessed:
+        (split,) = self.design.held_out(self.settings.seed, _SHARE_KEPT_OUT)
+        note = (
+            f"To avoid a second fit, {len(split.test):,} of the {len(self.design.y):,} rows are kept out of "
+            "the model, to assess it. --no-assess fits on them too."
+        )
+        logging.getLogger("kernrec").info(note)
+        fitted = self._fit(split.train, self._share_of_budget(0.9))  # the rest is for predicting
+        return self._assessed(fitted, [self._test(fitted.model, split)], [note])
+
+    def _fit_again(self, fitted: Fitted, seconds: float) -> Assessed:
+        settings, folds, notes = self.settings, self.folds, []
+        if folds and settings.budget:
+            folds = min(folds, _MOST_FOLDS_IN_A_BUDGET)
+        splits = (
+            self.design.cross_validation(folds, settings.seed)
+            if folds
+            else self.design.held_out(settings.seed)
+        )
+        jobs = min(job_count(settings.n_jobs), len(splits))
+        settings = replace(settings, n_jobs=job_count(settings.n_jobs) // jobs)
+        if settings.budget:
+            # A fit searches longer if it may, but a large budget must not more than double the wait.
+            allowed = min(0.9 * (self.deadline - time.monotonic()), seconds + _START_UP_SECONDS)
+            each = max(allowed / math.ceil(len(splits) / jobs), _LEAST_SECONDS)
+            settings = replace(settings, budget=each)
+            if each < seconds / 2:
+                notes.append(
+                    "The budget left the assessment's fits less time than the model's, so it may be low."
+                )
+
+        def fit_and_test(split: Split) -> tuple[Answers, Tested]:
+            return self._test(self._fit(split.train, settings).model, split)
+
+        return self._assessed(fitted, run_splits(fit_and_test, splits, jobs), notes)
+
+    def _share_of_budget(self, share: float) -> Settings:
+        if self.settings.budget is None:
+            return self.settings
+        return replace(self.settings, budget=max(share * (self.deadline - time.monotonic()), _LEAST_SECONDS))
+
+    def _fit(self, rows: np.ndarray | None, settings: Settings) -> Fitted:
+        X, y, groups = self.table.X, self.table.y, self.table.groups
+        if rows is not None:
+            X, y, groups = _rows_of(X, rows), y[rows], None if groups is None else groups[rows]
+            if isinstance(weights := settings.class_weight, dict):  # a rare class may be missing here
+                settings = replace(
+                    settings, class_weight={label: weights[label] for label in weights.keys() & set(y)}
+                )
+        return fit_model(X, y, settings, groups=groups)
+
+    def _test(self, model: Model, split: Split) -> tuple[Answers, Tested]:
+        values = model.columns.values(_rows_of(self.table.X, split.test), quiet=True)
+        answers = Answers(split.test, model.classes, model.probabilities(values))
+        return answers, Tested(values, model.classes, model.probabilities)
+
+    def _assessed(self, fitted: Fitted, tests: list[tuple[Answers, Tested]], notes: list[str]) -> Assessed:
+        assessment = self.design.assessment(self.table.y, [answers for answers, _ in tests], notes)
+        scoring, held = self.settings.scoring, assessment.predictions
+        if held is not None and scoring is not None and scoring not in BUILT_IN:
+            # The classes are those of the model, which was fitted on rows of every one.
+            value = Scorer.of(scoring, fitted.model.classes, self.design.y)(held.y, held.scores)
+            assessment = replace(assessment, requested={scoring: value} if math.isfinite(value) else {})
+        return Assessed(fitted, assessment, [tested for _, tested in tests])
+
+
+def _rows_of(X: Any, rows: np.ndarray) -> Any:
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]

@@ -1,0 +1,41 @@
+"""The HTML report of a fit."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from kernrec_core.recipes.step import Run
+from kernrec_core.terminal import counted
+from kernrec_plugins.assessment.importance import column_importance
+from kernrec_plugins.assessment.report import add_assessment, add_importance
+from kernrec_plugins.autosvc import fit_view
+from kernrec_plugins.autosvc.fit_assessed import Assessed
+from kernrec_plugins.reports import Report
+
+
+def write_report(path: Path, run: Run, result: Assessed, record: Mapping[str, Any]) -> None:
+    """How good the model is comes first, and how it was chosen last."""
+    data, assessment, names = record["data"], result.assessment, result.fitted.model.columns.names
+    size = f"{counted(data['rows'], 'row')} and {counted(len(names), 'column')}"
+    report = Report(f"An SVM for {run.data_name}", f"It predicts {data['target']} from {size}.")
+    said = assessment.warnings if assessment else []
+    report.notes(warning for warning in record["warnings"] if warning not in said)
+    if assessment and assessment.predictions:
+        add_assessment(report, assessment)
+        add_importance(report, column_importance(assessment.predictions, result.tested, names, run.seed))
+    else:
+        report.notes(["The model was not assessed, so this page cannot say how well it does on new rows."])
+
+    report.data(data)
+    report.notes(run.table.notes)
+    report.heading("The model")
+    report.text(record["explanation"])
+    report.notes(record["notes"])
+    with report.folded("Settings and versions"):
+        report.facts({name: str(value) for name, value in record["parameters"].items() if value is not None})
+        report.versions()
+    if (table := fit_view.candidates(record)).rows:
+        report.heading("Candidates")
+        caption = f"{fit_view.CANDIDATES}. {fit_view.CANDIDATES_CAUTION}"
+        report.table(table.header, table.rows, marked=table.used, caption=caption)
+    report.save(path)

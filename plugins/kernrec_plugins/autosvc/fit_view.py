@@ -1,0 +1,55 @@
+"""Show the record of a fit, which is the JSON of `kernrec fit`: at once, or later from the model file."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from kernrec_core.terminal import grid
+from kernrec_plugins.assessment import Assessment
+from kernrec_plugins.assessment.view import terminal_view
+
+CANDIDATES = "Candidates, each at its best C (* balanced classes)"
+CANDIDATES_CAUTION = (
+    "These figures chose the winner, so they are optimistic. Weight is the share in the model."
+)
+
+_MOST_SHOWN = 10
+
+
+class Candidates(NamedTuple):
+    header: list[str]
+    rows: list[list[Any]]
+    used: list[int]  # the rows that are in the model
+
+
+def record_view(record: Mapping[str, Any]) -> list[Any]:
+    """The verdict first, then the model, and the candidates last."""
+    view = terminal_view(Assessment.from_json(record["assessment"])) if record.get("assessment") else []
+    view += [record["explanation"]] if "explanation" in record else []
+    if (table := candidates(record)).rows:
+        view += [grid(table.header, table.rows, CANDIDATES, bold=table.used), CANDIDATES_CAUTION]
+    return view
+
+
+def candidates(record: Mapping[str, Any]) -> Candidates:
+    """The last round's leaders at their best C, and the default, with the metric that was asked for first."""
+    trials, scoring = record.get("trials", []), record.get("parameters", {}).get("scoring")
+    metrics = {"AUC": "auc", "accuracy": "accuracy"}
+    if scoring not in (None, "roc_auc", "accuracy"):
+        metrics = {scoring: "metric"} | metrics
+    best: dict[tuple[Any, ...], dict[str, Any]] = {}
+    for trial in (trial for trial in trials if trial["rows"] == trials[0]["rows"]):
+        params = trial["params"]
+        if len(best) < _MOST_SHOWN or trial["default"]:
+            best.setdefault((trial["label"], params["scaling"], params["balanced"], trial["default"]), trial)
+    rows = [
+        [
+            f"default {label}" if default else label + " *" * balanced,
+            f"{trial['params']['C']:.4g}",
+            scaling,
+            *(trial[key] for key in metrics.values()),
+            trial["weight"] or None,
+        ]
+        for (label, scaling, balanced, default), trial in best.items()
+    ]
+    used = [place for place, trial in enumerate(best.values()) if trial["weight"]]
+    return Candidates(["kernel", "C", "scaling", *metrics, "weight"], rows, used)

@@ -1,0 +1,150 @@
+"""What `kernrec fit` says of its model, and what `kernrec describe` says of it later."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.svm import SVC
+
+from kernrec_core import AutoSVC, read_table
+from kernrec_plugins.assessment.estimators import assess
+from kernrec_plugins.autosvc import fit_assessed
+
+QUICK = "--kernels", "rbf", "--C", "1", "--scaling", "standard"
+
+
+@pytest.fixture
+def fit(cli, tmp_path):
+    """Fits a DataFrame, by default with one candidate."""
+
+    def run(frame, *options, candidates=QUICK):
+        frame.to_csv(tmp_path / "t.csv", index=False)
+        return cli("fit", tmp_path / "t.csv", "-o", tmp_path / "m", *candidates, *options)
+
+    return run
+
+
+def blobs(rows=100, classes=2, apart=2.0):
+    y = np.arange(rows) % classes
+    X = np.random.default_rng(0).normal(size=(rows, 2)).round(3) + apart * y[:, None] * [1, 0]
+    return pd.DataFrame(X, columns=["telling", "noise"]).assign(kind=[f"c{code}" for code in y])
+
+
+def test_the_verdict_comes_first_and_describe_repeats_it(fit, cli, tmp_path):
+    out = fit(blobs(), "--scoring", "f1", candidates=["--kernels", "rbf", "--C", "1,10"]).out
+    places = [out.index(text) for text in ("better than guessing", "you asked for", "gamma=", "Candidates")]
+    assert places == sorted(places)
+    said = out[out.index("The model is") : out.index("Saved")]
+    assert said in cli("describe", tmp_path / "m").out
+
+    assessment = cli("describe", tmp_path / "m", "--json").json["assessment"]
+    (_, false_alarms), (missed, found) = assessment["confusion"]
+    assert assessment["requested"] == {"f1": pytest.approx(2 * found / (2 * found + missed + false_alarms))}
+
+
+def test_the_command_and_assess_give_the_same_figures(fit, tmp_path):
+    claimed = fit(blobs(), "--json").json["assessment"]
+    table = read_table(tmp_path / "t.csv")
+    assert assess(AutoSVC(["rbf"], C=1, scaling="standard"), table.X, table.y).json() == claimed
+
+
+def test_subjects_with_random_labels_are_at_chance_with_a_group_and_suspect_without(fit, cli, tmp_path):
+    random, patient = np.random.default_rng(0), np.repeat(np.arange(40), 4)
+    X = random.normal(size=(40, 8))[patient] + random.normal(0, 0.01, (160, 8))
+    visits = pd.DataFrame(X).add_prefix("x").assign(patient=patient, ill=random.integers(2, size=40)[patient])
+    flattered = fit(visits, "--json").json
+    assert flattered["assessment"]["auc"] > 0.95
+    assert "far too good" in flattered["assessment"]["verdict"]
+    assert sum("--group" in warning for warning in flattered["warnings"]) == 1
+
+    honest = fit(visits, "--group", "patient", "--json").json
+    assert honest["assessment"]["auc_interval"][0] < 0.5
+    assert "no better than the baseline" in honest["warnings"][0]
+    assert honest.items() <= cli("describe", tmp_path / "m", "--json").json.items()
+
+
+def test_a_known_c_and_gamma_give_svcs_labels(fit, cli, tmp_path):
+    frame = blobs(apart=1.0)
+    known = "--kernels", "{rbf: {gamma: 0.5}}", "--C", "8", "--scaling", "none"
+    assert fit(frame, "--no-assess", "--json", candidates=known).json["assessment"] is None
+    X = frame.drop(columns="kind")
+    expected = SVC(C=8, gamma=0.5).fit(X, frame["kind"]).predict(X).tolist()
+    assert cli("predict", tmp_path / "m", tmp_path / "t.csv", "--json").json["predictions"] == expected
+
+
+def test_a_very_large_table_is_fitted_once_without_its_test_rows(fit, monkeypatch):
+    sizes, fit_model = [], fit_assessed.fit_model
+    monkeypatch.setattr(fit_assessed, "usual_folds", lambda *_: None)
+    monkeypatch.setattr(fit_assessed, "_FEWEST_ROWS_FITTED_ONCE", 200)
+    monkeypatch.setattr(
+        fit_assessed, "fit_model", lambda X, *a, **k: sizes.append(len(X)) or fit_model(X, *a, **k)
+    )
+    done = fit(blobs(200), "--json")
+    assert (sizes, done.json["assessment"]["rows"]) == ([180], 20)
+    assert "20 of the 200 rows are kept out" in done.err
+
+
+def test_the_fits_share_the_budget(fit, monkeypatch):
+    budgets, fit_model = [], fit_assessed.fit_model
+
+    def noting(X, y, settings, **options):
+        budgets.append(settings.budget)
+        return fit_model(X, y, settings, **options)
+
+    monkeypatch.setattr(fit_assessed, "fit_model", noting)
+    assert fit(blobs(), "--budget", "1000", "--jobs", "1").code == 0
+    assert len(budgets) == 6
+    assert budgets[0] <= 500
+    assert sum(budgets[1:]) < 100  # about as long as the first fit took
+
+
+def test_a_table_too_small_to_assess_is_still_fitted(fit):
+    done = fit(blobs(3), "--json").json
+    assert done["assessment"] is None
+    assert any("fitted but not assessed" in warning for warning in done["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("options", "mentions"),
+    [(("--scoring", "f2"), "f1"), (("--C", "-1"), "--C"), (("--scaling", "minmax"), "range")],
+)
+def test_bad_options_are_refused(fit, options, mentions):
+    done = fit(blobs(), *options, candidates=())
+    assert done.code == 2
+    assert mentions in done.err
+
+
+def test_the_report_leads_with_the_verdict_and_ends_with_the_candidates(fit, tmp_path):
+    fit(blobs(90, classes=9), "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    sections = "Verdict", "Confusion matrix", "Thresholds", "Column importance", "The model", "Candidates"
+    places = [page.index(f">{name}</h2>") for name in sections]
+    assert places == sorted(places)
+    assert page.count("<img") == 4
+
+
+def test_describe_shows_what_a_file_of_format_1_holds(cli):
+    frozen = Path(__file__).parents[1] / "compatibility" / "model-1.kernrec"
+    described, loaded = cli("describe", frozen, "--json").json, AutoSVC.load(frozen)
+    assert (described["assessment"], described["kernel"]) == (None, loaded.kernel_)
+    assert "holds no assessment" in cli("describe", frozen).out
+    assert cli("describe", __file__).code == 2
+
+
+def test_fitting_needs_neither_scikit_learn_nor_matplotlib():
+    modules = "; ".join(
+        f"import kernrec_plugins.autosvc.{name}" for name in ("fit_assessed", "fit_view", "model_file")
+    )
+    code = f"import sys; {modules}; print({{'sklearn', 'matplotlib'}} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_transplants_in_new_patients_are_not_promised(fit, shared):
+    visits = pd.read_csv(shared / "grouped" / "survival-pbcseq.csv.gz").drop(columns=["rownames", "futime"])
+    visits["transplant"] = visits.pop("status") == 1
+    done = fit(visits, "--group", "id", "--json").json
+    assert done["assessment"]["recall"]["True"] < 0.3
+    assert any("no better than the baseline" in warning for warning in done["warnings"])
