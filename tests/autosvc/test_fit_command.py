@@ -1,5 +1,6 @@
 """What `kernrec fit` says of its model, and what `kernrec describe` says of it later."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -38,7 +39,7 @@ def test_the_verdict_comes_first_and_describe_repeats_it(fit, cli, tmp_path):
     places = [out.index(text) for text in ("better than guessing", "you asked for", "gamma=", "Candidates")]
     assert places == sorted(places)
     said = out[out.index("The model is") : out.index("Saved")]
-    assert said in cli("describe", tmp_path / "m").out
+    assert set(said.splitlines()) <= set(cli("describe", tmp_path / "m").out.splitlines())
 
     assessment = cli("describe", tmp_path / "m", "--json").json["assessment"]
     (_, false_alarms), (missed, found) = assessment["confusion"]
@@ -57,7 +58,10 @@ def test_subjects_with_random_labels_are_at_chance_with_a_group_and_suspect_with
     visits = pd.DataFrame(X).add_prefix("x").assign(patient=patient, ill=random.integers(2, size=40)[patient])
     flattered = fit(visits, "--json").json
     assert flattered["assessment"]["auc"] > 0.95
-    assert "far too good" in flattered["assessment"]["verdict"]
+    caveat = re.match(
+        "These figures may be far too good.*? the AUC is (.*?),", flattered["assessment"]["verdict"]
+    )
+    assert float(caveat[1]) < 0.75
     assert sum("--group" in warning for warning in flattered["warnings"]) == 1
 
     honest = fit(visits, "--group", "patient", "--json").json

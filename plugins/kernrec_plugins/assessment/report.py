@@ -68,13 +68,13 @@ def _add_curves(report: Report, held: Predictions, aucs: np.ndarray, focus: int)
     if len(present) == 2:
         present = coloured = [focus]
         bins = reliability(held, held.scores[:, focus], held.y == focus)
-        axis_names = f"probability given to {label}", "share that were"
+        axis_names = f"probability given to {label}", "observed share"
         caption = f"The class {label!r} against the other."
     else:
         many = len(present) > len(PALETTE)
         coloured = sorted(present, key=aucs.__getitem__)[:_WEAKEST_IN_COLOUR] if many else present
         bins = reliability(held, held.scores.max(axis=1), held.y == held.scores.argmax(axis=1))
-        axis_names = "probability of the likeliest class", "share that were right"
+        axis_names = "probability of the likeliest class", "observed share right"
         caption = "Each class against the rest" + (", with those of lowest AUC in colour." if many else ".")
     caption += " Dashes mark chance, and in the last chart perfect calibration; its bars are 95% intervals."
     if held.folds.any():

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -47,22 +47,22 @@ class Design:
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
     warnings: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: A column that looks like a subject although it was not given as the groups: its name and its groups.
+    suspect: tuple[str, np.ndarray] | None = None
 
     @classmethod
     def screened(cls, data: Dataset, names: Sequence[str]) -> "Design":
-        """With copied rows kept together, and a caveat if a column looks like a subject."""
-        subjects, copies = grouping.subject_warnings(data, names), grouping.find_copies(data)
-        groups = copies.groups if copies else data.groups
-        design = cls(data.y, groups, data.weights, [*subjects, *([copies.warning] if copies else [])])
-        if subjects:
-            design.caveats.append(
-                "These figures may be far too good: a column seems to identify subjects, whose rows were "
-                "both learned from and tested on. For figures that hold for new subjects, give --group."
-            )
-        if copies:
-            design.notes.append("A row's copies were kept in one group, so none was tested on its own copy.")
+        """With copied rows kept together, and any column that looks like a subject noted."""
+        design = cls(data.y, data.groups, data.weights)
+        if subject := grouping.find_subject(data, names):
+            column, warning = subject
+            groups = np.unique(data.values[:, column], return_inverse=True, equal_nan=False)[1]
+            design = replace(design, warnings=[warning], suspect=(names[column], groups))
+        if copies := grouping.find_copies(data):
+            note = "A row's copies were kept in one group, so none was tested on its own copy."
+            warnings = [*design.warnings, copies.warning]
+            design = replace(design, groups=copies.groups, warnings=warnings, notes=[note])
         return design
 
     @property
@@ -85,8 +85,17 @@ class Design:
         mixed = len(np.unique(self.y[tested])) > 1
         return [_split(tested)] if mixed else self.cross_validation(round(1 / share), seed)[:1]
 
-    def assessment(self, y: Any, answers: Sequence[Answers], notes: Sequence[str] = ()) -> Assessment:
-        """From each split's answers. `y` holds the table's labels."""
+    def assessment(
+        self,
+        y: Any,
+        answers: Sequence[Answers],
+        notes: Sequence[str] = (),
+        by_suspect: Assessment | None = None,
+    ) -> Assessment:
+        """From each split's answers. `y` holds the table's labels.
+
+        `by_suspect` is the assessment with the suspect column as the groups, if one was made.
+        """
         held = Predictions.gather(y, answers, self.groups, self.weights)
         method = wording.CROSS_VALIDATION if len(answers) > 1 else wording.HELD_OUT_ROWS
         notes = [*self.notes, *notes]
@@ -100,7 +109,8 @@ class Design:
             notes.append(
                 f"{counted(untested, 'class', 'classes')} had too few rows to be among those tested."
             )
-        return Assessment.measure(held, method, self.caveats, notes)
+        caveats = [wording.subject_caveat(self.suspect[0], by_suspect)] if self.suspect else []
+        return Assessment.measure(held, method, caveats, notes)
 
     def _require_two_folds(self) -> None:
         if not self.can_be_split:

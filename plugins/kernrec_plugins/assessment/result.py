@@ -43,7 +43,7 @@ class Assessment:
     requested : dict
         The metric that `scoring` named, if it is none of the above.
     caveats : list of str
-        Reasons to distrust the figures.
+        Why the figures may not hold for new subjects.
     notes : list of str
         Where the method had to give way.
     """

@@ -79,6 +79,21 @@ def unknown_classes(labels: Sequence[Any], rows: int, method: str) -> list[str]:
     ]
 
 
+def subject_caveat(column: str, by_subject: "Assessment | None") -> str:
+    """On a column that looks like a subject, with the figures for unseen subjects if they were measured."""
+    caveat = (
+        f"These figures may be far too good, as {column!r} seems to name subjects with several rows each."
+    )
+    if by_subject and by_subject.auc is not None:
+        weakest = weakest_class(by_subject)
+        caveat += (
+            f" On unseen subjects the AUC is {by_subject.auc:.3f}, the accuracy is "
+            f"{percent(by_subject.accuracy)}, and the model finds {_found(by_subject, [weakest])} of "
+            f"{_quoted(weakest)}."
+        )
+    return f"{caveat} To fit and assess for new subjects, give that column as --group."
+
+
 def commonest_class(result: "Assessment") -> Any:
     """The baseline's answer."""
     sizes = result.predictions.class_weights if result.predictions else result.confusion.sum(axis=1)
@@ -108,9 +123,10 @@ def _conclusion(result: "Assessment") -> str:
             "The model ranks rows better than chance, but its accuracy is no better than the baseline's"
             f"{_within_noise(result)}."
         )
-    if missed := [label for label, recall in result.recall.items() if recall == 0]:
-        return f"The model is clearly better than guessing, but never finds {_named(missed)}."
-    return "The model is clearly better than guessing."
+    model = "On subjects that it has seen, the model" if result.caveats else "The model"
+    good = f"{model} is clearly better than guessing"
+    missed = [label for label, recall in result.recall.items() if recall == 0]
+    return f"{good}, but never finds {_named(missed)}." if missed else f"{good}."
 
 
 def _method(result: "Assessment") -> str:

@@ -43,7 +43,7 @@ class Describe(Step):
         try:
             for warning in found.pop("warnings", []):
                 logging.getLogger("kernrec").warning("%s", warning)
-            view = [*self._overview(found), _members_table(members), *record_view(found)]
+            view = [*self._overview(found), *record_view(found, [_members_table(members)])]
         except (AttributeError, LookupError, TypeError) as error:  # `AutoSVC.save` takes any record
             raise InputError(
                 f"The record in {self.model} is not as `kernrec fit` writes it ({error!r}). "

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _FEWEST_ROWS_FITTED_ONCE, _SHARE_KEPT_OUT = 100_000, 0.1
 # The same holds under a budget that is too small for two whole fits, at about this price.
 _SECONDS_PER_ROW_FOR_TWO_FITS = 1e-3
-_MOST_FOLDS_IN_A_BUDGET = 5
+_MOST_FOLDS_IF_PRESSED, _FOLDS_BY_SUSPECT = 5, 3
 _START_UP_SECONDS, _LEAST_SECONDS = 1.0, 1e-3
 
 
@@ -83,30 +83,35 @@ class _Job:
         return self._assessed(fitted, [self._test(fitted.model, split)], [note])
 
     def _fit_again(self, fitted: Fitted, seconds: float) -> Assessed:
-        settings, folds, notes = self.settings, self.folds, []
-        if folds and settings.budget:
-            folds = min(folds, _MOST_FOLDS_IN_A_BUDGET)
-        splits = (
-            self.design.cross_validation(folds, settings.seed)
-            if folds
-            else self.design.held_out(settings.seed)
-        )
-        jobs = min(job_count(settings.n_jobs), len(splits))
-        settings = replace(settings, n_jobs=job_count(settings.n_jobs) // jobs)
+        settings, design, folds, notes = self.settings, self.design, self.folds, []
+        if folds and (settings.budget or design.suspect):
+            folds = min(folds, _MOST_FOLDS_IF_PRESSED)
+        splits = design.cross_validation(folds, settings.seed) if folds else design.held_out(settings.seed)
         if settings.budget:
             # A fit searches longer if it may, but a large budget must not more than double the wait.
             allowed = min(0.9 * (self.deadline - time.monotonic()), seconds + _START_UP_SECONDS)
-            each = max(allowed / math.ceil(len(splits) / jobs), _LEAST_SECONDS)
+            each = max(allowed / math.ceil(len(splits) / job_count(settings.n_jobs)), _LEAST_SECONDS)
             settings = replace(settings, budget=each)
             if each < seconds / 2:
-                notes.append(
-                    "The budget left the assessment's fits less time than the model's, so it may be low."
-                )
+                notes.append("The budget gave the assessment's fits less time, so its figures may be low.")
+        return self._assessed(fitted, self._fit_and_test(splits, settings), notes, self._by_suspect())
 
-        def fit_and_test(split: Split) -> tuple[Answers, Tested]:
-            return self._test(self._fit(split.train, settings).model, split)
+    def _by_suspect(self) -> Assessment | None:
+        """How the same procedure does on unseen subjects, if a column looks like one and fits are quick."""
+        if not (self.design.suspect and self.folds) or self.settings.budget:
+            return None
+        design = Design(self.design.y, self.design.suspect[1])
+        if not design.can_be_split:
+            return None
+        tests = self._fit_and_test(
+            design.cross_validation(_FOLDS_BY_SUSPECT, self.settings.seed), self.settings
+        )
+        return design.assessment(self.table.y, [answers for answers, _ in tests])
 
-        return self._assessed(fitted, run_splits(fit_and_test, splits, jobs), notes)
+    def _fit_and_test(self, splits: list[Split], settings: Settings) -> list[tuple[Answers, Tested]]:
+        cores = job_count(settings.n_jobs)
+        each = replace(settings, n_jobs=max(cores // len(splits), 1))
+        return run_splits(lambda split: self._test(self._fit(split.train, each).model, split), splits, cores)
 
     def _share_of_budget(self, share: float) -> Settings:
         if self.settings.budget is None:
@@ -128,8 +133,16 @@ class _Job:
         answers = Answers(split.test, model.classes, model.probabilities(values))
         return answers, Tested(values, model.classes, model.probabilities)
 
-    def _assessed(self, fitted: Fitted, tests: list[tuple[Answers, Tested]], notes: list[str]) -> Assessed:
-        assessment = self.design.assessment(self.table.y, [answers for answers, _ in tests], notes)
+    def _assessed(
+        self,
+        fitted: Fitted,
+        tests: list[tuple[Answers, Tested]],
+        notes: list[str],
+        by_suspect: Assessment | None = None,
+    ) -> Assessed:
+        assessment = self.design.assessment(
+            self.table.y, [answers for answers, _ in tests], notes, by_suspect
+        )
         scoring, held = self.settings.scoring, assessment.predictions
         if held is not None and scoring is not None and scoring not in BUILT_IN:
             # The classes are those of the model, which was fitted on rows of every one.

@@ -94,6 +94,8 @@ class Fit(Step):
 
         knowledge = self.knowledge and self.knowledge.name
         parameters = options | {"knowledge": knowledge, "group": table.group, "random_state": run.seed}
+        if "kernels" not in self.model_fields_set:
+            parameters["kernels"] = None  # as in `AutoSVC`
         record = {"data": run.data_json, **_findings(result), "parameters": parameters}
         record["warnings"] = [*table.warnings, *warnings]
         save_model(self.model, result.fitted.model, record)

@@ -1,6 +1,6 @@
 """Show the record of a fit, which is the JSON of `kernrec fit`: at once, or later from the model file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kernrec_core.terminal import grid
@@ -21,10 +21,11 @@ class Candidates(NamedTuple):
     used: list[int]  # the rows that are in the model
 
 
-def record_view(record: Mapping[str, Any]) -> list[Any]:
-    """The verdict first, then the model, and the candidates last."""
+def record_view(record: Mapping[str, Any], members: Sequence[Any] = ()) -> list[Any]:
+    """The verdict first, then the model with any view of its `members`, and the candidates last."""
     view = terminal_view(Assessment.from_json(record["assessment"])) if record.get("assessment") else []
     view += [record["explanation"]] if "explanation" in record else []
+    view += members
     if (table := candidates(record)).rows:
         view += [grid(table.header, table.rows, CANDIDATES, bold=table.used), CANDIDATES_CAUTION]
     return view

@@ -20,23 +20,30 @@ _FEWEST_EXPECTED_DISAGREEMENTS = 15
 
 
 def subject_warnings(data: Dataset, names: Sequence[str]) -> list[str]:
-    """A warning on the column that most looks like a subject, if one does and `data` has no groups."""
+    """A warning on the column that `find_subject` finds, if there is one."""
+    return [found[1]] if (found := find_subject(data, names)) else []
+
+
+def find_subject(data: Dataset, names: Sequence[str]) -> tuple[int, str] | None:
+    """The column that most looks like a subject, and a warning; None if none does, or `data` has groups."""
     if data.groups is not None or not isinstance(data.values, np.ndarray):
-        return []
+        return None
     ordered = np.sort(data.values.T)
     distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)):
         if _ID_NAME.fullmatch(" ".join(_WORDS.findall(names[j])).lower()):
-            return [_warning(names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")]
+            return j, _warning(
+                names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat"
+            )
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1
     spread = (ordered[:, tenth:] != ordered[:, :-tenth]).all(axis=1)
     many = np.flatnonzero(repeating & spread & (distinct >= _FEWEST_VALUES))
     if len(many) and (fixing := many[_nearly_fix_the_class(data, many)].tolist()):
         j = max(fixing, key=lambda j: distinct[j])
-        return [_warning(names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")]
-    return []
+        return j, _warning(names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")
+    return None
 
 
 def _warning(name: str, sign: str) -> str:
