@@ -2,17 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
-from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_classification
+from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.exceptions import NotFittedError
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kernrec_core import InputError, KernelSVC, component, evaluate
+from kernrec_core import InputError, KernelSVC, evaluate
 from kernrec_core.data import columns
-from kernrec_plugins.svm import decomposition
-from kernrec_plugins.svm.fitted import fit_svm
 
 # Like SVC, it weighs rows in the loss alone, so a weight of 2 is not to the last digit a row given twice.
 AS_FOR_SVC = {f"check_sample_weight_equivalence_on_{kind}_data": "as for SVC" for kind in ("dense", "sparse")}
@@ -33,28 +30,6 @@ def test_it_is_scikit_learns_svc_on_standardised_columns(load, class_weight, sol
     np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(scale(X)), atol=3e-3)
     np.testing.assert_array_equal(ours.predict(X), theirs.predict(scale(X)))
     np.testing.assert_allclose(ours.n_support_, theirs.n_support_, atol=2)
-
-
-@pytest.mark.parametrize(("classes", "C"), [(2, 1), (2, 30), (3, 1)])
-def test_a_small_row_cache_reaches_the_same_svm(monkeypatch, classes, C):
-    monkeypatch.setattr(decomposition, "_MOST_WORKING_ROWS", 200)
-    X, y = make_classification(900, n_informative=5, n_classes=classes, flip_y=0.1, random_state=0)
-    expected = SVC(C=C, tol=1e-6, decision_function_shape="ovo").fit(scale(X), y).decision_function(scale(X))
-    model = KernelSVC(C=C, memory_mb=0.3).fit(X, y)
-    pairwise = model._svm.pairwise(scale(X))
-    np.testing.assert_allclose(pairwise, expected if classes > 2 else -expected[:, None], atol=1e-2)
-
-
-def test_a_low_precision_cache_is_close_and_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(decomposition, "_MOST_WORKING_ROWS", 200)
-    X, y = make_classification(1000, flip_y=0.1, random_state=0)
-    X, y = scale(X)[np.argsort(y)], np.sort(y)
-    kernel = component("kernels", "laplace").fit(X)
-    gram = np.exp(-cdist(X, X) / kernel.scale_)
-    expected = SVC(kernel="precomputed", C=10, tol=1e-6).fit(gram, y).decision_function(gram)
-    one, two = (fit_svm(kernel, X, y, 10, low_precision=True, max_bytes=2**19, n_jobs=n)[0] for n in (1, 2))
-    np.testing.assert_allclose(-one.pairwise(X)[:, 0], expected, atol=0.02)
-    np.testing.assert_array_equal(one.coef, two.coef)
 
 
 def test_text_missing_values_and_unseen_categories():

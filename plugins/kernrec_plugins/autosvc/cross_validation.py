@@ -17,7 +17,7 @@ from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.evaluation.validation import Validation
 from kernrec_plugins.svm.calibration import Calibration, brier_scores
 from kernrec_plugins.svm.candidate import Candidate
-from kernrec_plugins.svm.gram import KernelFailure
+from kernrec_plugins.svm.tiles import KernelFailure
 
 # A sample keeps this many rows of a rare class, if it has them, or an SVM could hardly see it at all.
 LEAST_PER_CLASS = 40

@@ -15,8 +15,8 @@ from kernrec_plugins.autosvc.model import Member
 from kernrec_plugins.autosvc.trial import Trial, weigh
 from kernrec_plugins.svm.decomposition import OutOfTime
 from kernrec_plugins.svm.fitted import fit_svm
-from kernrec_plugins.svm.gram import KernelFailure
 from kernrec_plugins.svm.scaling import Scaling, encoding_for
+from kernrec_plugins.svm.tiles import KernelFailure
 
 # Above this, averaging gains little and multiplies a long wait, in fitting and in predicting.
 _MOST_ROWS_AVERAGED = 20_000

@@ -14,10 +14,10 @@ from kernrec_plugins.svm.calibration import Calibration, brier_scores
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.cost import work_cost
 from kernrec_plugins.svm.fitted import fit_svm
-from kernrec_plugins.svm.gram import KernelFailure
 from kernrec_plugins.svm.one_vs_one import BinarySVMs, list_held_out
 from kernrec_plugins.svm.scaling import Scaling
 from kernrec_plugins.svm.scores import METRICS, ovr_scores, split_metrics
+from kernrec_plugins.svm.tiles import KernelFailure
 
 MAX_ROWS = 32_768  # a Gram matrix of 4 GiB
 

@@ -41,7 +41,7 @@ class KernelSVC(TableClassifier):
     solver : {"smo", "libsvm"}, default="smo"
         kernrec's own solver, or scikit-learn's LIBSVM.
     memory_mb : float, default=512
-        For kernel values. If the Gram matrix is larger, this much of it is cached.
+        The most to use for kernel values.
     **kernel_params
         The kernel's own parameters, such as `gamma` or `degree`.
 
@@ -51,7 +51,7 @@ class KernelSVC(TableClassifier):
     kernel_ : Kernel
         The fitted kernel.
     n_support_ : ndarray of shape (classes,)
-        The number of support vectors in each class.
+        The number of support vectors in each class. On large tables, equal rows count once.
 
     Examples
     --------

@@ -1,115 +1,241 @@
-"""The problem of `smo`, for tables whose Gram matrix does not fit in memory.
+"""The problem of `smo` on many rows, of whose Gram matrix only a small part is ever needed.
 
-Each round takes the few thousand rows that are furthest from optimal, solves for them alone, and updates
-every residual with the kernel rows of those that changed. Kernel values thus come in large blocks,
-which suits BLAS and kernels written in plain NumPy.
+Each round solves for a working set alone: the rows on the margin, and those furthest from optimal. The other
+rows' residuals are then brought up to date from the rows that changed. Kernel values thus come in large
+blocks, which suits BLAS and kernels written in plain NumPy. The working set grows with the margin, so an easy
+problem stays small, and a hard one ends on all the rows that matter.
+
+Values are computed in float32, until a check on a few rows shows that its rounding would matter.
 """
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
+from kernrec_core.kernel import Kernel
+from kernrec_core.progress import progress
+from kernrec_core.threads import one_blas_thread, thread_map
+from kernrec_plugins.svm.gram import GramBuilder
 from kernrec_plugins.svm.one_vs_one import BinarySVMs, regularisation_path, rescale
-from kernrec_plugins.svm.row_cache import RowCache
-from kernrec_plugins.svm.smo import bias_of, extreme_residuals, optimise, stopping_gap
+from kernrec_plugins.svm.smo import bias_of, extreme_residuals, optimise, stopping_gap, work_limit
+from kernrec_plugins.svm.tiles import KernelFailure, KernelMatrix
 
-_MOST_WORKING_ROWS = 4096
+_FEWEST_WORKING_ROWS, _MOST_WORKING_ROWS = 256, 16_384
+_WORKING_ROWS_PER_MARGIN_ROW = 2.5
+# Rounds cost more in Python than they save on a pair of classes this small.
+_MOST_ROWS_AT_ONCE = 1500
 _WORK_PER_ROUND = 500_000_000
-# In passes over the table: how long to go on at all, and beyond the plain tolerance (see `smo`).
-_MOST_PASSES, _MOST_REFINING_PASSES = 100, 1
+_WARM_START_TOLERANCE = 0.3
+_VALUES_PER_TASK = 2**21
+_ROWS_CHECKED = 32
+_FEWEST_ROWS_FOR_PROGRESS = 10_000
 
 
 class OutOfTime(Exception):
     """The deadline passed before the fit was done."""
 
 
-def train_by_decomposition(
-    cache_for: Callable[[np.ndarray], RowCache],
-    starts: np.ndarray,
-    C: float,
-    weights: np.ndarray,
-    tolerance: float,
-    deadline: float = math.inf,
-) -> BinarySVMs:
-    """As `one_vs_one.train` with one C and no held-out rows. `deadline` is on `time.monotonic`'s clock.
-
-    `cache_for` makes the cache for the rows of one pair of classes.
-    """
-    svms = BinarySVMs.blank(1, np.zeros((1, starts[-1]), dtype=bool), len(starts) - 1)
-    for pair, (a, b) in enumerate(combinations(range(len(starts) - 1), 2)):
-        rows = np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]]
-        signs = np.where(rows < starts[b], 1.0, -1.0)
-        coef, bias, converged = _solve(cache_for(rows), signs, C, weights[rows], tolerance, deadline)
-        svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = coef
-        svms.bias[0, 0, pair] = bias
-        svms.capped[0, 0] |= not converged
-    return svms
+def merge_equal_rows(X: Any, y: np.ndarray, weights: np.ndarray | None) -> tuple[Any, np.ndarray, np.ndarray]:
+    """Equal rows of one class as one row with the sum of their weights, which changes no decision value."""
+    fingerprints = X @ np.random.RandomState(0).uniform(1, 2, X.shape[1])
+    order = np.lexsort((fingerprints, y))
+    suspects = np.flatnonzero((np.diff(fingerprints[order]) == 0) & (np.diff(y[order]) == 0))
+    is_first = np.ones(len(y), dtype=bool)
+    is_first[suspects + 1] = (X[order[suspects]] != X[order[suspects + 1]]).sum(axis=1) > 0
+    firsts = np.flatnonzero(is_first)
+    summed = np.add.reduceat(np.ones(len(y)) if weights is None else weights[order], firsts)
+    return X[order[firsts]], y[order[firsts]], summed
 
 
-def _solve(
-    cache: RowCache, signs: np.ndarray, C: float, weights: np.ndarray, tolerance: float, deadline: float
-) -> tuple[np.ndarray, float, bool]:
-    coef, residual, previous = np.zeros(len(signs)), signs.copy(), C
-    for stage, place in zip(*regularisation_path((C,)), strict=True):
-        box = stage * weights
-        rescale(signs, box, coef, residual, stage / previous)
-        converged = _optimise(cache, signs, box, coef, residual, tolerance if place == 0 else 0.3, deadline)
-        previous = stage
-    return coef, bias_of(signs, box, coef, residual), converged
+@dataclass(frozen=True)
+class Decomposition:
+    """The settings of a large fit; see `fit_svm`. `deadline` is on the clock of `time.monotonic`."""
+
+    kernel: Kernel
+    tolerance: float
+    low_precision: bool
+    max_bytes: float
+    deadline: float
+    n_jobs: int
+
+    def train(self, X: Any, starts: np.ndarray, C: float, weights: np.ndarray) -> BinarySVMs:
+        """As `one_vs_one.train` with one C and no held-out rows."""
+        counts = np.diff(starts)
+        svms = BinarySVMs.blank(1, np.zeros((1, len(X)), dtype=bool), len(counts))
+        pairs = list(combinations(range(len(counts)), 2))
+        most = min(np.sort(counts)[-2:].sum(), _MOST_WORKING_ROWS, max(16, math.sqrt(self.max_bytes / 4)))
+        room = np.empty(int(most) ** 2, dtype=np.float32)  # memory is taken only as it is written
+        random = np.random.RandomState(0)
+        shares = np.array([(counts[a] + counts[b]) ** 2 for a, b in pairs], dtype=np.float64)
+        with one_blas_thread(), thread_map(self.n_jobs) as run, _progress(len(X)) as advance:
+            for pair, (a, b) in enumerate(pairs):
+                # Shuffled, so that ties are broken evenly, and the terms of float32 sums alternate in sign.
+                rows = random.permutation(np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]])
+                signs = np.where(rows < starts[b], 1.0, -1.0)
+                problem = _Problem(self, X[rows], signs, room, run)
+                for done in problem.solve(C, weights[rows]):
+                    advance(done * shares[pair] / shares.sum())
+                svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = problem.coef
+                svms.bias[0, 0, pair] = bias_of(signs, problem.box, problem.coef, problem.residual)
+                svms.capped[0, 0] |= not problem.converged
+        return svms
 
 
-def _optimise(
-    cache: RowCache,
-    signs: np.ndarray,
-    box: np.ndarray,
-    coef: np.ndarray,
-    residual: np.ndarray,
-    tolerance: float,
-    deadline: float,
-) -> bool:
-    size = min(len(signs), _MOST_WORKING_ROWS)
-    gram, rounds_per_pass = np.empty((size, size), dtype=np.float32), 5 + len(signs) // size
-    working, rounds_left, converged = np.arange(0), _MOST_PASSES * rounds_per_pass, False
-    while True:
-        highest, lowest = extreme_residuals(signs, box, coef, residual)
-        if not converged and highest - lowest <= tolerance:
-            converged, rounds_left = True, _MOST_REFINING_PASSES * rounds_per_pass
-        if not rounds_left or not highest - lowest > stopping_gap(signs, box, residual, tolerance):
-            return converged
-        rounds_left -= 1
-        working = _working_rows(signs * box, coef, residual - (highest + lowest) / 2, working, size)
-        cache.fill_gram(working, gram)
-        moved = coef.copy()
-        part = coef[working]
-        # An exact answer for these rows would be undone by the next round.
-        gap = max(tolerance / 2, min((highest - lowest) / 10, 0.2))
+@contextmanager
+def _progress(rows: int) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with each further share of the fit that is done."""
+    if rows < _FEWEST_ROWS_FOR_PROGRESS:
+        yield lambda share: None
+        return
+    with progress(f"Fitting an SVM on {rows:,} distinct rows", 100) as advance:
+        yield lambda share: advance(100 * share)
+
+
+class _Problem:
+    """One pair of classes, and the state of its solution."""
+
+    def __init__(
+        self,
+        settings: Decomposition,
+        X: Any,
+        signs: np.ndarray,
+        room: np.ndarray,
+        run: Callable[..., Iterable[Any]],
+    ) -> None:
+        self.settings, self.X, self.signs, self.room, self.run = settings, X, signs, room, run
+        self.box, self.coef, self.residual = np.zeros(len(X)), np.zeros(len(X)), signs.copy()
+        self.matrix = KernelMatrix.of(settings.kernel, X, X, np.float32)
+        self.working = np.arange(0)  # the rows whose Gram matrix is in `room`
+        self.work = self.rounds = self.changed = 0
+        self.converged = False
+
+    def solve(self, C: float, weights: np.ndarray) -> Iterator[float]:
+        """Go along the regularisation path to C. Yields the share of the whole that each round did."""
+        path, previous = regularisation_path((C,))[0], C
+        for stage in path:
+            self.box = stage * weights
+            rescale(self.signs, self.box, self.coef, self.residual, stage / previous)
+            left, previous = stage**0.5 / np.sqrt(path).sum(), stage
+            for share in self._optimise(self.settings.tolerance if stage == C else _WARM_START_TOLERANCE):
+                yield left * share
+                left *= 1 - share
+            yield left
+
+    def _optimise(self, tolerance: float) -> Iterator[float]:
+        """Yields, after each round, an estimate of its share of the work that was left."""
+        max_work, self.converged = self.work + 10 * work_limit(len(self.X)), False
+        while True:
+            highest, lowest = extreme_residuals(self.signs, self.box, self.coef, self.residual)
+            gap, target = highest - lowest, stopping_gap(self.signs, self.box, self.residual, tolerance)
+            # Checked at the end, and ever more rarely on the way.
+            if (gap <= target or self.rounds.bit_count() == 1) and self._rounding() > target / 3:
+                self._switch_to_float64()
+                continue
+            if not self.converged and gap <= tolerance:
+                # As in `smo`, the tighter gap of a nearly constant SVM may be out of reach.
+                self.converged, max_work = True, min(max_work, 2 * self.work + _WORK_PER_ROUND)
+            if not gap > target or self.work >= max_work:
+                return
+            rows, changes_left = self._working_rows(), self._changes_left(gap / target)
+            # An exact answer for some of the rows would be undone by the next round.
+            loosest = tolerance if len(rows) == len(self.X) else max(tolerance, 0.2)
+            try:
+                self._round(rows, max(0.8 * target, min(gap / 10, loosest)))
+            except KernelFailure:
+                if self.matrix.dtype is np.float64:
+                    raise
+                self._switch_to_float64()  # perhaps only float32 overflowed
+                continue
+            if not self.changed:  # the steps that remain are too small for floating point
+                return
+            yield self.changed / (self.changed + changes_left)
+
+    def _round(self, rows: np.ndarray, tolerance: float) -> None:
+        """Solve for a working set, and bring the other rows' residuals up to date."""
+        self._check_time()
+        gram = self.room[: len(rows) ** 2].reshape(len(rows), len(rows))
+        if not np.array_equal(rows, self.working):
+            builder = GramBuilder(self.X[rows], share=False, low_precision=self.matrix.dtype is np.float32)
+            builder.build(self.settings.kernel, gram, self._in_time)
+            self.working, self.work = rows, self.work + gram.size
+        signs, box, coef, residual = (a[rows] for a in (self.signs, self.box, self.coef, self.residual))
         diagonal = gram.diagonal().copy()
-        optimise(gram, diagonal, signs[working], box[working], part, residual[working], gap, _WORK_PER_ROUND)
-        moved[working] = part
-        for rows in cache.batches(np.flatnonzero(moved != coef)):
-            if time.monotonic() > deadline:
-                raise OutOfTime
-            cache.subtract(rows, moved[rows] - coef[rows], residual)
-        coef[working] = part
+        self.work += optimise(gram, diagonal, signs, box, coef, residual, tolerance, _WORK_PER_ROUND, False)[
+            0
+        ]
+        change = coef - self.coef[rows]
+        self.coef[rows], self.residual[rows] = coef, residual
+        self._subtract(np.delete(np.arange(len(self.X)), rows), rows[change != 0], change[change != 0])
+        self.rounds, self.changed = self.rounds + 1, int(np.count_nonzero(change))
 
+    def _freedom(self) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each coef can rise, and whether it can fall. One on the margin can do both."""
+        bound = self.signs * self.box
+        return self.coef < np.maximum(bound, 0), self.coef > np.minimum(bound, 0)
 
-def _working_rows(
-    bound: np.ndarray, coef: np.ndarray, residual: np.ndarray, previous: np.ndarray, size: int
-) -> np.ndarray:
-    """The rows that most want to rise and to fall, in equal numbers, and the last round's margin rows.
+    def _working_rows(self) -> np.ndarray:
+        """The rows on the margin, and in equal numbers those that most want to rise and to fall."""
+        (can_rise, can_fall), n, most = self._freedom(), len(self.X), math.isqrt(len(self.room))
+        margin = np.flatnonzero(can_rise & can_fall)
+        # At this size the Gram matrix has a sixth as many values as the last update of the residuals.
+        balanced = math.sqrt(self.changed * n / 3)
+        size = int(max(_FEWEST_WORKING_ROWS, balanced, _WORKING_ROWS_PER_MARGIN_ROW * len(margin)))
+        if n <= min(max(1.5 * size, _MOST_ROWS_AT_ONCE), most):
+            return np.arange(n)
+        size, chosen = min(size, most), np.zeros(n, dtype=bool)
+        # Without margin rows, each round would undo much of the one before.
+        if len(margin) > 0.75 * size:
+            margin = np.random.RandomState(self.rounds).choice(margin, size // 2, replace=False)
+        chosen[margin] = True
+        for can_move, pull, share in ((can_rise, -self.residual, 2), (can_fall, self.residual, 1)):
+            rows, count = np.flatnonzero(can_move & ~chosen), (size - np.count_nonzero(chosen)) // share
+            chosen[rows[np.argpartition(pull[rows], count)[:count]] if count < len(rows) else rows] = True
+        return np.flatnonzero(chosen)
 
-    Without the margin rows, each round would undo much of the one before.
-    """
-    urgency = np.full(len(coef), np.inf)
-    # Rows with equal residuals, as all are at the start, are taken from all over the table.
-    shuffled = np.random.RandomState(len(previous)).permutation(len(coef))
-    for can_move, pull in ((coef < np.maximum(bound, 0), -residual), (coef > np.minimum(bound, 0), residual)):
-        rows = shuffled[can_move[shuffled]]
-        rows = rows[np.argsort(pull[rows], kind="stable")]
-        urgency[rows] = np.minimum(urgency[rows], np.arange(len(rows)))
-    on_margin = previous[(coef[previous] != 0) & (coef[previous] != bound[previous])]
-    urgency[on_margin[: size // 2]] = -1
-    return np.argsort(urgency, kind="stable")[:size]
+    def _changes_left(self, excess: float) -> float:
+        """A guess, for showing progress: rows on the wrong side move once, and margin rows in every round."""
+        can_rise, can_fall = self._freedom()
+        pull = self.residual - bias_of(self.signs, self.box, self.coef, self.residual)
+        wrong = np.count_nonzero(np.where(pull > 0, can_rise, can_fall) & (np.abs(pull) > 0.1))
+        return wrong + 2 * np.count_nonzero(can_rise & can_fall) * math.log10(excess)
+
+    def _subtract(self, targets: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> None:
+        """residual[targets] -= gram[targets, rows] @ weights"""
+
+        def subtract(part: np.ndarray) -> None:
+            self.residual[part] -= self.matrix.times(weights, part, rows)
+
+        height = max(512, _VALUES_PER_TASK // max(len(rows), 1))
+        self._in_time(subtract, [targets[a : a + height] for a in range(0, len(targets), height)])
+        self.work += len(targets) * len(rows)
+
+    def _rounding(self) -> float:
+        """The error that float32 puts into decision values, as seen on a few support vectors."""
+        used = np.flatnonzero(self.coef)
+        if self.settings.low_precision or self.matrix.dtype is np.float64 or not len(used):
+            return 0.0
+        some, coef = used[:_ROWS_CHECKED], self.coef[used]
+        exact = KernelMatrix.of(self.settings.kernel, self.X[some], self.X[used]).times(coef)
+        return float(np.abs(self.matrix.times(coef, some, used) - exact).max())
+
+    def _switch_to_float64(self) -> None:
+        self.working, self.residual, self.converged = np.arange(0), self.signs.copy(), False
+        self.matrix = KernelMatrix.of(self.settings.kernel, self.X, self.X)
+        self._subtract(np.arange(len(self.X)), np.flatnonzero(self.coef), self.coef[self.coef != 0])
+
+    def _in_time(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterable[Any]:
+        def unless_late(task: Any) -> Any:
+            self._check_time()
+            return function(task)
+
+        return self.run(unless_late, tasks)
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self.settings.deadline:
+            raise OutOfTime

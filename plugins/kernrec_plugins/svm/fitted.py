@@ -2,23 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
-from kernrec_core.threads import thread_map
-from kernrec_plugins.svm.decomposition import train_by_decomposition
-from kernrec_plugins.svm.gram import GramBuilder, kernel_block
-from kernrec_plugins.svm.one_vs_one import class_starts, gram_bytes, pairwise_decisions, trainer
-from kernrec_plugins.svm.row_cache import RowCache
-from kernrec_plugins.svm.smo import TOLERANCE
+from kernrec_plugins.svm.tiles import KernelMatrix
 
-# Prediction works on blocks of about this many kernel values, which stay in the processor's cache.
-_BLOCK_VALUES = 2**17
 _BLOCK_CELLS = 2**21
-# A fit on a whole Gram matrix never looks at the clock, so under a deadline it is kept to a quick size.
-_MOST_ROWS_UNTIMED = 4096
+# Up to this size it is quickest to compute the whole Gram matrix, and to solve in one compiled call.
+_MOST_ROWS_WHOLE = 2000
 _LOOSE_TOLERANCE = 0.01
 # The gap is that of the worst row. Among this many rows, the typical error is a tenth of it.
 _MANY_ROWS, _LOOSE_TOLERANCE_ON_MANY = 10_000, 0.1
@@ -26,7 +20,10 @@ _MANY_ROWS, _LOOSE_TOLERANCE_ON_MANY = 10_000, 0.1
 
 @dataclass(frozen=True)
 class FittedSVM:
-    """One binary SVM per pair of classes, over support vectors that are sorted by class."""
+    """One binary SVM per pair of classes, over support vectors that are sorted by class.
+
+    As in LIBSVM, a row of class a keeps its coef against class b in coef[b - 1] if a < b, else in coef[b].
+    """
 
     kernel: Kernel
     support_vectors: np.ndarray
@@ -44,19 +41,20 @@ class FittedSVM:
 
     def blocks(self, n_rows: int) -> list[slice]:
         """Ranges of rows that are small enough to encode and decide on at once."""
-        height = max(1, _BLOCK_CELLS // max(len(self.bias), self.support_vectors.shape[1]))
+        vectors = self.support_vectors
+        cells = vectors.shape[1] if isinstance(vectors, np.ndarray) else 256
+        height = max(1, _BLOCK_CELLS // max(len(self.bias), cells))
         return [slice(top, top + height) for top in range(0, n_rows, height)]
 
     def pairwise(self, X: np.ndarray) -> np.ndarray:
         """The decision values of encoded rows, (rows, pairs)."""
-        if not len(self.support_vectors):
-            return np.tile(self.bias, (len(X), 1))
-        decisions = np.empty((len(X), len(self.bias)))
-        height = max(32, _BLOCK_VALUES // len(self.support_vectors))
-        for top in range(0, len(X), height):
-            block = kernel_block(self.kernel, X[top : top + height], self.support_vectors)
-            decisions[top : top + height] = pairwise_decisions(block, self.starts, self.coef, self.bias)
-        return decisions
+        matrix = KernelMatrix.of(self.kernel, X, self.support_vectors)
+        if len(self.bias) == 1:
+            return matrix.times(self.coef.T) + self.bias
+        classes = [slice(a, b) for a, b in pairwise(self.starts)]
+        by_class = np.stack([matrix.times(self.coef[:, c].T, columns=c) for c in classes], axis=1)
+        first, second = np.triu_indices(len(self.starts) - 1, 1)
+        return by_class[:, first, second - 1] + by_class[:, second, first] + self.bias
 
 
 def fit_svm(
@@ -74,27 +72,29 @@ def fit_svm(
 ) -> tuple[FittedSVM, bool]:
     """Train a fitted kernel on rows sorted by class. Also returns whether the solver was capped.
 
-    The Gram matrix is held whole if it fits in `max_bytes`. If not, as many rows of it are cached,
-    and `n_jobs` threads compute them.
-    A large fit raises `OutOfTime` once `deadline` has passed.
+    At most `max_bytes` of kernel values are held. A large fit computes them on `n_jobs` threads, and raises
+    `OutOfTime` once `deadline` has passed.
     A `low_precision` fit gets decision values to about two places, which is enough for probabilities.
     """
-    starts, tolerance = class_starts(y), TOLERANCE
+    # Imported here, so that predicting does not wait for numba.
+    from kernrec_plugins.svm.decomposition import Decomposition, merge_equal_rows
+    from kernrec_plugins.svm.gram import GramBuilder
+    from kernrec_plugins.svm.one_vs_one import class_starts, gram_bytes, trainer
+    from kernrec_plugins.svm.smo import TOLERANCE
+
+    tolerance = TOLERANCE
     if low_precision:
         tolerance = _LOOSE_TOLERANCE if len(y) < _MANY_ROWS else _LOOSE_TOLERANCE_ON_MANY
-    can_stop_in_time = deadline == math.inf or len(y) <= _MOST_ROWS_UNTIMED
-    if gram_bytes(np.diff(starts)) <= max_bytes and can_stop_in_time:
+    is_large = solver == "smo" and len(y) > _MOST_ROWS_WHOLE
+    if is_large:
+        X, y, weights = merge_equal_rows(X, y, weights)
+    starts = class_starts(y)
+    if not is_large and gram_bytes(np.diff(starts)) <= max_bytes:
         gram = GramBuilder(X, share=False, low_precision=low_precision).build(kernel)
         svms = trainer(solver)(gram, starts, [C], weights=weights, tolerance=tolerance)
     elif solver == "smo":
-        weights = np.ones(len(y)) if weights is None else weights
-        with thread_map(n_jobs) as run:
-
-            def cache_for(rows: np.ndarray) -> RowCache:
-                builder = GramBuilder(X[rows], share=False, low_precision=low_precision)
-                return RowCache(kernel, builder, max_bytes, run)
-
-            svms = train_by_decomposition(cache_for, starts, C, weights, tolerance, deadline)
+        method = Decomposition(kernel, tolerance, low_precision, max_bytes, deadline, n_jobs)
+        svms = method.train(X, starts, C, np.ones(len(y)) if weights is None else weights)
     else:
         raise InputError(
             f"LIBSVM needs the whole Gram matrix, and that of {len(y):,} rows is over the memory limit. "

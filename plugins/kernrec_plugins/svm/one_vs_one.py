@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
-from itertools import pairwise
 
 import numpy as np
 
@@ -23,7 +22,7 @@ _WORK_BETWEEN_SIGNAL_CHECKS = 100_000_000
 
 @dataclass(frozen=True)
 class BinarySVMs:
-    """The binary SVMs of every (C, split). `coef` has LIBSVM's layout: see `pairwise_decisions`."""
+    """The binary SVMs of every (C, split). `coef` has LIBSVM's layout: see `FittedSVM`."""
 
     coef: np.ndarray  # (Cs, splits, classes - 1, rows)
     bias: np.ndarray  # (Cs, splits, pairs)
@@ -93,19 +92,6 @@ def train(
     return svms
 
 
-def pairwise_decisions(
-    block: np.ndarray, starts: np.ndarray, coef: np.ndarray, bias: np.ndarray
-) -> np.ndarray:
-    """Decision values (new rows, pairs), from the kernel's values between new rows and training rows.
-
-    A row of class a keeps its coef against class b in coef[b - 1] if a < b, and in coef[b] otherwise.
-    """
-    classes = len(starts) - 1
-    by_class = np.stack([block[:, a:b] @ coef[:, a:b].T for a, b in pairwise(starts)], axis=1)
-    first, second = np.triu_indices(classes, 1)
-    return by_class[:, first, second - 1] + by_class[:, second, first] + bias
-
-
 @lru_cache(maxsize=64)
 def regularisation_path(Cs: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
     """Every C to solve for, at most tenfold apart from about 1 upwards, and its place in `Cs` or -1."""
@@ -152,7 +138,9 @@ def _train(
                     if stage:
                         rescale(signs, box, coef, residual, path[stage] / path[stage - 1])
                     gap = tolerance if place >= 0 else max(tolerance, _WARM_START_TOLERANCE)
-                    spent, converged = optimise(block, diagonal, signs, box, coef, residual, gap, max_work)
+                    spent, converged = optimise(
+                        block, diagonal, signs, box, coef, residual, gap, max_work, np.bool_(True)
+                    )
                     work += spent
                     if place < 0:
                         continue

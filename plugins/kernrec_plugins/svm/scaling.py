@@ -1,10 +1,10 @@
 """Other scalings of the encoded columns. What counts as near can matter more than the kernel's formula."""
 
+import sys
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kernrec_core.compilation import compiled
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import Encoder
 
@@ -91,19 +91,17 @@ class Scaling:
         return X
 
 
-@compiled
 def _to_quantiles(X: np.ndarray, knots: np.ndarray) -> None:
-    """Interpolate between knots, onto a uniform spread of variance 1. Ties share their middle rank."""
+    """`quantiles.to_quantiles`. NumPy gives the same values more slowly, but sooner than numba can start."""
+    if "numba" in sys.modules:
+        from kernrec_plugins.svm.quantiles import to_quantiles
+
+        return to_quantiles(X, knots)
     last = knots.shape[1] - 1
-    for row in range(len(X)):
-        for column in range(len(knots)):
-            x, below, at_most = X[row, column], 0, 0
-            for k in range(last + 1):  # counting vectorises, and beats a binary search's missed branches
-                below += knots[column, k] < x
-                at_most += knots[column, k] <= x
-            if below == at_most and 0 < below <= last:
-                low, high = knots[column, below - 1], knots[column, below]
-                place = below - 1 + (x - low) / (high - low)
-            else:
-                place = (below + at_most - 1) / 2
-            X[row, column] = (place / max(last, 1) - 0.5) * 12**0.5
+    for x, column in zip(X.T, knots, strict=False):
+        below, at_most = column.searchsorted(x), column.searchsorted(x, "right")
+        place, between = (below + at_most - 1) / 2, (below == at_most) & (below > 0) & (below <= last)
+        low, high = column[below[between] - 1], column[below[between]]
+        place[between] = below[between] - 1 + (x[between] - low) / (high - low)
+        x[:] = (place / max(last, 1) - 0.5) * 12**0.5
+    return None

@@ -50,7 +50,7 @@ def solve_binary(
     residual = signs.copy()
     subtract_rows(gram, np.flatnonzero(coef), coef[coef != 0], residual)
     work, _ = optimise(
-        gram, gram.diagonal().copy(), signs, box, coef, residual, TOLERANCE, work_limit(len(box))
+        gram, gram.diagonal().copy(), signs, box, coef, residual, TOLERANCE, work_limit(len(box)), True
     )
     return coef, bias_of(signs, box, coef, residual), work
 
@@ -65,15 +65,19 @@ def optimise(
     residual: np.ndarray,
     tolerance: float,
     max_work: int,
+    tighten: bool,
 ) -> tuple[int, bool]:
-    """Improve `coef` and `residual` in place. Returns the work done, and whether the optimum was reached."""
+    """Improve `coef` and `residual` in place. Returns the work done, and whether the optimum was reached.
+
+    With `tighten`, it goes on to the `stopping_gap`.
+    """
     n = len(signs)
     rows, change = np.empty(n, np.int64), np.empty(n)
     work = checked = 0
     converged = False
     while True:
         highest, lowest = extreme_residuals(signs, box, coef, residual)
-        gap = stopping_gap(signs, box, residual, tolerance)
+        gap = stopping_gap(signs, box, residual, tolerance) if tighten else tolerance
         if not converged and highest - lowest <= tolerance:
             converged, max_work = True, min(max_work, _PATIENCE * (work + n * n))
         if not highest - lowest > gap or work >= max_work:
