@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy import sparse
 
 from kernrec_plugins.tables.reading.text import Column
 
 if TYPE_CHECKING:
+    from scipy import sparse
+
     from kernrec_plugins.tables.reading.sheet import Sheet
 
 _FEWEST_COLUMNS, _MOST_FILLED = 500, 0.1
@@ -31,6 +32,8 @@ class SparseColumns(Sequence[Column]):
         coded: Collection[int] = (),
         unknown: Collection[int] = (),
     ) -> None:
+        from scipy import sparse  # here, so that other files are read without it
+
         self.matrix = sparse.csr_array(rows, shape=(len(rows[2]) - 1, width)).tocsc()
         self.coded, self._convert, self._unknown = {*coded, *unknown}, convert, unknown
 
@@ -44,7 +47,7 @@ class SparseColumns(Sequence[Column]):
         return self._convert(j, numbers)
 
 
-def sparse_features(sheet: "Sheet", positions: list[int], is_multi_label: bool) -> sparse.csr_array | None:
+def sparse_features(sheet: "Sheet", positions: list[int], is_multi_label: bool) -> "sparse.csr_array | None":
     """The features as a sparse matrix, if they are many, mostly zero, and all plain finite numbers."""
     columns, n_cells = sheet.cells.columns, len(sheet) * len(positions)
     if not isinstance(columns, SparseColumns) or not columns.coded.isdisjoint(positions):
