@@ -78,6 +78,21 @@ def test_probabilities_are_near_the_true_ones():
     assert np.abs(model.predict_proba(X[1500:])[:, 1] - truth[1500:]).mean() < 0.04
 
 
+@pytest.mark.parametrize(("classes", "rows_each"), [(12, 8), (30, 5), (70, 5)])
+def test_many_classes_far_apart_are_predicted_with_confidence(classes, rows_each):
+    centres = np.column_stack(np.divmod(np.arange(classes), 6)) * 10
+    y = np.tile(np.arange(classes), rows_each)
+    X, new = np.random.default_rng(0).normal(centres[y], 0.3, (2, len(y), 2))
+    probabilities = AutoSVC().fit(X, y).predict_proba(new)
+    assert np.mean(probabilities.argmax(axis=1) == y) > 0.98
+    assert probabilities.max(axis=1).mean() > 0.95
+
+
+def test_many_classes_of_noise_are_not():
+    X, new = np.random.default_rng(0).normal(size=(2, 160, 4))
+    assert AutoSVC().fit(X, np.arange(160) % 20).predict_proba(new).max(axis=1).mean() < 0.12
+
+
 def test_oversampling_a_rare_class_does_not_bias_its_probability(monkeypatch):
     monkeypatch.setattr(search, "_FIRST_ROUND_ROWS", 400)
     monkeypatch.setattr(search, "_SECOND_ROUND_ROWS", 400)

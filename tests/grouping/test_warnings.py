@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from kernrec_core import Dataset
-from kernrec_plugins.grouping import find_copies, subject_warnings
+from kernrec_plugins.grouping import find_copies, find_dependence
 
 RNG = np.random.default_rng(0)
 NOISE = Dataset.of(RNG.normal(size=(60, 3)), np.tile([0, 1], 30))
@@ -56,7 +56,7 @@ def test_copies_in_real_tables(real_table, name, copied):
 
 
 def warnings_on(name, column, y):
-    return subject_warnings(Dataset.of(pd.DataFrame({name: column}), y), [name])
+    return find_dependence(Dataset.of(pd.DataFrame({name: column}), y), [name]).warnings
 
 
 @pytest.mark.parametrize(
@@ -82,6 +82,10 @@ def test_many_values_that_fix_the_class_are_a_subject_unless_they_measure_it():
 
 
 def test_given_groups_end_the_warnings():
-    assert not subject_warnings(
-        replace(Dataset.of(SUBJECT[:, None], CLASS_OF_SUBJECT), groups=SUBJECT), ["id"]
-    )
+    data = replace(Dataset.of(SUBJECT[:, None], CLASS_OF_SUBJECT), groups=SUBJECT)
+    assert not find_dependence(data, ["id"]).warnings
+
+
+def test_copies_do_not_make_a_column_a_subject():
+    [warning] = find_dependence(NOISE.take(np.tile(np.arange(60), 3)), ["a", "b", "c"]).warnings
+    assert "copies" in warning

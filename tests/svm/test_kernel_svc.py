@@ -54,10 +54,9 @@ def test_numbers_held_as_text_get_a_warning_unless_they_are_declared_categories(
     assert "'dose' holds numbers as text, and also '?'" in caplog.text
 
 
-def test_codes_that_come_back_as_numbers_get_a_warning(caplog):
+def test_codes_that_come_back_as_numbers_are_recognised():
     X = pd.DataFrame({"area": ["01", "02"] * 5})
-    KernelSVC().fit(X, [0, 1] * 5).predict(X.astype(int))
-    assert "such as '01' in training, and 1 is none of them" in caplog.text
+    assert KernelSVC().fit(X, [0, 1] * 5).predict(X.astype(int)).tolist() == [0, 1] * 5
 
 
 def test_a_missing_value_in_a_list_of_labels_is_no_class():

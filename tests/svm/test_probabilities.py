@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from kernrec_plugins.svm.calibration import Calibration
 from kernrec_plugins.svm.scaling import Scaling
+from kernrec_plugins.svm.sharpening import learn_power
 
 RNG = np.random.default_rng(0)
 
@@ -32,6 +33,26 @@ def test_coupling_recovers_consistent_odds_and_heeds_class_weights():
     np.testing.assert_allclose(plain.probabilities(pairs), softmax(logits, axis=1))
     np.testing.assert_allclose(
         plain.favouring(weights).probabilities(pairs), softmax(logits + np.log(weights), 1)
+    )
+
+
+def test_the_power_undoes_a_known_temperature():
+    logits = 2 * RNG.normal(size=(5000, 8))
+    y = (logits + RNG.gumbel(size=logits.shape)).argmax(axis=1)  # drawn from softmax(logits)
+    power = learn_power(softmax(logits / 3, axis=1), y, np.full(5000, 1 / 5000), 5000)
+    assert power == pytest.approx(3, rel=0.05)
+
+
+def test_weights_in_the_sigmoid_are_those_of_logistic_regression():
+    decisions, weights = (
+        np.r_[RNG.normal(0.6, 0.7, 4000), RNG.normal(-0.3, 0.7, 4000)][:, None],
+        RNG.random(8000),
+    )
+    weights[:4000] *= 3
+    expected = LogisticRegression(C=1e9).fit(decisions, np.arange(8000) < 4000, weights)
+    ours = Calibration.learn(decisions, np.array([0, 4000, 8000]), weights)
+    np.testing.assert_allclose(
+        [ours.slope, ours.intercept], [expected.coef_[0], expected.intercept_], atol=0.02
     )
 
 

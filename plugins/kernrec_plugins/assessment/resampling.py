@@ -54,15 +54,14 @@ class Design:
     @classmethod
     def screened(cls, data: Dataset, names: Sequence[str]) -> "Design":
         """With copied rows kept together, and any column that looks like a subject noted."""
-        design = cls(data.y, data.groups, data.weights)
-        if subject := grouping.find_subject(data, names):
-            column, warning = subject
-            groups = np.unique(data.values[:, column], return_inverse=True, equal_nan=False)[1]
-            design = replace(design, warnings=[warning], suspect=(names[column], groups))
-        if copies := grouping.find_copies(data):
+        found = grouping.find_dependence(data, names)
+        design = cls(data.y, data.groups, data.weights, warnings=found.warnings)
+        if found.subject:
+            groups = np.unique(data.values[:, found.subject.column], return_inverse=True, equal_nan=False)[1]
+            design = replace(design, suspect=(names[found.subject.column], groups))
+        if found.copies:
             note = "A row's copies were kept in one group, so none was tested on its own copy."
-            warnings = [*design.warnings, copies.warning]
-            design = replace(design, groups=copies.groups, warnings=warnings, notes=[note])
+            design = replace(design, groups=found.copies.groups, notes=[note])
         return design
 
     @property

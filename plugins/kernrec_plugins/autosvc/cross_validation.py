@@ -15,8 +15,9 @@ from kernrec_plugins.autosvc.shortlist import Suggestion, folds_for
 from kernrec_plugins.autosvc.trial import Tests, Trial
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.evaluation.validation import Validation
-from kernrec_plugins.svm.calibration import Calibration, brier_scores
+from kernrec_plugins.svm.calibration import Calibration, brier_scores, sharpened
 from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.svm.sharpening import learn_power
 from kernrec_plugins.svm.tiles import KernelFailure
 
 # A sample keeps this many rows of a rare class, if it has them, or an SVM could hardly see it at all.
@@ -84,17 +85,24 @@ class CrossValidator:
         if not self.trials:
             self._tilt(results.decisions[len(path) // 2, self._picked])
         for place, candidate in enumerate(path):
-            decisions = results.decisions[place, self._picked]
-            calibration = Calibration.learn(decisions, self._starts, self.tests.sample_weight)
-            if self.goal.space.only_svm:
-                calibration = replace(calibration, follows_votes=True)
-            if self._favour.min() < self._favour.max():
-                calibration = calibration.favouring(self._favour)
-            probabilities = calibration.probabilities(decisions)
+            calibration, probabilities = self._calibrated(results.decisions[place, self._picked])
             brier = float(brier_scores(self.tests.y, probabilities) @ self.tests.shares)
             capped = bool(results.capped[place].any())
             trial = Trial(candidate, reason, calibration, self.tests, probabilities, brier, capped)
             self.trials.append(self._with_metric(trial) if self.goal.scorer else trial)
+
+    def _calibrated(self, decisions: np.ndarray) -> tuple[Calibration, np.ndarray]:
+        """A calibration learned from out-of-fold decision values, and their probabilities."""
+        tests = self.tests
+        calibration = Calibration.learn(decisions, self._starts, tests.sample_weight)
+        if self._favour.min() < self._favour.max():
+            calibration = calibration.favouring(self._favour)
+        probabilities = calibration.probabilities(decisions)
+        power = learn_power(probabilities, tests.y, tests.shares, tests.cases)
+        calibration = replace(calibration, power=power, follows_votes=bool(self.goal.space.only_svm))
+        if calibration.follows_votes:
+            return calibration, calibration.probabilities(decisions)
+        return calibration, probabilities if power == 1 else sharpened(probabilities, power)
 
     def _with_metric(self, trial: Trial) -> Trial:
         scores = self._split_scores(trial.probabilities)

@@ -24,7 +24,7 @@ from kernrec_plugins.autosvc.results import Fitted
 from kernrec_plugins.autosvc.scoring import Scorer
 from kernrec_plugins.autosvc.search import search
 from kernrec_plugins.autosvc.splits import Splits
-from kernrec_plugins.grouping import encode_groups, find_copies, subject_warnings
+from kernrec_plugins.grouping import encode_groups, find_dependence
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.svm import SCALINGS
 from kernrec_plugins.svm.candidate import candidates_for
@@ -119,11 +119,10 @@ def _goal(settings: Settings, space: Space, data: Dataset, classes: np.ndarray, 
 
 
 def _with_copies_grouped(data: Dataset, columns: Columns, goal: Goal) -> tuple[Dataset, list[str]]:
-    """Warn of rows that are not independent. Splits of the user's own may already allow for subjects."""
-    copies = find_copies(data)
-    warnings = [] if goal.splits else subject_warnings(data, columns.names)
-    for warning in [*warnings, *([copies.warning] if copies else [])]:
+    """Warn of rows that are not independent. Splits of the user's own are left as they are."""
+    found = find_dependence(data, columns.names)
+    for warning in found.warnings:
         logging.getLogger("kernrec").warning(warning)
-    if not copies or goal.splits:
+    if not found.copies or goal.splits:
         return data, []
-    return replace(data, groups=copies.groups), ["The copies of each row were kept in one fold."]
+    return replace(data, groups=found.copies.groups), ["The copies of each row were kept in one fold."]

@@ -12,7 +12,7 @@ from kernrec_plugins.svm.candidate import Candidate
 
 _MOST_MEMBERS = 4
 _LEAST_SHARE_OF_WINNER = 0.2
-# A trial's weight falls by a factor of e when its loss is worse by this many times loss / sqrt(groups).
+# A trial's weight falls by a factor of e when its loss is worse by this many times loss / sqrt(cases).
 _TEMPERATURE = 1.5
 
 
@@ -30,6 +30,11 @@ class Tests:
     shares: np.ndarray  # of the Brier score, with the weights of rows and classes; they sum to 1
     rows: int  # in the sample
     scoring: str | None
+
+    @cached_property
+    def cases(self) -> int:
+        """How many independent rows or groups are tested."""
+        return int(self.groups.max()) + 1
 
     @cached_property
     def by_split(self) -> list[np.ndarray]:
@@ -104,6 +109,5 @@ def weigh(trials: Sequence[Trial]) -> dict[Trial, float]:
     best = best_of_each_path(trials)[:_MOST_MEMBERS]
     loss = 1 - np.array([trial.score for trial in best])
     loss[0] = loss.min()
-    evidence = np.sqrt(best[0].tests.groups.max() + 1)
-    weights = np.exp(-(loss - loss[0]) / (loss[0] + 0.005) * evidence / _TEMPERATURE)
+    weights = np.exp(-(loss - loss[0]) / (loss[0] + 0.005) * np.sqrt(best[0].tests.cases) / _TEMPERATURE)
     return {t: w for t, w in zip(best, weights.tolist(), strict=True) if w >= _LEAST_SHARE_OF_WINNER}

@@ -20,7 +20,7 @@ from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
 from kernrec_plugins.evaluation.result import Evaluation, Setting
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
-from kernrec_plugins.grouping import count_folds, encode_groups, find_copies, subject_warnings
+from kernrec_plugins.grouping import count_folds, encode_groups, find_dependence
 from kernrec_plugins.svm.candidate import Candidate, candidates_for
 
 _USUAL = Protocol()
@@ -103,7 +103,7 @@ def evaluate(
     columns, values = Columns.learn(X)
     whole = Dataset(values, columns.levels, encode_labels(y)[1], encode_groups(groups, len(values)))
     data = whole.sample(max_rows, random_state)
-    warnings, notes = _leaks(whole, columns.names), list(columns.notes)
+    warnings, notes = find_dependence(whole, columns.names).warnings, list(columns.notes)
     used_folds = count_folds(data.y, data.groups, folds)
     if 2 <= used_folds < folds:
         notes.append(f"Used {used_folds} folds, not {folds}, so that every fold holds two classes.")
@@ -177,9 +177,3 @@ def _grid(
                 raise InputError(f"{label} would be measured twice. List each kernel and value once.")
             grid[label] = replace(candidate, C=C, scaling=scaling), Setting(kernel.label, width, C)
     return grid
-
-
-def _leaks(data: Dataset, names: Sequence[str]) -> list[str]:
-    """Reasons why rows of one subject may lie on both sides of a fold."""
-    copies = find_copies(data)
-    return [*subject_warnings(data, names), *([copies.warning] if copies else [])]

@@ -2,16 +2,15 @@
 
 from kernrec_plugins.grouping.codes import encode_groups
 from kernrec_plugins.grouping.copies import Copies, find_copies
+from kernrec_plugins.grouping.dependence import find_dependence
 from kernrec_plugins.grouping.folds import count_folds, grouped_folds, held_out_split
-from kernrec_plugins.grouping.subjects import find_subject, subject_warnings
 
 __all__ = [
     "Copies",
     "count_folds",
     "encode_groups",
     "find_copies",
-    "find_subject",
+    "find_dependence",
     "grouped_folds",
     "held_out_split",
-    "subject_warnings",
 ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,13 +20,23 @@ _MOST_WITHIN_A_VALUE, _LEAST_BETWEEN_NEIGHBOURS = 0.1, 0.5
 _FEWEST_EXPECTED_DISAGREEMENTS = 15
 
 
-def subject_warnings(data: Dataset, names: Sequence[str]) -> list[str]:
-    """A warning on the column that `find_subject` finds, if there is one."""
-    return [found[1]] if (found := find_subject(data, names)) else []
+class Subject(NamedTuple):
+    """A column that seems to name subjects, and the sign of it."""
+
+    column: int
+    name: str
+    sign: str
+
+    @property
+    def warning(self) -> str:
+        return (
+            f"Column {self.name!r} {self.sign}. If several rows come from one subject, scores here are too "
+            "high for new subjects. Name the subject's column with --group (in Python, groups=)."
+        )
 
 
-def find_subject(data: Dataset, names: Sequence[str]) -> tuple[int, str] | None:
-    """The column that most looks like a subject, and a warning; None if none does, or `data` has groups."""
+def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
+    """The column that most looks like a subject; None if none does, or `data` has groups."""
     if data.groups is not None or not isinstance(data.values, np.ndarray):
         return None
     ordered = np.sort(data.values.T)
@@ -33,24 +44,15 @@ def find_subject(data: Dataset, names: Sequence[str]) -> tuple[int, str] | None:
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)):
         if _ID_NAME.fullmatch(" ".join(_WORDS.findall(names[j])).lower()):
-            return j, _warning(
-                names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat"
-            )
+            return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1
     spread = (ordered[:, tenth:] != ordered[:, :-tenth]).all(axis=1)
     many = np.flatnonzero(repeating & spread & (distinct >= _FEWEST_VALUES))
     if len(many) and (fixing := many[_nearly_fix_the_class(data, many)].tolist()):
         j = max(fixing, key=lambda j: distinct[j])
-        return j, _warning(names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")
+        return Subject(j, names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")
     return None
-
-
-def _warning(name: str, sign: str) -> str:
-    return (
-        f"Column {name!r} {sign}. If several rows come from one subject, scores here are too high for new "
-        "subjects. Name the subject's column with --group (in Python, groups=)."
-    )
 
 
 def _nearly_fix_the_class(data: Dataset, columns: np.ndarray) -> np.ndarray:
