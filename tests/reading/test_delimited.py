@@ -241,3 +241,11 @@ def test_long_row_is_noticed_anywhere_in_a_block(refusal, small_blocks):
         rows = [[100.5, 2.5 if k % 3 else "", k % 2] for k in range(240)]
         rows[line - 1].append(7)
         assert f"line {line}: 4 cells" in refusal(rows)
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cell"), [(",", "a|b"), (",", "Room 5"), (" ", "x;y"), ("\t", "Lee, K")]
+)
+def test_another_mark_in_every_row_is_not_the_delimiter(read, delimiter, cell):
+    table = read(join([["v", "y"], *([cell, k % 2] for k in range(20))], delimiter))
+    assert table.X["v"].tolist() == [cell] * 20

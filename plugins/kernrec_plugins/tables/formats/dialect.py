@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+
+import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.formats.header import Row
@@ -14,15 +15,12 @@ from kernrec_plugins.tables.reading import limits
 from kernrec_plugins.tables.reading.source import Source
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", " ": "spaces", "  ": "wide spaces"}
-_BLANKS = {"\t": r"\t", " ": r"[ \t]+", "  ": r"[ \t]{2,}"}
+_RUNS = {" ": r"[ \t]+", "  ": r"[ \t]{2,}"}
 _SEP_LINE = re.compile(r'(?i)"?sep=([^"\n])"?[,;\t ]*\n')
 # The rule under the names of a Markdown or SQL table, or the fence of a code block.
 _DECORATION = re.compile(r"(?=.*(---|===))[-=+|: ]+\n?|```\w*\s*")
-# A quoted cell, or a number with a comma in it that has other delimiters on both sides.
-_MASKED = re.compile(
-    r"""(?<![^\s,;|])(?:"(?:[^"]|"")*+"|'[^'\n]*+')|"""
-    r"(?<![^\s;|])[-+$€£]?[\d.]++,[\d.]++(?:[eE][-+]?\d+|%)?(?![^\s;|])"
-)
+_QUOTED = re.compile(r"""(?<![^\s,;|])(?:"(?:[^"]|"")*+"|'[^'\n]*+')(?![^\s,;|])""")
+_DECIMAL_COMMA = re.compile(r"(?<![^\s;|])[-+$€£]?[\d.]++,[\d.]++(?:[eE][-+]?\d+|%)?(?![^\s;|])")
 _WRAPPED = re.compile(r'(?=.*[,;\t])"(?:[^"]|"")++"')
 
 
@@ -128,26 +126,25 @@ def _quoting(source: Source, delimiter: str) -> Dialect:
 
 
 def _delimiter(source: Source, first_line: int) -> str:
-    """By `csv.Sniffer`, shown only what it can judge: it is misled by titles, quotes and decimal commas."""
+    """What `csv.Sniffer` finds below any titles, unless another mark splits more lines into equal rows.
+
+    On its own it knows no aligned columns, and is misled by titles, quotes and decimal commas.
+    """
     lines = source.opening.split("\n")[first_line - 1 :]
     text = "\n".join(line for line in lines[:-1] or lines if not line.startswith("# "))
-    lines = [line for line in _MASKED.sub("x", text).split("\n") if line.strip()][:120]
-    sample = "\n".join(lines[len(lines) // 2 :][-30:])
+    lines = [line.strip(" ") for line in _QUOTED.sub("x", text).split("\n") if line.strip()][:120]
+    sample = re.sub("[\"']", "", _DECIMAL_COMMA.sub("x", "\n".join(lines[len(lines) // 2 :][-30:])))
     sniffer = csv.Sniffer()
-    sniffer.preferred = sorted("\t;|,", key=sample.count, reverse=True)
+    sniffer.preferred = sorted((mark for mark in "\t;|," if mark in sample), key=sample.count, reverse=True)
     try:
-        mark = sniffer.sniff(sample.replace('"', "").replace("'", ""), "\t;|,").delimiter
-    except csv.Error:  # ragged rows, which are refused later with their line, or runs of spaces
-        mark = sniffer.preferred[0] if sample.count(sniffer.preferred[0]) > sample.count("\n") / 2 else ""
-    if mark not in ("", "\t"):
-        return mark
+        marks = [sniffer.sniff(sample, "\t;|,").delimiter, *sniffer.preferred, *_RUNS]
+    except csv.Error:  # spaces, or ragged rows, which are refused later with their line
+        marks = [*sniffer.preferred, *_RUNS, ","]
 
-    # The sniffer knows no runs of spaces or tabs, with which columns are aligned.
-    def evenness(mark: str) -> int:
-        widths = Counter(len(re.split(_BLANKS[mark], line.strip(" "))) for line in lines)
-        return max((count for width, count in widths.items() if width > 1), default=0)
+    def evenness(mark: str) -> float:
+        widths = [len(re.findall(_RUNS.get(mark, f"[{mark}]"), line)) for line in lines]
+        later_counts_more = np.linspace(0.01, 1, len(lines))
+        return np.bincount(widths, later_counts_more)[1:].max(initial=0) / later_counts_more.sum()
 
-    best = max(["\t", " "] if mark else [" ", "  "], key=evenness)
-    if evenness(best) > len(lines) / 2:
-        return best
-    return mark or max(",;\t|", key=text.count)
+    best = max(marks, key=evenness) if lines else ""
+    return best if best and evenness(best) > 0.5 else max(",;\t|", key=text.count)
