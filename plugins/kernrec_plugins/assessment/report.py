@@ -1,5 +1,7 @@
 """The sections that an assessment adds to an HTML report."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from kernrec_plugins.assessment import figures, view, wording
@@ -11,7 +13,7 @@ from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.reports import Report
 from kernrec_plugins.reports.charts import PALETTE
 
-_WEAKEST_IN_COLOUR, _MOST_COLUMNS_SHOWN = 3, 20
+_WEAKEST_IN_COLOUR, _MOST_COLUMNS_SHOWN, _MOST_CLASSES_UNFOLDED = 3, 20, 12
 
 
 def add_assessment(report: Report, result: Assessment) -> None:
@@ -94,18 +96,19 @@ def _add_classes(report: Report, result: Assessment, aucs: np.ndarray) -> None:
     right, sizes, calls = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
     with np.errstate(invalid="ignore"):  # a class with no rows, or never called, shows a dash
         shares = right / sizes, 1 - (calls - right) / (result.rows - sizes), right / calls
-    side = min(2.2 + 0.3 * len(labels), 10)
+    side = min(2.2 + 0.24 * len(labels), 10)
     with report.side_by_side():
         caption = "Counts of rows, shaded by their share of the true class."
         with report.chart(side + 0.8, side, caption, "Confusion matrix") as figure:
             figures.confusion(figure.subplots(), labels, counts)
-        report.table(
-            ["class", "rows", "recall", "specificity", "precision", "AUC"],
-            zip(labels, sizes, *shares, aucs, strict=True),
-            caption="Recall (sensitivity) is the share of a class that is found. Specificity is the share "
-            "of other rows that are not mistaken for it. Precision is the share of its predictions that are "
-            "right.",
-        )
+        with report.folded("Each class's figures") if len(labels) > _MOST_CLASSES_UNFOLDED else nullcontext():
+            report.table(
+                ["class", "rows", "recall", "specificity", "precision", "AUC"],
+                zip(labels, sizes, *shares, aucs, strict=True),
+                caption="Recall (sensitivity) is the share of a class that is found. Specificity is the "
+                "share of other rows that are not mistaken for it. Precision is the share of its predictions "
+                "that are right.",
+            )
 
 
 def _add_thresholds(report: Report, held: Predictions, focus: int) -> None:

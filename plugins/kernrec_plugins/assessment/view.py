@@ -42,7 +42,7 @@ def figure_table(result: Assessment) -> Table:
     sizes = result.predictions.class_weights if result.predictions else result.confusion.sum(axis=1)
     shares = sizes[sizes > 0] / sizes.sum()
     rows: list[list[Any]] = [
-        *([name, value, None, "the metric that you asked for"] for name, value in result.requested.items()),
+        *([name, value, None, "the metric you asked for"] for name, value in result.requested.items()),
         ["AUC", result.auc, 0.5, "how often a row of a class outranks one of another"],
         ["accuracy", result.accuracy, result.baseline_accuracy, "the share of rows labelled correctly"],
         ["balanced accuracy", result.balanced_accuracy, 1 / len(shares), "the mean of the classes' recalls"],

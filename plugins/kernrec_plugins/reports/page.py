@@ -81,6 +81,7 @@ class Report:
             {
                 "Rows": summary["rows"],
                 "Target": summary["target"],
+                **({"Groups": f"{summary['group']} ({summary['groups']:,})"} if "group" in summary else {}),
                 "Classes": [f"{label} ({count:,})" for label, count in summary["classes"].items()],
                 "Numeric columns": summary["numeric"],
                 "Categorical columns": summary["categorical"],
