@@ -164,3 +164,18 @@ def test_predicting_imports_no_library_that_is_slow_to_start(predict, beads, tmp
     imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "pandas" in imported
     assert imported & {"sklearn", "scipy", "matplotlib", "narwhals"} == set()
+
+
+def test_the_interval_respects_the_training_file_s_groups(cli, beads, tmp_path):
+    rows = beads[0].assign(string=np.arange(40) // 4, kind=beads[1])
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    table = read_table(tmp_path / "t.csv", group="string")
+    AutoSVC(["rbf"]).fit(table.X, table.y).save(tmp_path / "m")
+    assert cli("predict", tmp_path / "m", tmp_path / "t.csv", "--json").json["assessment"]["groups"] == 10
+
+
+def test_a_workbook_s_names_are_known_even_if_they_are_numbers(beads, tmp_path):
+    X = beads[0].set_axis([450, 620], axis=1)
+    X.iloc[:2, ::-1].to_excel(tmp_path / "new.xlsx", index=False)
+    found = AutoSVC(["rbf"]).fit(X, beads[1]).read_rows(tmp_path / "new.xlsx")
+    np.testing.assert_array_equal(found, X[:2])

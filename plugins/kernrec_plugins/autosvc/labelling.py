@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.frames import positions_among, text_of
+from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.assessment import Assessment
 from kernrec_plugins.autosvc.model import Model
 from kernrec_plugins.svm.known_labels import known_labels
 from kernrec_plugins.svm.ranges import warn_of_strange_values
 from kernrec_plugins.tables.new_rows import NewRows
-
-if TYPE_CHECKING:
-    from kernrec_plugins.assessment import Assessment
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Labelling:
     probabilities: np.ndarray
     labels: list[str]
     labelled: np.ndarray
-    assessment: "Assessment | None"
+    assessment: Assessment | None
 
     @property
     def is_judged(self) -> bool:
@@ -58,16 +56,15 @@ def label_rows(model: Model, new: NewRows, thresholds: Mapping[str, float]) -> L
     rank = (probabilities >= least).astype(int) - (probabilities < least)
     codes = np.where(rank == rank.max(axis=1, keepdims=True), probabilities, -1).argmax(axis=1)
     labels = [classes[code] for code in codes.tolist()]
-    labelled, assessment = (
-        np.flatnonzero([label is not None for label in (() if new.y is None else new.y)]),
-        None,
+    if new.y is None:
+        return Labelling(new, values, classes, probabilities, labels, np.arange(0), None)
+    rows = np.flatnonzero([label is not None for label in new.y])
+    truth, groups = (
+        known_labels(new.y[rows].tolist(), classes),
+        None if new.groups is None else new.groups[rows],
     )
-    if new.y is not None:
-        from kernrec_plugins.assessment import Assessment
-
-        truth = known_labels(list(map(text_of, new.y[labelled])), classes)
-        assessment = Assessment.of(truth, probabilities[labelled], classes, [labels[row] for row in labelled])
-    return Labelling(new, values, classes, probabilities, labels, labelled, assessment)
+    assessment = Assessment.of(truth, probabilities[rows], classes, [labels[row] for row in rows], groups)
+    return Labelling(new, values, classes, probabilities, labels, rows, assessment)
 
 
 def _least_probabilities(thresholds: Mapping[str, float], classes: list[str]) -> np.ndarray:

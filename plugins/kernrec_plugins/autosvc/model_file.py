@@ -126,6 +126,7 @@ def _upgrade(index: dict[str, Any]) -> None:
     """From format 1, in which only the layout told dates from numbers, and both listed the categories."""
     columns, features = index["columns"], index["layout"]["features"]
     columns |= {"kinds": [], "ranges": None}
+    index["layout"]["group"] = ""
     for name, known in zip(columns["names"], columns["categories"], strict=True):
         if sorted(features[name].pop("categories")) != (known or []):
             raise ValueError(f"its layout and its columns give {name!r} different categories")

@@ -116,10 +116,9 @@ class Predict(Step):
         from kernrec_plugins.tables.new_rows import NewRows, read_like
 
         if not (self.data or run.data.path):  # a data set from scikit-learn or OpenML
-            return NewRows(run.table.X, run.table.y, run.table.target, {}, [])
-        options = (
-            {} if self.data else {"target": run.data.target, "drop": run.data.drop, **run.data.overrides()}
-        )
+            return NewRows(run.table.X, run.table.y, run.table.groups, run.table.target, {}, [])
+        options = {} if self.data else run.data.read_options()
+        options.pop("labels", None)
         return read_like(
             self.data or run.data.path, columns, ids=self.id, zero_based=self.zero_based, **options
         )

@@ -14,7 +14,15 @@ from kernrec_plugins.tables.reading.text import Column, Text
 _MANY_COLUMNS = 100
 # What to read each kind of column as. Any other kind is left as text, for `Columns` to convert or ignore.
 _READ_AS = {"numeric": "numeric", "days": "date", "date": "date"}
-_PLAIN = {"version": 1, "sparse": False, "target": "", "missing": [], "decimal": None, "date_order": None}
+_PLAIN = {
+    "version": 1,
+    "sparse": False,
+    "target": "",
+    "group": "",
+    "missing": [],
+    "decimal": None,
+    "date_order": None,
+}
 
 Layout = dict[str, Any]
 

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,107 +23,86 @@ from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.target import labels_of
-from kernrec_plugins.tables.reading.text import MISSING, NULLS, Column, Text, clean
+from kernrec_plugins.tables.reading.text import MISSING, NULLS, Column, Text, as_text, clean
 
 
 class NewRows(NamedTuple):
-    """A file's rows in the training table's columns, their labels if it has any, and the `ids` as written."""
+    """A file's rows in the training table's columns; its labels and groups, if any; the `ids` as written."""
 
     X: pd.DataFrame
     y: np.ndarray | None
+    groups: np.ndarray | None
     target: str
-    ids: dict[str, list[Any]]
+    ids: dict[str, list[str | None]]
     notes: list[str]
 
 
 def read_like(
-    path: str | os.PathLike[str],
-    columns: Columns,
-    *,
-    ids: Sequence[str] = (),
-    content: bytes | None = None,
-    **options: Any,
+    path: str | os.PathLike[str], columns: Columns, *, content: bytes | None = None, **options: Any
 ) -> NewRows:
-    """Read a file as the training table was read. `options` are `read_table`'s, and `zero_based`."""
-    layout, zero_based, target = (
-        layout_of(columns),
-        options.pop("zero_based", None),
-        options.pop("target", None),
-    )
-    flagged = [("--drop", name) for name in as_texts(options.pop("drop", ()))]
-    flagged += [("--target", str(target))] if target and target != layout["target"] else []
+    """Read a file as the training table was read. `options` are `read_table`'s, `ids` and `zero_based`."""
+    layout, ids, zero_based = layout_of(columns), options.pop("ids", ()), options.pop("zero_based", None)
+    flagged = [(key, name) for key in ("drop", "target", "group") for name in as_texts(options.pop(key, ()))]
     chosen = ReadOptions.of(options)
-    source = replace(Source.load(path, content, chosen.encoding), is_new=True)
+    source = Source.load(path, content, chosen.encoding)
+    source.is_new, source.header_line = True, partial(_header_line, columns)
 
     def spare(names: Names) -> set[int]:
         found = names.find_all(ids, "--id")
-        for flag, name in flagged:
+        for key, name in flagged:
             with suppress(InputError):  # warned of below
-                found.add(names.find(name, flag))
+                found.add(names.find(name, key))
         return found
 
-    sheet = _open(source, chosen, columns, layout, spare)
-    names, is_sparse = sheet.names, sheet.cells.sparse
-    positions = (
-        _by_index(names, columns, layout, zero_based) if is_sparse else _match(names, layout, spare(names))
-    )
-    at = positions.pop(layout["target"], None)
-    if not is_sparse and positions_among(positions, names) != list(positions.values()):
+    def verbatim(names: Names) -> set[int]:
+        found, parsed = spare(names), {n for n, f in layout["features"].items() if f["kind"] != "categorical"}
+        with suppress(InputError):  # the file may be LIBSVM's, which the reader has yet to say
+            found |= {j for name, j in _match(names, layout, found).items() if name not in parsed}
+        return found
+
+    sheet = Sheet.open(source, chosen, verbatim)
+    if layout["decimal"] == "," and not (chosen.decimal or sheet.cells.decimal):
+        # Nothing here shows that 1.234 is a fraction, and in training it was not. Have it back as text.
+        quiet = replace(source, notes=[], warnings=[])
+        sheet.cells = Sheet.open(quiet, replace(chosen, decimal=","), verbatim).cells
+    names, sparse = sheet.names, sheet.cells.sparse
+    places = _by_index(names, columns, layout, zero_based) if sparse else _match(names, layout, spare(names))
+    at = {key: places.pop(layout[key], None) for key in ("target", "group")}
+    if not sparse and positions_among(places, names) != list(places.values()):
         source.notes.append("Columns were matched with the training table's by position.")
-    for flag, name in flagged:
+    for key, name in flagged:
         try:
-            if (j := names.find(name, flag)) in positions.values():
-                raise InputError(f"The model needs column {names[j]!r}, so {flag} has no effect on it.")
-            at = j if flag == "--target" else at
+            if name != layout.get(key):  # which a new file need not have
+                if (j := names.find(name, f"--{key}")) in places.values() and key != "group":
+                    raise InputError(f"The model needs column {names[j]!r}, so --{key} has no effect on it.")
+                at[key] = j
         except InputError as error:
             source.warnings.append(str(error))
 
-    remember(X := frame_of(_converted(sheet, positions, columns, layout)), layout)
-    y = None if at is None else labels_of(sheet, at).without(layout["missing"].__contains__)
+    remember(X := frame_of(_converted(sheet, places, columns, layout)), layout)
+    y = (
+        None
+        if at["target"] is None
+        else labels_of(sheet, at["target"]).without(layout["missing"].__contains__)
+    )
+    groups = None if at["group"] is None else as_text(sheet.column(at["group"])).labels()
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
     copied = {names[j]: sheet.cells.columns[j] for j in (names.find(name, "--id") for name in ids)}
-    as_written = {
-        name: (cells.labels() if isinstance(cells, Text) else cells).tolist()
-        for name, cells in copied.items()
-    }
-    return NewRows(X, y.labels() if y and y.values else None, layout["target"], as_written, source.notes)
+    written = {name: as_text(cells).labels().tolist() for name, cells in copied.items()}
+    return NewRows(X, y.labels() if y and y.values else None, groups, layout["target"], written, source.notes)
 
 
-def _open(
-    source: Source, options: ReadOptions, columns: Columns, layout: Layout, spare: Callable[[Names], set[int]]
-) -> Sheet:
-    kinds = {name: feature["kind"] for name, feature in layout["features"].items()}
-
-    def verbatim(names: Names) -> set[int]:
-        found = spare(names)
-        with suppress(InputError):  # the file may be LIBSVM's, which the reader has yet to say
-            matched = _match(names, layout, found).items()
-            found |= {j for name, j in matched if kinds.get(name) not in ("numeric", "date")}
-        return found
-
-    if options.header is None:
-        # A few rows may not show whether the first holds names, but the training table does.
-        lines = [*source.opening.split("\n", 2), ""][:2]
-        delimiter = max("\t;|,", key=lines[0].count)
-        split_at = delimiter if delimiter in lines[0] else None
-        first, second = ([cell.strip(" \"'") for cell in line.split(split_at)] for line in lines)
+def _header_line(columns: Columns, rows: list[list[str]]) -> int | None:
+    """A few rows may not show whether the first holds names, but the training table does."""
+    places = positions_among(columns.names, rows[0])
+    if -1 in places:
         categories = {category for known in columns.categories for category in known or ()}
-        if set(first) >= set(kinds):
-            numbers = [
-                cell for name, cell in zip(first, second, strict=False) if kinds.get(name) == "numeric"
-            ]
-            # Words where all the numbers belong may be a row of units, which only the reader's guess skips.
-            if not numbers or not all(map(_is_word, numbers)):
-                options = replace(options, header=1)
-        elif sum(cell in categories for cell in first) > len(first) / 2:
-            options = replace(options, header=0)
-    sheet = Sheet.open(source, options, verbatim)
-    if layout["decimal"] == "," and not (options.decimal or sheet.cells.decimal):
-        # Nothing here shows that 1.234 is a fraction, and in training it was not. Have it back as text.
-        quiet = replace(source, notes=[], warnings=[])
-        sheet.cells = Sheet.open(quiet, replace(options, decimal=","), verbatim).cells
-    return sheet
+        return 0 if sum(cell in categories for cell in rows[0]) > len(rows[0]) / 2 else None
+    below = dict(enumerate(rows[-1] if rows[1:] else ()))
+    numbers = [below.get(j, "") for j, kind in zip(places, columns.kinds, strict=True) if kind == "numeric"]
+    # Words where all the numbers belong may be a row of units, which only the reader's guess skips.
+    return None if numbers and all(map(_is_word, numbers)) else 1
 
 
 def _is_word(cell: str) -> bool:
@@ -130,9 +110,9 @@ def _is_word(cell: str) -> bool:
 
 
 def _match(names: Names, layout: Layout, spare: Collection[int]) -> dict[str, int]:
-    """The position of each feature, and of the target if it is there. Flags have set `spare` ones aside."""
+    """The position of each feature, and of the target and group if there. Flags set `spare` ones aside."""
     features, target, trained = list(layout["features"]), layout["target"], layout["names"]
-    wanted = [*features, target]
+    wanted = [*features, target, layout["group"]]
     found = {name: j for name, j in zip(wanted, positions_among(wanted, names), strict=True) if j >= 0}
     absent = [name for name in features if name not in found]
     if names.are_given and not absent and len(set(found.values())) == len(found):
@@ -146,7 +126,7 @@ def _match(names: Names, layout: Layout, spare: Collection[int]) -> dict[str, in
         )
     every, left = range(len(names)), [j for j in range(len(names)) if j not in spare]
     ways = [(trained, every), ([name for name in trained if name != target], every), (features, every)]
-    ways += [(wanted, left), (features, left)]
+    ways += [(wanted[:-1], left), (features, left)]
     if fits := [dict(zip(order, places, strict=True)) for order, places in ways if len(order) == len(places)]:
         best = min(fits, key=lambda fit: any(fit[name] in spare for name in features))
         return {name: best[name] for name in wanted if name in best}
@@ -169,29 +149,25 @@ def _by_index(names: Names, columns: Columns, layout: Layout, zero_based: bool |
             )
     elif "x0" in names and not zero_based:
         raise InputError(f"{names.file} has a column numbered 0, so it is not --one-based.")
-    places = (
-        [int(name[1:]) - (not was_zero_based) for name in columns.names] if layout["sparse"] else columns.kept
+    then = (
+        [int(name[1:]) + was_zero_based - 1 for name in columns.names] if layout["sparse"] else columns.kept
     )
-    spelt = {name: f"x{k + (not zero_based)}" for name, k in zip(columns.names, places, strict=True)}
+    spelt = {name: f"x{k + 1 - zero_based}" for name, k in zip(columns.names, then, strict=True)}
     spelt[layout["target"]] = "label"
     return {name: j for name, index in spelt.items() if (j := names.position(index)) is not None}
 
 
-def _converted(
-    sheet: Sheet, positions: dict[str, int], columns: Columns, layout: Layout
-) -> dict[str, Column]:
-    converter, categories = Converter(sheet, layout["decimal"], layout["date_order"]), columns.categories
-    for name, known in zip(columns.names, categories, strict=True):
-        if (j := positions.get(name)) is not None:
+def _converted(sheet: Sheet, places: dict[str, int], columns: Columns, layout: Layout) -> dict[str, Column]:
+    converter = Converter(sheet, layout["decimal"], layout["date_order"])
+    for name, known in zip(columns.names, columns.categories, strict=True):
+        if (j := places.get(name)) is not None:
             if any(category in MISSING or category != clean(category) for category in known or ()):
                 sheet.cells.declared = {*sheet.cells.declared, j}  # a frame had such categories: keep them
             column = sheet.column(j, layout["missing"])
             converter.add(j, column, _type(sheet, j, column, layout["features"][name]))
     lenient = sheet.names.find_all(sheet.options.numeric, "--numeric")
-    read = converter.convert(strict=set(positions.values()) - lenient)
-    return {
-        name: read[positions[name]] if name in positions else np.zeros(len(sheet)) for name in columns.names
-    }
+    read = converter.convert(strict=set(places.values()) - lenient)
+    return {name: read[places[name]] if name in places else np.zeros(len(sheet)) for name in columns.names}
 
 
 def _type(sheet: Sheet, j: int, column: Column, feature: dict[str, Any]) -> ColumnType:
@@ -206,7 +182,5 @@ def _type(sheet: Sheet, j: int, column: Column, feature: dict[str, Any]) -> Colu
         warn(f"Column {name!r} has percent signs {where}. Check it: 5% is read as 0.05, and 5 as 500%.")
     elif kind == "date" and not (has_dates or isinstance(column, Text) or np.isnan(column).all()):
         row = int(np.isnan(column).argmin())
-        raise sheet.fault(
-            row, j, f"{column[row]:g} is a number, but the model needs dates, as in 2024-01-31."
-        )
+        raise sheet.fault(row, j, f"{column[row]:g} is a number, but the model needs dates like 2024-01-31.")
     return ColumnType(kind, feature["unit"], list(feature["words"]))

@@ -90,6 +90,8 @@ def find_header(source: Source, sample: list[Row], line: int | None, unit: str =
     names: list[str] | None
     if header := _orange_header(source, sample, unit):
         return header
+    if line is None and source.header_line:
+        line = source.header_line([row.cells for row in sample[:2]])
     if line:
         names, body = _uncommented(sample[0].cells), [row for row in rows if row.line > sample[0].line]
     else:

@@ -8,7 +8,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -41,6 +41,8 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     #: Rows to predict. Each must get its answer, so none is taken for a footer.
     is_new: bool = False
+    #: What a model makes of the first two rows: 1 if names come first, 0 if data does, None if in doubt.
+    header_line: Callable[[list[list[str]]], int | None] | None = None
 
     def skipped(self, note: str) -> None:
         """Say that rows were left out. Among rows to predict, that puts the answers out of step."""
