@@ -37,7 +37,7 @@ def identified(rng: np.random.Generator) -> pd.DataFrame:
 
 CASES = {
     "10 numbers and a class": (numbers, {}),
-    "numbers, gaps, quoted text, dates": (mixed, {}),
+    "numbers, missing values, quoted text, dates": (mixed, {}),
     "numbers and a text identifier": (identified, {}),
     "semicolons, decimal commas, CRLF": (numbers, {"sep": ";", "decimal": ","}),
 }

@@ -189,6 +189,7 @@ def test_parquet_extension_types(read):
     write_table(pa.table(columns), held := io.BytesIO())
     table = read(held.getvalue())
     assert (table.X["key"].nunique(), table.X["doc"][1], table.y.tolist()) == (2, "[1]", ["0", "1", "1"])
+    assert table.X["key"][1] == "02020202-0202-0202-0202-020202020202"
     assert "Left out 'image': lists or records (--keep)." in table.notes
     assert list(read(held.getvalue(), drop=["image", "key"]).X) == ["doc"]
 

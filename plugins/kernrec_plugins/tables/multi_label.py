@@ -24,7 +24,9 @@ def read_test(path: str | os.PathLike[str], train: Table, **options: Any) -> tup
     X = read_like(path, Columns.learn(train.X)[0], content=source.content, **options).X
     source.is_new = True
     wanted = [train.target] if train.target else train.label_names
-    sheet = Sheet.open(source, chosen, lambda names: {names.position(name) for name in wanted} - {None})
+    sheet = Sheet.open(
+        source, chosen, lambda names: [j for j in map(names.position, wanted) if j is not None]
+    )
     found = {name: j for name in wanted if (j := sheet.names.position(name)) is not None}
     if all(missing_rows(sheet.column(j)).all() for j in found.values()):
         return X, None

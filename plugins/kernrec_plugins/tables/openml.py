@@ -44,7 +44,13 @@ def read_openml(
     target = fetched.target_names[0]
     frame = frame.assign(**{target: frame[target].map(written, na_action="ignore")})
     nominal = [c for c in fetched.feature_names if frame[c].dtype.kind not in "iuf" and c not in drop]
-    declared = {"format": "delimited", "delimiter": ",", "header": 1, "categorical": nominal, "guess": False}
+    declared: dict[str, Any] = {
+        "format": "delimited",
+        "delimiter": ",",
+        "header": 1,
+        "categorical": nominal,
+        "guess": False,
+    }
     content = frame.to_csv(index=False).encode()
     return read_table(f"openml-{name}.csv", target, drop, content=content, **declared | options)
 

@@ -19,17 +19,15 @@ from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.groups import groups_of, warn_of_subjects
 from kernrec_plugins.tables.reading.labels import (
     LabelSpec,
-    holds_lists,
-    label_matrix,
     label_positions,
-    label_sets,
+    read_labels,
     warn_of_other_labels,
 )
 from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
+from kernrec_plugins.tables.reading.text import Text, missing_rows
 from kernrec_plugins.tables.sparse import sparse_features
 
 
@@ -82,7 +80,7 @@ class Table:
             is_numeric = {name: dtype.kind == "f" for name, dtype in self.X.dtypes.items()}
         else:
             is_numeric = dict.fromkeys(self.layout["features"], True)
-        facts = {"rows": self.X.shape[0], "target": self.target}
+        facts: dict[str, Any] = {"rows": self.X.shape[0], "target": self.target}
         if self.Y is None:
             classes = Text.of(self.y)
             facts["classes"] = dict(zip(classes.values, classes.counts.tolist(), strict=True))
@@ -171,23 +169,12 @@ def read_table(
         target = names[at]
     else:
         classes, outputs = None, label_positions(sheet, "auto" if labels is None else labels, unused)
-        if holds_lists(sheet, outputs):
-            target, (Y, label_names) = names[outputs[0]], label_sets(sheet, outputs[0])
-        else:
-            target, Y, label_names = "", label_matrix(sheet, outputs), [names[j] for j in outputs]
-        found |= {"Y": Y, "label_names": label_names}
+        found["Y"], found["label_names"], target = read_labels(sheet, outputs)
     if group_at is not None:
         found |= {"group": names[group_at], "groups": groups_of(sheet, group_at)}
 
     positions = sorted(set(range(len(names))) - {*unused, *outputs})
-    if (X := sparse_features(sheet, positions, classes is None)) is not None:
-        numbers = dict.fromkeys([names[j] for j in positions], vars(ColumnType("numeric")))
-        layout = describe(sheet, {}, Converter(sheet), outputs[0]) | {"features": numbers}
-        left_out = {}
-    else:
-        columns, converter, left_out = _features(sheet, positions, classes)
-        X = frame_of({names[j]: column for j, column in columns.items()})
-        layout = describe(sheet, columns, converter, outputs[0])
+    X, layout, left_out = _features(sheet, positions, classes, outputs[0])
     if chosen.guess and classes:
         warn_of_other_labels(sheet, outputs[0], set(positions) - left_out.keys())
     if chosen.guess and group is None:
@@ -229,15 +216,19 @@ def _labelled_rows(sheet: Sheet, at: int) -> Text:
 
 
 def _features(
-    sheet: Sheet, positions: list[int], classes: Text | None
-) -> tuple[dict[int, Column], Converter, dict[int, str]]:
-    """The columns that are features, what converted them, and why each of the others is none."""
+    sheet: Sheet, positions: list[int], classes: Text | None, target: int
+) -> tuple[Any, dict[str, Any], dict[int, str]]:
+    """X, its layout, and why each column that it leaves out is no feature."""
     if not positions:
         raise InputError(f"{sheet.source.name} has no column left but the target. Take some out of --drop.")
+    if (X := sparse_features(sheet, positions, classes is None)) is not None:
+        numbers = dict.fromkeys([sheet.names[j] for j in positions], vars(ColumnType("numeric")))
+        return X, describe(sheet, {}, Converter(sheet), target) | {"features": numbers}, {}
     left_out = screening.plainly_unusable(sheet, positions)
     converter = _converter(sheet, [j for j in positions if j not in left_out])
-    columns = converter.convert()
-    return screening.features(sheet, columns, converter.types, classes, left_out), converter, left_out
+    columns = screening.features(sheet, converter.convert(), converter.types, classes, left_out)
+    X = frame_of({sheet.names[j]: column for j, column in columns.items()})
+    return X, describe(sheet, columns, converter, target), left_out
 
 
 def _converter(sheet: Sheet, positions: Sequence[int]) -> Converter:

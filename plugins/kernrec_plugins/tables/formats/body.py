@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.formats.header import Header, Row, extent, filled, is_comment
 from kernrec_plugins.tables.reading.numbers import is_number
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import clean, is_missing_number, shown
+from kernrec_plugins.tables.reading.text import clean, is_missing_number
 
 _SUMMARY = re.compile(r"(?i)(grand |sub)?totals?:?|(sum|summe|gesamt|mean|average):?")
 _REMARK = re.compile(r": |^\(.*\)$|\w \w+ \w")

@@ -57,7 +57,8 @@ class DelimitedReader(Reader):
         check_shape(source.name, n_lines + 1 - header.first_line, len(header.names))
         sample = [row for row in sample if row.line >= header.first_line]
         width = len(header.names)
-        numeric, wordy, marks = survey(sample, width, {*verbatim(header.names), header.target})
+        as_written = [j for j in (*verbatim(header.names), header.target) if j is not None]
+        numeric, wordy, marks = survey(sample, width, as_written)
         shown = marks[0] if len(marks) == 1 else None
         decimal = options.decimal or shown
         # Later rows may yet show that 1.234 is a thousand. Then every column comes back as text.
@@ -112,12 +113,11 @@ def _is_one_row_per_line(
     """Whether no row is short, long, empty or the header again. pandas pads a short row in silence."""
     if not columns or len(columns[0]) != n_lines:
         return False
-    texts = [column for column in columns if isinstance(column, Text)]
     if _blanks(columns[-1]).any():
-        quoted = sum(
-            text.counts @ [value.count(dialect.delimiter) for value in text.values] for text in texts
-        )
-        n_delimiters = text.count(dialect.delimiter.encode(), start) - quoted
+        n_delimiters = text.count(dialect.delimiter.encode(), start)
+        for column in columns if dialect.quote.encode() in text else ():
+            if isinstance(column, Text):
+                n_delimiters -= column.counts @ [value.count(dialect.delimiter) for value in column.values]
         if dialect.delimiter == " " or n_delimiters != n_lines * (len(columns) - 1):
             return False
         if reduce(np.logical_and, map(_blanks, columns)).any():

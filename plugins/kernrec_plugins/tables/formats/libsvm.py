@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, shown
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading import limits
 from kernrec_plugins.tables.reading.numbers import number
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Column, Text, as_text, shown
+from kernrec_plugins.tables.reading.text import Column, Text, as_text
 from kernrec_plugins.tables.sparse import SparseColumns
 
 _PAIR = re.compile(r"(?:^|\s)\d+:[-+.\d]")

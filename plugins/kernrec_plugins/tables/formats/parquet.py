@@ -57,7 +57,7 @@ class ParquetReader(Reader):
 
 
 def _load(source: Source) -> tuple[list[Any], Any]:
-    """The usable fields, those of the index first, and their data."""
+    """The fields, those of the index first, and the data of those that are not nested."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -78,8 +78,9 @@ def _load(source: Source) -> tuple[list[Any], Any]:
 def _column(values: Any, as_written: bool) -> Column:
     import pyarrow as pa
 
-    kind = getattr(values.type, "storage_type", values.type)  # of an extension type, such as UUID
-    values = values.cast(kind)
+    if getattr(values.type, "extension_name", "") == "arrow.uuid":
+        return Text.of([key and str(key) for key in values.to_pylist()])
+    values = values.cast(kind := getattr(values.type, "storage_type", values.type))
     if pa.types.is_null(kind):
         return np.full(len(values), np.nan)
     if not as_written:

@@ -72,15 +72,8 @@ def parse(
     unsure = {j for j in numeric if any(block[j].dtype.kind not in "iuf" for block in blocks)}
     unsure |= {j for j in wordy if any(pd.api.types.infer_dtype(block[j]) != "string" for block in blocks)}
     if unsure:
-        return parse(
-            text,
-            start,
-            dialect,
-            length,
-            {j: numeric[j] for j in numeric.keys() - unsure},
-            wordy - unsure,
-            decimal,
-        )
+        numeric = {j: numeric[j] for j in numeric.keys() - unsure}
+        return parse(text, start, dialect, length, numeric, wordy - unsure, decimal)
     return [
         np.concatenate([part.to_numpy() for part in parts], dtype=np.float64)
         if j in numeric

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kernrec_core.errors import listed
+from kernrec_core.errors import listed, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading import dates
 from kernrec_plugins.tables.reading.numbers import Readings, is_number, shared_unit
@@ -18,7 +18,6 @@ from kernrec_plugins.tables.reading.text import (
     is_missing_number,
     missing_note,
     nulls_are_missing,
-    shown,
 )
 
 # A column with more different numbers than this is a measurement, even if words occur in it.
@@ -54,7 +53,7 @@ class Converter:
         self.types: dict[int, ColumnType] = {}
         self._columns: dict[int, Column] = {}
         self._readings: dict[int, Readings] = {}
-        self._like_lists: dict[int, Text] = {}
+        self._like_lists: list[int] = []
         self._days: dict[int, dict[str, np.ndarray]] = {}
 
     def guess(self, j: int, column: Column) -> None:
@@ -113,17 +112,15 @@ class Converter:
 
     def _restore_lists(self) -> None:
         """Ticked boxes, as in `1,3`, are categories where the comma cannot be the file's decimal mark."""
-        for j, column in self._like_lists.items():
-            has_points = any("." in readings.votes for readings in self._readings.values()) or (
-                self.sheet.cells.decimal == "."
-                and any((c % 1 > 0).any() for c in self._columns.values() if not isinstance(c, Text))
-            )
+        numbers = (column for column in self._columns.values() if not isinstance(column, Text))
+        has_points = any("." in readings.votes for readings in self._readings.values())
+        if self._like_lists and self.sheet.cells.decimal == ".":
+            has_points |= any((column % 1 > 0).any() for column in numbers)
+        for j in self._like_lists:
             if has_points or np.isnan(self._readings[j].comma).any():
+                self.types[j], name = ColumnType("categorical"), self.sheet.names[j]
+                self.notes.append(f"Column {name!r} holds lists such as 1,3, read as categories (--numeric).")
                 del self._readings[j]
-                self.types[j], example = ColumnType("categorical"), max(column.values, key=len)
-                self.notes.append(
-                    f"Lists such as {example!r} in {self.sheet.names[j]!r} are categories (--numeric)."
-                )
 
     def _takes_numbers(self, j: int, column: Text) -> bool:
         sample = _sample(column)
@@ -144,12 +141,8 @@ class Converter:
                 )
             return False
         self._columns[j], self.types[j], self._readings[j] = known, ColumnType("numeric", unit), readings
-        if (
-            not self.options.decimal
-            and all(map(_LIST.fullmatch, known.values))
-            and "," in "".join(known.values)
-        ):
-            self._like_lists[j] = known
+        if not self.options.decimal and "," in readings.votes and all(map(_LIST.fullmatch, known.values)):
+            self._like_lists.append(j)
         self.notes += missing_note(self.sheet.names[j], column.values)
         if unit := unit or next((sign for sign in "%$€£¥" if sign in "".join(sample)), ""):
             how = "as fractions: 5% is 0.05" if unit == "%" else f"as numbers, without the {unit!r}"

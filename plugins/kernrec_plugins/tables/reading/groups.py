@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading.screening import ID_WORDS, words_of
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing, shown
+from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing
 
 _SUBJECTS = re.compile(r"(subj(ect)?|pat(ient)?|participant|person|individual|speaker|user|customer)(id)?")
 _FEWEST_SUBJECTS = 5

@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from kernrec_core.data.labels import MAX_CLASSES
-from kernrec_core.errors import InputError, listed
+from kernrec_core.errors import InputError, listed, shown
 from kernrec_plugins.tables.options import as_texts
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import Text, as_text, shown
+from kernrec_plugins.tables.reading.text import Text, as_text
 
 LabelSpec = int | str | os.PathLike[str] | Sequence[str]
 
@@ -51,9 +51,11 @@ def label_positions(sheet: Sheet, spec: LabelSpec, unused: Collection[int]) -> l
     return found
 
 
-def holds_lists(sheet: Sheet, positions: list[int]) -> bool:
-    """Whether the labels are one column of lists such as `2,5`, and not a 0/1 column each."""
-    return len(positions) == 1 and (sheet.cells.sparse or not _is_flag(sheet, positions[0]))
+def read_labels(sheet: Sheet, positions: list[int]) -> tuple[np.ndarray, list[str], str]:
+    """Y, the names of its columns, and the name of the column of lists if the labels stand in one."""
+    if len(positions) == 1 and (sheet.cells.sparse or not _is_flag(sheet, positions[0])):
+        return *label_sets(sheet, positions[0]), sheet.names[positions[0]]
+    return label_matrix(sheet, positions), [sheet.names[j] for j in positions], ""
 
 
 def label_matrix(sheet: Sheet, positions: list[int]) -> np.ndarray:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from kernrec_core.errors import InputError, suggest
-from kernrec_plugins.tables.reading.text import clean, folded, shown
+from kernrec_core.errors import InputError, shown, suggest
+from kernrec_plugins.tables.reading.text import clean, folded
 
 
 class Names(list[str]):

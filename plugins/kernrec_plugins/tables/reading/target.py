@@ -7,20 +7,12 @@ from itertools import islice
 import numpy as np
 
 from kernrec_core.data.labels import MAX_CLASSES
-from kernrec_core.errors import InputError, listed
+from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import Readings
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import (
-    NULLS,
-    Text,
-    as_text,
-    folded,
-    missing_rows,
-    nulls_are_missing,
-    shown,
-)
+from kernrec_plugins.tables.reading.text import NULLS, Text, as_text, folded, missing_rows, nulls_are_missing
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)\.0+")

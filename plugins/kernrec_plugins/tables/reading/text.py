@@ -19,20 +19,18 @@ MISSING = frozenset({"", "?", *_SPREADSHEET_ERRORS})
 NULLS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
 """What programs write for a missing value. Among words it may be a word: NA is also North America."""
 PLAINLY_MISSING = MISSING | NULLS
-MISSING_NUMBERS = (
-    PLAINLY_MISSING
-    | {"None", "NaT", "nil", "n.a.", "n.a", "n.d.", "nd", "n/d", "k.A.", "missing", "unknown", "undefined"}
-    | {"-", "--", "---", ".", "..", "...", "*", "??", "\u2013", "\u2014", "-nan", "1.#QNAN", "-1.#IND"}
+# Missing among numbers or dates, in any letter case.
+_MISSING_NUMBERS = (
+    {text.casefold() for text in PLAINLY_MISSING}
+    | {"none", "nat", "nil", "n.a.", "n.a", "n.d.", "nd", "n/d", "k.a.", "missing", "unknown", "undefined"}
+    | {"-", "--", "---", ".", "..", "...", "*", "??", "\u2013", "\u2014", "-nan", "1.#qnan", "-1.#ind"}
 )
-"""A missing value among numbers or dates, in any letter case."""
-
-_FOLDED_MISSING = frozenset(text.casefold() for text in MISSING_NUMBERS)
 _INVISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x200E: None, 0x200F: None}
 
 
 def is_missing_number(text: str) -> bool:
     """Whether cleaned text is missing in a column of numbers or dates."""
-    return text.casefold() in _FOLDED_MISSING
+    return text.casefold() in _MISSING_NUMBERS
 
 
 def missing_note(name: str, cells: Iterable[str]) -> list[str]:
@@ -57,11 +55,6 @@ def clean(text: str) -> str:
 def folded(text: str) -> str:
     """A key that is equal for spellings that a person would take for the same word."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def shown(text: str) -> str:
-    """A cell as a message quotes it: short, and with control characters made visible."""
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
 def written(value: Any) -> str:
