@@ -1,24 +1,19 @@
-"""The multi-label learners and selectors on Mulan's emotions, scene and yeast, and their speed beside peers.
+"""The multi-label learners and selectors on Mulan's benchmarks, and their speed beside peers.
 
-    python benchmarks/multilabel.py FOLDER [--only learners selectors solvers mlknn jackknife]
+    python benchmarks/multilabel.py FOLDER [--only PART...]
 
-FOLDER holds the standard splits and a manifest.csv with the columns name, split, file and first_label_index.
-Features are scaled to [0, 1] by the training range. Times are CPU seconds on one thread, after a warm-up
-that loads the compiled code. The mlknn part needs scikit-multilearn-ng.
+FOLDER is what `kernrec fetch multilabel` writes. All parts but frank_wolfe use emotions, scene and yeast.
+Features are scaled to [0, 1] by the training range. Times are CPU seconds on one thread, without compiling.
+The mlknn part needs scikit-multilearn-ng.
 """
 
 import argparse
-import csv
-import time
-import warnings
-from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from corpus import print_row
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -27,9 +22,12 @@ from threadpoolctl import threadpool_limits
 
 from kernrec_core import component
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.tables.table import read_frame
+from kernrec_plugins.learners.inputs import Features
+from kernrec_plugins.multilabel.benchmarks import Benchmark, read_manifest
+from kernrec_plugins.multilabel.clock import timed
 
-LEARNERS = ("br", "lp", "clr", "ilc", "mlknn", "rf_pct", "rank_cvmz", "rank_cvm")
+MACHINES = ("rank_cvmz", "rank_cvm", "rank_svmz", "rank_svm")
+LEARNERS = ("br", "lp", "clr", "ilc", "mlknn", "rf_pct", *MACHINES, "bp_mll")
 MEASURES = ("hamming_loss", "accuracy", "f1", "subset_accuracy", "ranking_loss")
 # Chosen by three-fold cross-validation on the training parts.
 TUNED = {"emotions": {"C": 2, "gamma": 0.5}, "scene": {"C": 8, "gamma": 0.125}, "yeast": {"C": 8, "gamma": 1}}
@@ -45,24 +43,13 @@ class Split(NamedTuple):
         return float((model.predict(self.X_test) != self.Y_test).mean())
 
 
-def read_split(folder: Path, name: str) -> Split:
-    with (folder / "manifest.csv").open(encoding="utf-8", newline="") as lines:
-        entries = {row["split"]: row for row in csv.DictReader(lines) if row["name"] == name}
-    (X, Y), (X_test, Y_test) = (
-        np.hsplit(read_frame(folder / entry["file"]).to_numpy(float), [int(entry["first_label_index"])])
-        for entry in (entries["train"], entries["test"])
-    )
-    low, span = X.min(axis=0), np.ptp(X, axis=0)
-    return Split((X - low) / span, Y.astype(int), (X_test - low) / span, Y_test.astype(int))
-
-
-def timed(function: Callable[..., Any], *arguments: Any, **named: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    return function(*arguments, **named), time.process_time() - start
+def read_split(benchmark: Benchmark) -> Split:
+    split, Y_test = benchmark.read()
+    features, X = Features.learn(split.X, keep_missing=False, keep_sparse=False, scale=True)
+    return Split(X, split.Y, features(split.X_new), Y_test)
 
 
 def timed_fit(model: Any, data: Split) -> float:
-    model.fit(data.X[::20], data.Y[::20]).predict(data.X_test[:2])
     return timed(model.fit, data.X, data.Y)[1]
 
 
@@ -101,19 +88,37 @@ def selectors(splits: dict[str, Split]) -> None:
 
 
 def solvers(splits: dict[str, Split]) -> None:
-    """The core vector machines beside one SVC for each label, with the same C and gamma."""
+    """The kernel machines beside one SVC for each label, with the same C and gamma."""
     print_row("data", "model", "hamming loss", "passes", "relative gap", "fit s", "time / SVCs", header=True)
     for name, data in splits.items():
         svms, peer = timed(OneVsRestClassifier(SVC(**TUNED[name])).fit, data.X, data.Y)
         print_row(name, f"{data.Y.shape[1]} SVCs", f"{data.hamming_loss(svms):.3f}", "", "", f"{peer:.2f}", 1)
-        runs = [("rank_cvmz", "coordinate"), ("rank_cvm", "coordinate")]
-        for learner, solver in runs + [("rank_cvmz", "frank_wolfe")] * (name == "emotions"):
-            model = component("learners", learner, solver=solver, **TUNED[name])
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)  # the table shows the gap
-                seconds = timed_fit(model, data)
+        for learner in MACHINES:
+            seconds = timed_fit(model := component("learners", learner, **TUNED[name]), data)
             quality = f"{data.hamming_loss(model):.3f}", model.n_iter_, f"{model.gap_:.4f}"
-            print_row("", f"`{learner}`, {solver}", *quality, f"{seconds:.2f}", f"{seconds / peer:.2f}")
+            print_row("", f"`{learner}`", *quality, f"{seconds:.2f}", f"{seconds / peer:.2f}")
+
+
+def bp_mll(splits: dict[str, Split]) -> None:
+    """Its Hamming loss with ten seeds."""
+    print_row("data", "lowest", "mean", "highest", header=True)
+    for name, data in splits.items():
+        models = (component("learners", "bp_mll", random_state=seed) for seed in range(10))
+        losses = [data.hamming_loss(model.fit(data.X, data.Y)) for model in models]
+        print_row(name, *(f"{summary(losses):.3f}" for summary in (np.min, np.mean, np.max)))
+
+
+def frank_wolfe(splits: dict[str, Split]) -> None:
+    """Rank-CVM over Rank-CVMz, both solved by Xu's method, with C = 1, to a relative gap of 0.1."""
+    print_row("data", "ratio of variables", "ratio of times", "Rank-CVMz s", "by descent s", header=True)
+    for name, data in splits.items():
+        pairs, zero = (
+            component("learners", n, solver="frank_wolfe", tol=0.1) for n in ("rank_cvm", "rank_cvmz")
+        )
+        slow, quick = timed_fit(pairs, data), timed_fit(zero, data)
+        descent = timed_fit(component("learners", "rank_cvmz", tol=0.1), data)
+        figures = len(pairs.alpha_) / len(zero.alpha_), slow / quick, quick, descent
+        print_row(name, *(f"{figure:.2f}" for figure in figures))
 
 
 def mlknn(splits: dict[str, Split]) -> None:
@@ -145,21 +150,24 @@ def jackknife(splits: dict[str, Split]) -> None:
     learner = component("learners", "clr", base_params={"n_estimators": 10})
     model = make_pipeline(component("selectors", "relief"), learner)
     model.fit(X, Y).predict(X)
-    seconds = timed(cross_val_predict, model, X, Y, cv=LeaveOneOut())[1]
+    seconds = timed(lambda: cross_val_predict(model, X, Y, cv=LeaveOneOut()))[1]
     print_row("jackknife", "folds", "forests", "s", header=True)
     print_row("`relief`, `clr`, 10 trees", len(X), f"{len(X) * len(learner.estimators_):,}", f"{seconds:.1f}")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (learners, selectors, solvers, mlknn, jackknife)}
+    parts = {
+        part.__name__: part for part in (learners, selectors, solvers, bp_mll, frank_wolfe, mlknn, jackknife)
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     arguments = parser.parse_args()
-    splits = {name: read_split(arguments.folder, name) for name in TUNED}
+    listed = read_manifest(arguments.folder)
+    splits = {b.name: read_split(b) for b in listed if b.name in TUNED or "frank_wolfe" in arguments.only}
     with threadpool_limits(1):
         for name in arguments.only:
-            parts[name](splits)
+            parts[name](splits if name == "frank_wolfe" else {data: splits[data] for data in TUNED})
             print(flush=True)
 
 

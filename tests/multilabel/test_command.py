@@ -154,7 +154,7 @@ def test_tuning_never_sees_the_test_labels(parts):
         return outcome.json["learners"]["mlknn"]["params"], Path("out.csv").read_text()
 
     first = tuned()
-    assert first[0] == {"k": 7}  # 90 neighbours of 67 rows are all the rows
+    assert first[0] == {"k": 7, "scale": True}  # 90 neighbours of 67 rows are all the rows
     parts[1].assign(**{name: 1 - parts[1][name] for name in LABELS}).to_csv("test.csv", index=False)
     assert tuned() == first
 
@@ -214,7 +214,7 @@ def test_a_study_computes_only_what_is_new(parts, inline):
     assert written["hamming_loss"] == pytest.approx(
         hamming_loss(parts[1][LABELS], learner.predict(parts[1][COLUMNS]))
     )
-    assert json.loads(written["params"]) == {}
+    assert json.loads(written["params"]) == {"scale": True}
     assert "A claim." in Path("out/multilabel.html").read_text()
     parts[1][:20].to_csv("test.csv", index=False)
     assert study("rank_svmz") != first

@@ -79,7 +79,7 @@ class Polynomial(DotProductKernel):
     coef0: float = 0.5
     gamma: float | None = None
 
-    positive_definite = _UnlessCoef0IsNegative()  # type: ignore[assignment]
+    positive_definite = _UnlessCoef0IsNegative()
     formula_cost = 4.0
 
     def __post_init__(self) -> None:

@@ -26,7 +26,8 @@ class Constraints:
         """Each relevant label of a row above each of its irrelevant labels."""
         row, relevant = np.nonzero(Y)
         which, below = np.nonzero(~Y[row])
-        return cls(*Y.shape, row[which], relevant[which], below.copy(), count_pairs(Y)[row[which]])
+        row = row[which]
+        return cls(len(Y), Y.shape[1], row, relevant[which], below.copy(), count_pairs(Y)[row])
 
     @classmethod
     def around_zero(cls, Y: np.ndarray) -> "Constraints":

@@ -79,7 +79,10 @@ class Multilabel(Step, Methods):
         rows = [
             [name, *(found[key] for key in _SHOWN), found.get("seconds")] for name, found in results.items()
         ]
-        view = [grid(["learner", *(HEADINGS[key] for key in _SHOWN), "seconds"], rows, how), ABOUT_BASELINE]
+        view: list[Any] = [
+            grid(["learner", *(HEADINGS[key] for key in _SHOWN), "seconds"], rows, how),
+            ABOUT_BASELINE,
+        ]
         json = {
             "data": run.data_json,
             "method": "test" if len(positions) == 1 else "cross-validation",

@@ -75,7 +75,8 @@ def run_trial(method: Method, split: Split, seed: int) -> Trial:
         facts["columns"] = selected.X.shape[1]
     if hasattr(learner, "support_"):
         facts["support_vectors"] = len(learner.support_)
-    return Trial(sets, scores, facts, chosen.params, tuple(str(warning.message) for warning in caught))
+    params = chosen.params | ({"scale": True} if getattr(learner, "scale", None) is True else {})
+    return Trial(sets, scores, facts, params, tuple(str(warning.message) for warning in caught))
 
 
 def build(choice: Choice, method: Method, X: Any, seed: int) -> Any:
