@@ -131,6 +131,10 @@ def test_few_groups_give_few_folds_and_say_so():
     result = assess(GaussianNB(), X, np.arange(30) % 2, groups=groups)
     assert result.folds == 3
     assert "only 3 folds" in result.notes[0]
+    promising = assess(
+        GaussianNB(), X[:, :1] + 9 * (np.arange(30)[:, None] % 2), np.arange(30) % 2, groups=groups
+    )
+    assert promising.warnings[0].startswith("There are too few groups")
 
 
 @pytest.mark.parametrize(

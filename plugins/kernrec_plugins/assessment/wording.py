@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 CROSS_VALIDATION, HELD_OUT_ROWS, LABELLED_ROWS = "nested cross-validation", "held-out rows", "labelled rows"
 
 _MOST_NAMED = 5
+_PROMISING_AUC = 0.8
 _FEWEST_TO_JUDGE = 10  # rows outside the commonest class
 _HARDLY_FOUND = 0.1  # a recall below this is as good as none
 
@@ -39,7 +40,13 @@ def verdict(result: "Assessment") -> list[str]:
 def warnings(result: "Assessment") -> list[str]:
     """Where the model fails, each with what to try."""
     found, judged = [], result.auc is not None and not _is_small_file(result)
-    if judged and _is_chance(result):
+    if judged and _is_undecided(result):
+        units = _units(result)
+        found.append(
+            f"There are too few {units} to show that the model is better than the baseline: its AUC's "
+            f"interval reaches down to chance. Add {units}, above all of the rarer classes."
+        )
+    elif judged and _is_chance(result):
         found.append(
             "The model is no better than the baseline, as far as this test can tell: its AUC's interval "
             "reaches down to chance. Check the target, and add rows or more telling columns."
@@ -114,8 +121,10 @@ def percent(share: float) -> str:
 def _conclusion(result: "Assessment") -> str:
     if result.auc is None:
         return "These rows are all of one class, so they cannot show whether the model tells classes apart."
-    if _is_small_file(result) and (_is_chance(result) or not result.beats_baseline):
-        return "These rows are too few to show whether the model is better than guessing."
+    if _is_undecided(result) or (
+        _is_small_file(result) and (_is_chance(result) or not result.beats_baseline)
+    ):
+        return f"These {_units(result)} are too few to show whether the model is better than guessing."
     if _is_chance(result):
         return "This test cannot tell the model from guessing."
     if not result.beats_baseline:
@@ -133,12 +142,11 @@ def _method(result: "Assessment") -> str:
     rows = counted(result.rows, "row") + (f" in {counted(result.groups, 'group')}" if result.groups else "")
     if result.method == LABELLED_ROWS:
         return f"Measured on the file's {rows} with labels, which is a fair test only if they are new to it."
-    unit = "groups" if result.groups else "rows"
     if result.method == HELD_OUT_ROWS:
         return f"Measured on {rows}, held out of the whole fit, tuning included."
     return (
         f"Measured on {rows} by {result.folds}-fold {result.method}: the whole fit, tuning included, was "
-        f"repeated without the {unit} that it was tested on."
+        f"repeated without the {_units(result)} that it was tested on."
     )
 
 
@@ -157,6 +165,15 @@ def _remedy(result: "Assessment", labels: Sequence[Any]) -> str:
 
 def _is_chance(result: "Assessment") -> bool:
     return result.auc_interval is not None and result.auc_interval[0] <= 0.5
+
+
+def _is_undecided(result: "Assessment") -> bool:
+    """A high AUC, whose interval is too wide to rule out chance."""
+    return _is_chance(result) and (result.auc or 0) >= _PROMISING_AUC
+
+
+def _units(result: "Assessment") -> str:
+    return "groups" if result.groups else "rows"
 
 
 def _is_small_file(result: "Assessment") -> bool:

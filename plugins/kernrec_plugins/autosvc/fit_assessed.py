@@ -147,6 +147,8 @@ class _Job:
         if held is not None and scoring is not None and scoring not in BUILT_IN:
             # The classes are those of the model, which was fitted on rows of every one.
             value = Scorer.of(scoring, fitted.model.classes, self.design.y)(held.y, held.scores)
+            if scoring == "neg_log_loss" and assessment.log_loss is not None:
+                value = -assessment.log_loss  # which leaves out the rows of a class that a fold never saw
             assessment = replace(assessment, requested={scoring: value} if math.isfinite(value) else {})
         return Assessed(fitted, assessment, [tested for _, tested in tests])
 
