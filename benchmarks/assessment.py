@@ -13,7 +13,6 @@ import json
 import logging
 import zlib
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,19 +35,18 @@ FEWEST_ROWS, MOST_TRAINING_ROWS, MOST_TEST_ROWS = 100, 1000, 5000
 Record = dict[str, Any]
 
 
-def measure(table: Any, train: np.ndarray, test: np.ndarray, knowledge: Knowledge | None = None) -> Record:
-    groups = None if table.groups is None else table.groups[train]
-    part = replace(table, X=table.X.iloc[train], y=table.y[train], groups=groups)
-    result = fit_assessed(part, Settings(knowledge=knowledge))
-    model, y = result.fitted.model, table.y[test]
-    probabilities = model.probabilities(model.columns.values(table.X.iloc[test], quiet=True))
+def measure(
+    X: Any, y: np.ndarray, groups: Any, train: np.ndarray, test: np.ndarray, knowledge: Any = None
+) -> Record:
+    known, unseen = (None, None) if groups is None else (groups[train], groups[test])
+    result = fit_assessed(X.iloc[train], y[train], Settings(knowledge=knowledge), known)
+    model, y = result.fitted.model, y[test]
+    probabilities = model.probabilities(model.columns.values(X.iloc[test], quiet=True))
     # The test's own AUC is scikit-learn's. A class that training lacked gets a probability of 0.
     scores = dict(zip(model.classes.tolist(), probabilities.T, strict=True))
     labels, sizes = np.unique(y, return_counts=True)
     aucs = [roc_auc_score(y == label, scores.get(label, np.zeros(len(y)))) for label in labels]
-    held = Assessment.of(
-        y, probabilities, model.classes, groups=None if groups is None else table.groups[test]
-    )
+    held = Assessment.of(y, probabilities, model.classes, groups=unseen)
     assert result.assessment and held.predictions
     return {
         "rows": len(train),
@@ -102,7 +100,7 @@ def ordinary(folder: Path, out: Path) -> None:
         first = stratified_sample(y, min(len(y) // 2, MOST_TRAINING_ROWS), seed=1, least=1)
         rest = np.random.default_rng(0).permutation(np.setdiff1d(np.arange(len(y)), first))[:MOST_TEST_ROWS]
         train, test = (rest, first) if which else (first, rest)
-        return measure(table, np.sort(train), test, whole.without_families([entry.family]))
+        return measure(table.X, table.y, None, np.sort(train), test, whole.without_families([entry.family]))
 
     for entry in judged.values():
         found = [cached(out / f"{entry.name}-{which}.json", half, entry, which) for which in (0, 1)]
@@ -124,9 +122,8 @@ def grouped(folder: Path, out: Path, splits: int) -> None:
     def by_subject(table: Any, seed: int, coin: bool) -> Record:
         random, subjects = np.random.default_rng(seed), np.unique(table.groups, return_inverse=True)[1]
         train = (random.permutation(subjects.max() + 1) % 2 == 0)[subjects]
-        if coin:
-            table = replace(table, y=random.choice(["heads", "tails"], subjects.max() + 1)[subjects])
-        return measure(table, np.flatnonzero(train), np.flatnonzero(~train))
+        y = random.choice(["heads", "tails"], subjects.max() + 1)[subjects] if coin else table.y
+        return measure(table.X, y, subjects, np.flatnonzero(train), np.flatnonzero(~train))
 
     with (folder / "manifest.csv").open(encoding="utf-8", newline="") as lines:
         tables = {

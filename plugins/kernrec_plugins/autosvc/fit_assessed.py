@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +20,6 @@ from kernrec_plugins.autosvc.results import Fitted
 from kernrec_plugins.autosvc.scoring import BUILT_IN, Scorer
 from kernrec_plugins.grouping import encode_groups
 from kernrec_plugins.svm.training import training_data
-
-if TYPE_CHECKING:
-    from kernrec_plugins.tables.table import Table
 
 # From this size on, a second fit would cost far more than the few rows that are kept out of the only one.
 _FEWEST_ROWS_FITTED_ONCE, _SHARE_KEPT_OUT = 100_000, 0.1
@@ -41,18 +38,18 @@ class Assessed:
     tested: list[Tested] = field(default_factory=list)
 
 
-def fit_assessed(table: "Table", settings: Settings) -> Assessed:
-    """A table that cannot be assessed is still fitted, with a warning that says why."""
-    return _Job(table, settings).run()
+def fit_assessed(X: Any, y: np.ndarray, settings: Settings, groups: np.ndarray | None = None) -> Assessed:
+    """`fit_model` with an assessment. A table that cannot be assessed is fitted, with a warning."""
+    return _Job(X, y, groups, settings).run()
 
 
 class _Job:
-    def __init__(self, table: "Table", settings: Settings) -> None:
-        self.table, self.settings = table, settings
+    def __init__(self, X: Any, y: np.ndarray, groups: np.ndarray | None, settings: Settings) -> None:
+        self.X, self.y, self.groups, self.settings = X, y, groups, settings
         self.deadline = time.monotonic() + (settings.budget or math.inf)
         with muted():  # the fit says what there is to say about the columns
-            columns, _, data = training_data(table.X, table.y)
-        data = replace(data, groups=encode_groups(table.groups, len(data.y)))
+            columns, _, data = training_data(X, y)
+        data = replace(data, groups=encode_groups(groups, len(data.y)))
         self.design = Design.screened(data, columns.names)
         self.folds = usual_folds(self.design, len(columns.names))
 
@@ -106,7 +103,7 @@ class _Job:
         tests = self._fit_and_test(
             design.cross_validation(_FOLDS_BY_SUSPECT, self.settings.seed), self.settings
         )
-        return design.assessment(self.table.y, [answers for answers, _ in tests])
+        return design.assessment(self.y, [answers for answers, _ in tests])
 
     def _fit_and_test(self, splits: list[Split], settings: Settings) -> list[tuple[Answers, Tested]]:
         cores = job_count(settings.n_jobs)
@@ -119,7 +116,7 @@ class _Job:
         return replace(self.settings, budget=max(share * (self.deadline - time.monotonic()), _LEAST_SECONDS))
 
     def _fit(self, rows: np.ndarray | None, settings: Settings) -> Fitted:
-        X, y, groups = self.table.X, self.table.y, self.table.groups
+        X, y, groups = self.X, self.y, self.groups
         if rows is not None:
             X, y, groups = _rows_of(X, rows), y[rows], None if groups is None else groups[rows]
             if isinstance(weights := settings.class_weight, dict):  # a rare class may be missing here
@@ -129,7 +126,7 @@ class _Job:
         return fit_model(X, y, settings, groups=groups)
 
     def _test(self, model: Model, split: Split) -> tuple[Answers, Tested]:
-        values = model.columns.values(_rows_of(self.table.X, split.test), quiet=True)
+        values = model.columns.values(_rows_of(self.X, split.test), quiet=True)
         answers = Answers(split.test, model.classes, model.probabilities(values))
         return answers, Tested(values, model.classes, model.probabilities)
 
@@ -140,9 +137,7 @@ class _Job:
         notes: list[str],
         by_suspect: Assessment | None = None,
     ) -> Assessed:
-        assessment = self.design.assessment(
-            self.table.y, [answers for answers, _ in tests], notes, by_suspect
-        )
+        assessment = self.design.assessment(self.y, [answers for answers, _ in tests], notes, by_suspect)
         scoring, held = self.settings.scoring, assessment.predictions
         if held is not None and scoring is not None and scoring not in BUILT_IN:
             # The classes are those of the model, which was fitted on rows of every one.

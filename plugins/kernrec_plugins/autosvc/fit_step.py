@@ -84,7 +84,7 @@ class Fit(Step):
         settings = Settings(knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, **options)
         with _warnings_heard() as warnings:
             if self.assess:
-                result = fit_assessed(table, settings)
+                result = fit_assessed(table.X, table.y, settings, table.groups)
             else:
                 result = Assessed(fit_model(table.X, table.y, settings, groups=table.groups))
             for note in result.fitted.notes:
