@@ -1,6 +1,6 @@
-"""Whole `kernrec` commands in fresh processes, against `python -c "import sklearn.svm"`.
+"""Whole `kernrec` commands in fresh processes, against importing scikit-learn or, for `predict`, pandas.
 
-    python benchmarks/startup.py [--runs 5]
+    python benchmarks/startup.py [--runs 5] [--only predict]
 
 The commands take turns. A first round, which is not timed, fills the cache of compiled code.
 """
@@ -35,17 +35,34 @@ def seconds(arguments):
     return sum(os.times()[2:4]) - cpu, time.perf_counter() - start
 
 
-def main(folder, runs):
-    commands = {
-        "`import sklearn.svm`": ["-c", "import sklearn.svm"],
-        "`kernrec --help`": ["-m", "kernrec_core", "--help"],
-    }
+def kernrec(*arguments):
+    return ["-m", "kernrec_core", *arguments]
+
+
+def others(folder):
+    commands = {"`import sklearn.svm`": ["-c", "import sklearn.svm"], "`kernrec --help`": kernrec("--help")}
     for columns in (20, 100):
-        table = write_table(folder, columns)
-        commands[f"`kernrec recommend`, 1,000 x {columns}"] = ["-m", "kernrec_core", "recommend", table]
+        commands[f"`kernrec recommend`, 1,000 x {columns}"] = kernrec(
+            "recommend", write_table(folder, columns)
+        )
+    return commands
+
+
+def predict(folder):
+    table, model, new = write_table(folder, 20), folder / "model.kernrec", folder / "new.csv"
+    seconds(kernrec("fit", table, "-o", model, "--no-assess"))
+    pd.read_csv(table).drop(columns="label").to_csv(new, index=False)
+    return {
+        "`import pandas`": ["-c", "import pandas"],
+        "`kernrec predict`, 1,000 x 20": kernrec("predict", model, new),
+        "the same, with labels to assess": kernrec("predict", model, table),
+    }
+
+
+def compare(commands, runs):
+    """The first command is the one to compare with."""
     rounds = [[seconds(arguments) for arguments in commands.values()] for _ in range(runs + 1)][1:]
     medians = [[*map(statistics.median, zip(*times, strict=True))] for times in zip(*rounds, strict=True)]
-    print_row("command", "CPU (s)", "ratio", "elapsed (s)", "ratio", header=True)
     for name, (cpu, elapsed) in zip(commands, medians, strict=True):
         ratios = cpu / medians[0][0], elapsed / medians[0][1]
         print_row(name, f"{cpu:.2f}", f"{ratios[0]:.2f}", f"{elapsed:.2f}", f"{ratios[1]:.2f}")
@@ -54,5 +71,9 @@ def main(folder, runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", choices=["predict"])
+    options = parser.parse_args()
+    print_row("command", "CPU (s)", "ratio", "elapsed (s)", "ratio", header=True)
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), parser.parse_args().runs)
+        for commands in [predict] if options.only else [others, predict]:
+            compare(commands(Path(scratch)), options.runs)
