@@ -142,6 +142,27 @@ def test_testing_on_the_training_rows_is_pointed_out(cli, parts):
     assert "100 of the 100 rows of train.csv look the same" in found["warnings"][0]
 
 
+def test_a_new_category_is_pointed_out_in_a_test_file_but_not_in_a_fold(cli, parts):
+    parts[0].assign(a=["rare", *["x", "y", "z"] * 33]).to_csv("train.csv", index=False)
+    parts[1].assign(a=["new", "x"] * 25).to_csv("test.csv", index=False)
+    arguments = ["multilabel", "train.csv", "--learners", "mlknn", "--json"]
+    assert cli(*arguments).json["warnings"] == []
+    (warning,) = cli(*arguments, "--test", "test.csv").json["warnings"]
+    assert "'new'" in warning
+
+
+def test_a_sparse_table_is_tested_on_a_short_file(cli, monkeypatch):
+    monkeypatch.setattr("kernrec_plugins.tables.sparse._FEWEST_CELLS", 10_000)
+    lines = [f"{i % 2},2 {1 + i % 2}:1 {600 + i}:0.1\n" for i in range(40)]
+    Path("many.svm").write_text("".join(lines))
+    Path("few.svm").write_text("".join(lines[:2]))
+    found = cli(
+        "multilabel", "many.svm", "--test", "few.svm", "--one-based", "--learners", "mlknn", "--json"
+    ).json
+    assert (found["learners"]["mlknn"]["hamming_loss"], found["warnings"]) == (0, [])
+    assert found["learners"]["mlknn"]["params"] == {}  # scaling would make it dense
+
+
 def test_tuning_never_sees_the_test_labels(parts):
     def tuned():
         step = {

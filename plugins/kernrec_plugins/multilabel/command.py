@@ -34,6 +34,12 @@ def multilabel(
         str | None,
         Option("-o", "--output", metavar="FILE", help="Write the predictions to this CSV or xlsx file."),
     ] = None,
+    zero_based: Annotated[
+        bool | None,
+        Option(
+            "--zero-based/--one-based", help="How a LIBSVM test file numbers columns.", show_default=False
+        ),
+    ] = None,
     jobs: Jobs = None,
     seed: Seed = None,
     report: ReportPath = None,
@@ -45,6 +51,6 @@ def multilabel(
         "learners": Unparsed(learners),
         "selectors": Unparsed(selectors),
     }
-    settings |= {"folds": folds, "output": output, "report": report}
+    settings |= {"folds": folds, "zero_based": zero_based, "output": output, "report": report}
     data = data_of(context, path) | {"labels": "auto" if labels is None else labels}
     run_step(context, "multilabel", settings, as_json, data=data, jobs=jobs, seed=seed)

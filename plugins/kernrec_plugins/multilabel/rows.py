@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
@@ -20,8 +21,12 @@ def split_of(table: Table, X_test: Any) -> Split:
     assert table.Y is not None
     X, X_test = _simplified(table.X, X_test) if isinstance(table.X, pd.DataFrame) else (table.X, X_test)
     groups = encode_groups(table.groups, len(table.Y))
-    if isinstance(X, pd.DataFrame | np.ndarray):
+    if sparse.issparse(X):
+        X_test = None if X_test is None else sparse.csr_array(X_test)  # a short file is read as a DataFrame
+    else:
         columns, values = Columns.learn(X)
+        if X_test is not None:
+            columns.values(X_test)  # warns of categories that no training row has
         label_sets = np.unique(table.Y, axis=0, return_inverse=True)[1].ravel()
         if copies := find_copies(Dataset(values, columns.levels, label_sets, groups)):
             _log.info("%d rows are copies of others. Folds keep them together.", copies.rows)
@@ -31,7 +36,7 @@ def split_of(table: Table, X_test: Any) -> Split:
 
 def warn_of_overlap(split: Split, name: str) -> None:
     """A few equal rows are usual in text and among categories. Most of them mean that the test is none."""
-    if not isinstance(split.X, pd.DataFrame | np.ndarray):
+    if sparse.issparse(split.X):
         return
     known, new = (pd.util.hash_pandas_object(pd.DataFrame(X), index=False) for X in (split.X, split.X_new))
     if (seen := new.isin(known).sum()) > len(new) / 2:

@@ -26,6 +26,8 @@ class Multilabel(Step, Methods):
 
     test: InputFile | None = None
     """Rows to test on. If they have no labels, they are only predicted, and the table is cross-validated."""
+    zero_based: bool | None = None
+    """Whether a LIBSVM test file numbers its columns from 0. Default: as the table does."""
     folds: Folds = 5
     """Folds of the cross-validation."""
     output: OutputTable | None = None
@@ -98,7 +100,7 @@ class Multilabel(Step, Methods):
 
         if self.test is None:
             return None, None
-        X, Y = read_test(self.test, run.table, **run.data.overrides())
+        X, Y = read_test(self.test, run.table, zero_based=self.zero_based, **run.data.overrides())
         if Y is None and self.output is None:
             raise InputError(f"{self.test} has no labels to test with. To label its rows, give -o FILE.")
         return X, Y

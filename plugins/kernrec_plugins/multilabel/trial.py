@@ -1,6 +1,9 @@
 """Train one method on some rows and predict others. Whatever it learns or tunes comes from the first."""
 
+import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,6 +61,21 @@ def baseline(split: Split) -> Trial:
     return Trial((frequencies > 0.5).astype(np.int64), frequencies)
 
 
+@contextmanager
+def _quiet_about_new_categories() -> Iterator[None]:
+    """A fold often lacks a category. Those that only the test file has were pointed out when it was read."""
+
+    def is_about_something_else(record: logging.LogRecord) -> bool:
+        return record.module != "columns"
+
+    logging.getLogger("kernrec").addFilter(is_about_something_else)
+    try:
+        yield
+    finally:
+        logging.getLogger("kernrec").removeFilter(is_about_something_else)
+
+
+@_quiet_about_new_categories()
 def run_trial(method: Method, split: Split, seed: int) -> Trial:
     """Tune, fit and predict."""
     with warnings.catch_warnings():

@@ -17,11 +17,13 @@ from kernrec_plugins.tables.reading.text import missing_rows
 from kernrec_plugins.tables.table import Table
 
 
-def read_test(path: str | os.PathLike[str], train: Table, **options: Any) -> tuple[Any, np.ndarray | None]:
+def read_test(
+    path: str | os.PathLike[str], train: Table, *, zero_based: bool | None = None, **options: Any
+) -> tuple[Any, np.ndarray | None]:
     """A file's X and Y, with the columns and labels of `train`. Y is None if it has no labels."""
     chosen = ReadOptions.of(options)
     source = Source.load(path, None, chosen.encoding)
-    X = read_like(path, Columns.learn(train.X)[0], content=source.content, **options).X
+    X = read_like(path, Columns.learn(train.X)[0], content=source.content, zero_based=zero_based, **options).X
     source.is_new = True
     wanted = [train.target] if train.target else train.label_names
     sheet = Sheet.open(
