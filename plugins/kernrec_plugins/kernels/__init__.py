@@ -1,4 +1,4 @@
-"""The eleven kernels of Zhang and Song (2015).
+"""The eleven kernels of Zhang and Song (2015), and two that suit learned scalings.
 
 The paper gives no parameters. Here each kernel takes a `width` w relative to s, the root mean squared
 distance between training rows, so that the defaults suit any table. An absolute parameter replaces it.
@@ -21,4 +21,6 @@ def kernrec_kernels() -> Components:
         "spline": f"{__name__}.spline:Spline",
         "wave": f"{__name__}.geostatistical:Wave",
         "circular": f"{__name__}.geostatistical:Circular",
+        "manhattan": f"{__name__}.manhattan:Manhattan",
+        "matern32": f"{__name__}.matern:Matern32",
     }

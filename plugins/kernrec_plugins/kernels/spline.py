@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from kernrec_core.compilation import compiled
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import require_positive
 
@@ -41,8 +40,10 @@ class Spline(Kernel):
         return self
 
     def __call__(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        from kernrec_plugins.kernels.loops import multiply_spline_factors
+
         values = np.ones((len(A), len(B)))
-        _multiply_factors(*self._by_column(A), *self._by_column(B), values)
+        multiply_spline_factors(*self._by_column(A), *self._by_column(B), values)
         return values
 
     def cost(self, n_columns: int) -> float:
@@ -51,17 +52,3 @@ class Spline(Kernel):
     def _by_column(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x = np.ascontiguousarray((np.clip((rows - self.lowest_) / self.span_, 0, 1) / self.width).T)
         return x, 1 / np.sqrt(1 + x * x * (1 + x / 3))
-
-
-@compiled
-def _multiply_factors(
-    A: np.ndarray, a_unit: np.ndarray, B: np.ndarray, b_unit: np.ndarray, values: np.ndarray
-) -> None:
-    for column in range(len(A)):
-        z, z_unit = B[column], b_unit[column]
-        for i in range(len(values)):
-            x, x_unit, row = A[column, i], a_unit[column, i], values[i]
-            for j in range(len(row)):
-                # The formula, regrouped with xz = m * max(x, z).
-                m, product = min(x, z[j]), x * z[j]
-                row[j] *= (1 + product + m * (product * 0.5 - m * m * (1 / 6))) * (x_unit * z_unit[j])

@@ -6,4 +6,4 @@ SOLVERS = ("smo", "libsvm")
 SOLVER_VERSION = 2
 
 #: See `scaling.py`.
-SCALINGS = ("standard", "rank", "range", "relevance", "whitened", "none")
+SCALINGS = ("standard", "rank", "range", "relevance", "whitened", "learned_weights", "learned_map", "none")

@@ -10,9 +10,16 @@ from kernrec_core.data.encoding import Encoder
 
 #: Scalings that learn from the classes, and so must be learned again in every fold: the label-free
 #: scaling that each starts from.
-LEARNED_FROM_CLASSES = {"relevance": "rank", "whitened": "standard"}
+LEARNED_FROM_CLASSES = {
+    "relevance": "rank",
+    "whitened": "standard",
+    "learned_weights": "rank",
+    "learned_map": "standard",
+}
 
 _MOST_KNOTS = 65
+_LEARNING_STEPS = 30
+_MOST_MIXED_COLUMNS = 256  # a map has the square of this many entries to learn
 
 
 def encoding_for(scaling: str, data: Dataset) -> tuple[Encoder, np.ndarray]:
@@ -53,9 +60,12 @@ class Scaling:
 
         relevance: each column is weighted by its correlation ratio with the class.
         whitened: directions in which rows vary within their class shrink, as in discriminant analysis.
+        learned_weights, learned_map: a weight for each column, or a linear map; see `metric_learning.py`.
         """
         if name not in LEARNED_FROM_CLASSES:
             return cls()
+        if name in ("learned_weights", "learned_map"):
+            return cls._from_metric(X, y, name == "learned_map" and X.shape[1] <= _MOST_MIXED_COLUMNS)
         (n, d), counts = X.shape, np.bincount(y)
         means = (np.arange(len(counts))[:, None] == y) @ X / np.maximum(counts, 1)[:, None]
         within = X - means[y]
@@ -69,6 +79,18 @@ class Scaling:
         # The fewer rows there are for each column, the less their covariance is trusted.
         ridge = variances.sum() / d * (0.03 + 3 * d / n)
         return cls(directions=directions * np.sqrt(1 - np.sqrt(ridge / (variances + ridge))))
+
+    @classmethod
+    def _from_metric(cls, X: np.ndarray, y: np.ndarray, mixed: bool) -> "Scaling":
+        from kernrec_plugins.svm.metric_learning import learn_metric
+
+        counts = np.eye(y.max() + 1)[y]
+        metric = learn_metric(X, counts, counts.mean(axis=0), manhattan=not mixed, steps=_LEARNING_STEPS)
+        if not mixed:
+            return cls(factors=metric / metric.max())
+        # Up to a rotation and a factor, which no kernel sees, a map shrinks each of its singular directions.
+        directions, lengths, _ = np.linalg.svd(metric)
+        return cls(directions=directions * np.sqrt(1 - lengths / lengths[0]))
 
     @classmethod
     def learn(cls, name: str, X: np.ndarray, numeric: int, y: np.ndarray) -> tuple["Scaling", np.ndarray]:

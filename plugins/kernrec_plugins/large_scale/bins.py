@@ -1,0 +1,50 @@
+"""Each column's values as a few hundred numbered bins, on which kernels of one column are cheap."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# Bins of equal counts follow the bulk of a column, and bins of equally many distinct values its tails.
+_BINS_BY_COUNT, _BINS_BY_VALUE = 160, 95
+_MOST_ROWS = 100_000
+#: The bin of missing values. Then comes, for a category, the bin of those that training never saw.
+MISSING = 0
+
+
+@dataclass(frozen=True)
+class Bins:
+    """For each column: its `edges` (none for a category), its number of bins, and where NaN goes."""
+
+    edges: list[np.ndarray | None]
+    sizes: np.ndarray
+    for_missing: np.ndarray  # the median's bin, if a numeric column had no missing value to learn from
+
+    @classmethod
+    def learn(cls, values: np.ndarray, levels: np.ndarray) -> "Bins":
+        """From rows in random order, as `Columns.values` gives them."""
+        edges: list[np.ndarray | None] = [None] * len(levels)
+        sizes, for_missing = levels.astype(np.int64) + 2, np.full(len(levels), MISSING)
+        for column in np.flatnonzero(levels == 0):
+            some = values[:_MOST_ROWS, column]
+            known = np.sort(some[~np.isnan(some)])
+            knots = np.unique(known)
+            if len(knots) > _BINS_BY_COUNT + _BINS_BY_VALUE:
+                knots = np.union1d(_spaced(known, _BINS_BY_COUNT), _spaced(knots, _BINS_BY_VALUE))
+            edges[column] = between = knots[:-1] / 2 + knots[1:] / 2
+            sizes[column] = len(between) + 2
+            if len(known) == len(some):
+                for_missing[column] = 1 + np.searchsorted(between, known[len(known) // 2])
+        return cls(edges, sizes, for_missing)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """(columns, rows)."""
+        codes = np.empty(values.shape[::-1], dtype=np.int32)
+        for column, edges in enumerate(self.edges):
+            x = np.ascontiguousarray(values[:, column])
+            known = np.maximum(x, -1) + 2 if edges is None else np.searchsorted(edges, x) + 1
+            codes[column] = np.where(np.isnan(x), self.for_missing[column], known)
+        return codes
+
+
+def _spaced(ordered: np.ndarray, count: int) -> np.ndarray:
+    return ordered[np.linspace(0, len(ordered) - 1, count).astype(np.int64)]

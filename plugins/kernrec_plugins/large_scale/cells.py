@@ -1,0 +1,61 @@
+"""Overlapping cells of nearby rows: each row belongs to its two nearest centres."""
+
+import math
+
+import numpy as np
+
+_ROWS_PER_CENTRE = 128  # of the sample that places the centres
+_BLOCK_VALUES = 2**19
+
+
+def place_centres(Z: np.ndarray, count: int) -> np.ndarray:
+    """The means of `count` equally large clusters of rows, which must be in random order.
+
+    k-means would give sparse regions as many centres as dense ones, and a cell costs its size squared.
+    """
+    centres, clusters = [], [(Z[: _ROWS_PER_CENTRE * count], count)]
+    while clusters:
+        rows, count = clusters.pop()
+        if count == 1:
+            centres.append(rows.mean(axis=0))
+            continue
+        centred = rows - rows.mean(axis=0)
+        direction = centred[np.square(centred[:50]).sum(axis=1).argmax()]
+        for _ in range(5):  # towards the first principal direction
+            direction = (centred @ direction) @ centred
+            direction /= np.abs(direction).max() + np.float32(1e-30)
+        order, cut = np.argsort(centred @ direction, kind="stable"), len(rows) * (count // 2) // count
+        clusters += [(rows[order[:cut]], count // 2), (rows[order[cut:]], count - count // 2)]
+    return np.array(centres)
+
+
+def memberships(Z: np.ndarray, centres: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each centre, its rows and its share in each. Shares are a half each on the border of two cells."""
+    if len(centres) == 1:
+        return [(np.arange(len(Z)), np.ones(len(Z)))]
+    nearest, squared = np.empty((len(Z), 2), dtype=np.int64), np.empty((len(Z), 2))
+    # In float64, so that rounding, which differs from batch to batch, does not decide a row's cells.
+    centres = centres.astype(np.float64)
+    norms, height = np.square(centres).sum(axis=1), max(1, _BLOCK_VALUES // len(centres))
+    for top in range(0, len(Z), height):
+        block = Z[top : top + height].astype(np.float64)
+        distances, rows = block @ (-2 * centres.T), np.arange(len(block))
+        distances += norms
+        for rank in range(2):
+            nearest[top + rows, rank] = found = distances.argmin(axis=1)
+            squared[top + rows, rank] = distances[rows, found] + np.einsum("ij,ij->i", block, block)
+            distances[rows, found] = np.inf
+    squared = np.maximum(squared, 1e-12)
+    second = (squared[:, 0] / squared[:, 1]) ** 2 / 2
+    shares, order = np.column_stack([1 - second, second]).ravel(), np.argsort(nearest.ravel(), kind="stable")
+    ends = np.cumsum(np.bincount(nearest.ravel(), minlength=len(centres)))
+    return [(part // 2, shares[part]) for part in np.split(order, ends[:-1])]
+
+
+def bounded(rows: np.ndarray, shares: np.ndarray, most: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """A cell in parts of at most `most` rows. It first gives up rows that are nearer to another centre."""
+    if len(rows) > most:
+        kept = np.sort(np.argsort(-shares, kind="stable")[: max(most, np.count_nonzero(shares >= 0.5))])
+        rows, shares = rows[kept], shares[kept]
+    parts = math.ceil(len(rows) / most)
+    return [(rows[part::parts], shares[part::parts]) for part in range(parts)]
