@@ -1,12 +1,15 @@
 """Why the winner won, in words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from kernrec_plugins.autosvc.model import Member
+from kernrec_plugins.autosvc.model import LearnedMember, Member
 from kernrec_plugins.autosvc.scoring import BUILT_IN
 from kernrec_plugins.autosvc.search import Search
 from kernrec_plugins.autosvc.trial import best_of
 from kernrec_plugins.svm.calibration import brier_scores
+from kernrec_plugins.svm.candidate import Candidate
 
 
 def default_is_as_good(search: Search) -> bool | None:
@@ -30,9 +33,11 @@ def meaning_of_score(scoring: str | None) -> str:
     return f"the mean of {scoring} and {brier}" if scoring in BUILT_IN else brier
 
 
-def explain(search: Search, members: list[Member]) -> str:
+def explain(search: Search, members: Sequence[Member | LearnedMember]) -> str:
     """A few sentences on the choice."""
-    winner, name = best_of(search.finalists), _described(members[0])
+    if search.summary:
+        return search.summary
+    winner, name = best_of(search.finalists), described(members[0].candidate, members[0].gamma)
     if not search.trials:
         return f"Fitted {name} without cross-validation: {winner.reason}."
     measure = winner.tests.scoring or meaning_of_score(None)
@@ -52,11 +57,21 @@ def explain(search: Search, members: list[Member]) -> str:
     return " ".join(sentences)
 
 
-def _described(member: Member) -> str:
+def learned_sentence(member: LearnedMember, rows: int) -> str:
+    """What the learned kernel's model is made of."""
+    model = member.model
+    parts = ["an effect for each column"] if model.effects else []
+    for term in model.terms:
+        metric = "column weights" if term.candidate.scaling == "learned_weights" else "linear map"
+        cells = f" in {len(term.centres):,} cells of nearby rows" if len(term.centres) > 1 else ""
+        parts.append(f"{term.candidate.name} with learned {metric}{cells}")
+    return f"Kernel logistic regression was fitted on {rows:,} rows: {', plus '.join(parts) or 'a constant'}."
+
+
+def described(candidate: Candidate, gamma: float | None = None) -> str:
     """Such as "rbf(width=2.5) with C=3, gamma=0.0123, rank scaling, balanced classes"."""
-    candidate = member.candidate
     parts = [f"C={candidate.C:.4g}"]
-    parts += [f"gamma={member.gamma:.4g}"] if member.gamma and "gamma" not in candidate.changed_params else []
+    parts += [f"gamma={gamma:.4g}"] if gamma and "gamma" not in candidate.changed_params else []
     parts += {"standard": [], "none": ["no scaling"]}.get(candidate.scaling, [f"{candidate.scaling} scaling"])
     parts += ["balanced classes"] if candidate.balanced else []
     return f"{candidate.label} with {', '.join(parts)}"

@@ -1,7 +1,9 @@
 """Fit the chosen candidates on all rows, or on as many as the budget allows."""
 
+import logging
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,7 +13,8 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_plugins.autosvc.cross_validation import LEAST_PER_CLASS
 from kernrec_plugins.autosvc.goal import Goal
 from kernrec_plugins.autosvc.limits import Limits
-from kernrec_plugins.autosvc.model import Member
+from kernrec_plugins.autosvc.model import LearnedMember, Member
+from kernrec_plugins.autosvc.search import Search
 from kernrec_plugins.autosvc.trial import Trial, weigh
 from kernrec_plugins.svm.decomposition import OutOfTime
 from kernrec_plugins.svm.fitted import fit_svm
@@ -23,6 +26,16 @@ _MOST_ROWS_AVERAGED = 20_000
 # Time is taken to grow with rows to this power, above 2 as ever fewer kernel rows fit in the cache.
 # That is trusted only over this many times the rows.
 _GROWTH_EXPONENT, _MOST_GROWTH = 2.5, 4.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What was tried, and what was fitted in the end: the winner first."""
+
+    search: Search
+    members: Sequence[Member | LearnedMember]
+    encoder: Encoder
+    notes: list[str]
 
 
 @dataclass
@@ -83,6 +96,7 @@ class FinalFit:
         all_rows = len(self.data.y)
         rows = all_rows if self.limits.deadline == math.inf else trial.tests.rows
         done: tuple[Member, int, float] | None = None
+        announced = False
         while done is None or rows > 1.25 * done[1] or done[1] < rows == all_rows:
             start = time.monotonic()
             member = self._fit(trial, rows, self.limits.deadline if done else math.inf)
@@ -91,6 +105,11 @@ class FinalFit:
             done = member, rows, max(time.monotonic() - start, 1e-6)
             reach = rows * (0.8 * self.limits.seconds_left / done[2]) ** (1 / _GROWTH_EXPONENT)
             target = min(reach, all_rows)
+            if target < all_rows and not announced:
+                announced = True
+                logging.getLogger("kernrec").info(
+                    f"The budget may allow the final fit only a sample of the {all_rows:,} rows."
+                )
             # A step on the way is kept to a third of the target, so that it takes a tenth of the time.
             rows = int(target if target <= _MOST_GROWTH * rows else min(target / 3, _MOST_GROWTH * rows))
         assert done is not None  # the first fit has no deadline

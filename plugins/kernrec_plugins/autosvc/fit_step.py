@@ -80,7 +80,7 @@ class Fit(Step):
 
         table = run.table
         options = self.model_dump(include={"C", "scaling", "scoring", "class_weight", "budget", "memory_mb"})
-        options["kernels"] = [kernel.spec for kernel in self.kernels]
+        options["kernels"] = [k.spec for k in self.kernels] if "kernels" in self.model_fields_set else None
         settings = Settings(knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, **options)
         with _warnings_heard() as warnings:
             if self.assess:
@@ -94,8 +94,6 @@ class Fit(Step):
 
         knowledge = self.knowledge and self.knowledge.name
         parameters = options | {"knowledge": knowledge, "group": table.group, "random_state": run.seed}
-        if "kernels" not in self.model_fields_set:
-            parameters["kernels"] = None  # as in `AutoSVC`
         record = {"data": run.data_json, **_findings(result), "parameters": parameters}
         record["warnings"] = [*table.warnings, *warnings]
         save_model(self.model, result.fitted.model, record)

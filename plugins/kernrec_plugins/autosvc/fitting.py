@@ -15,11 +15,11 @@ from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice, require_positive, require_whole
 from kernrec_core.threads import job_count, one_blas_thread
-from kernrec_plugins.autosvc.final_fit import FinalFit
+from kernrec_plugins.autosvc.final_fit import Choice, FinalFit
 from kernrec_plugins.autosvc.goal import Goal, Space
 from kernrec_plugins.autosvc.limits import Limits
 from kernrec_plugins.autosvc.model import Model
-from kernrec_plugins.autosvc.prior import prior_of
+from kernrec_plugins.autosvc.prior import Prior, prior_of
 from kernrec_plugins.autosvc.results import Fitted
 from kernrec_plugins.autosvc.scoring import Scorer
 from kernrec_plugins.autosvc.search import search
@@ -30,6 +30,10 @@ from kernrec_plugins.svm import SCALINGS
 from kernrec_plugins.svm.candidate import candidates_for
 from kernrec_plugins.svm.training import training_data
 from kernrec_plugins.svm.weights import checked_sample_weight, weights_of_classes
+
+# Above these the learned kernel comes first. Who names kernels wants their exact SVMs, for as long as can be.
+_MOST_EXACT_ROWS, _MOST_EXACT_ROWS_WITH_KERNELS = 1500, 20_000
+_FEWEST_ROWS_TO_LEARN, _LEAST_SECONDS_TO_LEARN = 100, 2.0
 
 
 @dataclass(frozen=True)
@@ -82,23 +86,43 @@ def fit_model(X: Any, y: Any, settings: Settings, sample_weight: Any = None, gro
     data.require_variation()
     data, notes = _with_copies_grouped(data, columns, goal)
     with one_blas_thread():
-        found = search(data, prior, goal, limits)
-        final = FinalFit(data, goal, limits)
-        members = final.members(found.finalists)
+        choice = _choose(data, settings.kernels is not None, prior, goal, limits)
     notes += [
         *columns.notes,
         *([] if prior else ["The knowledge base has no grid of results, so the search had no guide."]),
-        *(f"{label} failed: {reason}" for label, reason in (found.failures | final.failures).items()),
+        *(f"{label} failed: {reason}" for label, reason in choice.search.failures.items()),
         *(goal.scorer.notes if goal.scorer else ()),
-        *found.notes,
-        *final.notes,
+        *choice.search.notes,
+        *choice.notes,
     ]
-    return Fitted(
-        Model(columns, final.encoder, classes, members),
-        replace(found, finalists=final.usable(found.finalists)),
-        goal.training_weights(data.class_totals),
-        notes,
-    )
+    model = Model(columns, choice.encoder, classes, choice.members)
+    return Fitted(model, choice.search, goal.training_weights(data.class_totals), notes)
+
+
+def _choose(data: Dataset, has_kernels: bool, prior: Prior | None, goal: Goal, limits: Limits) -> Choice:
+    """The learned kernel's modules are imported only when needed, as small tables are in a hurry."""
+    may_learn, rows = goal.space.is_free and isinstance(data.values, np.ndarray), len(data.y)
+    is_large = rows > (_MOST_EXACT_ROWS_WITH_KERNELS if has_kernels else _MOST_EXACT_ROWS)
+    if may_learn and is_large and limits.seconds_left > _LEAST_SECONDS_TO_LEARN:
+        from kernrec_plugins.autosvc.large_tables import choose
+
+        if choice := choose(data, goal.space.kernels if has_kernels else None, prior, goal, limits):
+            return choice
+    found, final = search(data, prior, goal, limits), FinalFit(data, goal, limits)
+    members = final.members(found.finalists)
+    found = replace(found, finalists=final.usable(found.finalists), failures=found.failures | final.failures)
+    choice = Choice(found, members, final.encoder, final.notes)
+    has_time = _LEAST_SECONDS_TO_LEARN < limits.seconds_left < math.inf
+    if (
+        may_learn
+        and has_time
+        and rows >= _FEWEST_ROWS_TO_LEARN
+        and not (is_large or has_kernels or goal.splits)
+    ):
+        from kernrec_plugins.autosvc.spare_time import with_learned_kernel
+
+        return with_learned_kernel(choice, data, goal, limits)
+    return choice
 
 
 def _goal(settings: Settings, space: Space, data: Dataset, classes: np.ndarray, X: Any, groups: Any) -> Goal:

@@ -41,10 +41,13 @@ class Search:
     baseline: Trial | None  # the default kernel at C = 1, among the finalists
     failures: dict[str, str]
     notes: list[str]
+    summary: str = ""  # the explanation, if the learned kernel took part
 
 
-def search(data: Dataset, prior: Prior | None, goal: Goal, limits: Limits) -> Search:
-    """Find the candidates worth fitting."""
+def search(
+    data: Dataset, prior: Prior | None, goal: Goal, limits: Limits, effort: float | None = None
+) -> Search:
+    """Find the candidates worth fitting. `effort` is in plain regularisation paths."""
     rows, space = len(data.y), goal.space
     affordable = math.sqrt(limits.seconds_left / 10 / _SECONDS_PER_PAIR_OF_ROWS)
     most_rows = _most_rows(data, limits)
@@ -58,7 +61,7 @@ def search(data: Dataset, prior: Prior | None, goal: Goal, limits: Limits) -> Se
         return _without_folds(next(entries), sample, goal)
 
     validator = CrossValidator(sample, goal.positions[chosen], goal, limits)
-    effort = _EFFORT if limits.deadline == math.inf else _EFFORT_WITH_BUDGET
+    effort = effort or (_EFFORT if limits.deadline == math.inf else _EFFORT_WITH_BUDGET)
     baseline = list(space.within(_baseline(space.kernels), unit_of_C)) if space.is_free else []
     second_round_rows = math.inf if space.only_svm else _LEAST_GROWTH * len(sample.y)
     share = 0.7 if rows < second_round_rows else 0.15

@@ -53,7 +53,9 @@ def mapped(values: np.ndarray, codes: np.ndarray, additive: AdditiveFit, learn: 
         tables = _missing_flag(additive, column) if additive.numeric[column] else _levels(additive, column)
         found += [(column, 4 * table) for table in tables]
     median, deviation = np.reshape([_location(values[:, column]) for column in numeric], (-1, 2)).T
-    plain = replace(_looked_up(found), numeric=np.array(numeric, np.int64), median=median, deviation=deviation)
+    plain = replace(
+        _looked_up(found), numeric=np.array(numeric, np.int64), median=median, deviation=deviation
+    )
     if len(numeric) + len(found) <= _MOST_COORDINATES:
         return replace(plain, linear_map=learn(plain(values, codes)).astype(np.float32))
     # A wide table is first cut down to principal directions, in which columns with an effect count more.

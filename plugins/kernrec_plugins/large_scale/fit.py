@@ -78,7 +78,9 @@ def fit_large(
         _solve_cells(fits, n_jobs, run, check)
 
     held = rows.held_places
-    scores = np.array([*([] if kernels else [offsets[0][held] - prior]), *(f.held_out_scores() for f in fits)])
+    scores = np.array(
+        [*([] if kernels else [offsets[0][held] - prior]), *(f.held_out_scores() for f in fits)]
+    )
     weights = _weights(prior, scores, rows.held[held])
     share, local_weights = 0.0 if kernels else float(weights[0]), weights[-len(fits) :]
     model = LargeModel(
@@ -153,7 +155,9 @@ def _learn_metrics(
 
 def _learned(Z: np.ndarray, manhattan: bool) -> Candidate:
     """The kernel that the metric was learned for, with the width that stands for sigma = 1."""
-    name, scaling, widths = ("manhattan", "learned_weights", 1) if manhattan else ("matern32", "learned_map", 2)
+    name, scaling, widths = (
+        ("manhattan", "learned_weights", 1) if manhattan else ("matern32", "learned_map", 2)
+    )
     scale = Candidate.of(name).fitted_kernel(Z[:20_000].astype(np.float64)).scale_
     return replace(Candidate.of({name: {"width": float(f"{widths / scale:.2g}")}}), scaling=scaling)
 

@@ -14,11 +14,11 @@ from kernrec_plugins.large_scale.model import Coordinates, LocalTerm
 from kernrec_plugins.large_scale.rows import Rows
 from kernrec_plugins.large_scale.scores import log_loss, probabilities
 from kernrec_plugins.svm.candidate import Candidate
-from kernrec_plugins.svm.gram import KernelFailure
+from kernrec_plugins.svm.tiles import KernelFailure
 
 Map = Callable[..., list[Any]]
 
-CELL_ROWS = 1000
+CELL_ROWS = 700
 _MOST_CELL_ROWS = 1.5  # times that
 _MOST_ROWS_IN_ONE_CELL = 2.5
 _TRIAL_CELLS = 10

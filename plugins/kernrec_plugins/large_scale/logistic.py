@@ -11,7 +11,7 @@ from kernrec_core.compilation import compiled_sums
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.large_scale.model import STRIP_ROWS, strips
 from kernrec_plugins.large_scale.scores import probabilities, scores_for
-from kernrec_plugins.svm.gram import unusable_values
+from kernrec_plugins.svm.tiles import unusable_values
 
 _ANCHORS = 16  # centring on the mean of all rows would make every row a support vector
 _INTERCEPT_SHARE = 0.1  # the variance of the cell's own intercept, over the kernel's

@@ -1,7 +1,7 @@
 """The fitted model as plain data: an additive term and a few local kernel expansions, summed as scores."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from kernrec_core.kernel import DistanceKernel, Kernel, distance_factors
 from kernrec_plugins.kernels.manhattan import Manhattan
 from kernrec_plugins.large_scale.bins import Bins
 from kernrec_plugins.large_scale.cells import memberships
-from kernrec_plugins.large_scale.scores import probabilities
+from kernrec_plugins.large_scale.scores import probabilities, score_count, scores_for
 from kernrec_plugins.svm.candidate import Candidate
-from kernrec_plugins.svm.gram import kernel_block
+from kernrec_plugins.svm.tiles import kernel_block
 
 STRIP_ROWS = 96  # a strip of a cell's kernel values stays in the processor's cache
 _BLOCK_CELLS = 2**22
@@ -55,6 +55,17 @@ class LocalTerm:
     coef: np.ndarray  # (len(support), scores)
     bias: np.ndarray  # (cells, scores)
 
+    def fits(self, sizes: list[int], width: int) -> bool:
+        """Whether its arrays suit each other, columns with bins of these `sizes`, and `width` scores."""
+        cells, coordinates = len(self.centres), self.coordinates
+        return (
+            list(map(len, coordinates.tables)) == [sizes[source] for source in coordinates.sources]
+            and self.points.shape[1:] == self.centres.shape[1:]
+            and (self.bias.shape, self.starts.shape) == ((cells, width), (cells + 1,))
+            and self.coef.shape == (len(self.support), width) == (self.starts[-1], width)
+            and bool(((self.support >= 0) & (self.support < len(self.points))).all())
+        )
+
     def scores(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         Z = self.coordinates(values, codes)
         scores = np.zeros((len(Z), self.bias.shape[1]))
@@ -76,6 +87,21 @@ class LargeModel:
     intercept: np.ndarray
     effects: list[np.ndarray]  # (bins, scores) for each column; empty if there is no additive term
     terms: list[LocalTerm]
+
+    def fits(self, columns: int, classes: int) -> bool:
+        """Whether the arrays suit each other and such a table, beyond what predicting one row shows."""
+        width, sizes = score_count(classes), self.bins.sizes.tolist()
+        counted = all(e is None or len(e) + 2 == size for e, size in zip(self.bins.edges, sizes, strict=True))
+        return (
+            counted
+            and (len(sizes), self.intercept.shape) == (columns, (width,))
+            and [effect.shape for effect in self.effects] in ([], [(size, width) for size in sizes])
+            and all(term.fits(sizes, width) for term in self.terms)
+        )
+
+    def favouring(self, weights: np.ndarray) -> "LargeModel":
+        """The same, as if each class were `weights` times as common."""
+        return replace(self, intercept=self.intercept + scores_for(weights))
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         """(rows, classes), for rows as `Columns.values` gives them."""
