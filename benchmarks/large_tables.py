@@ -1,11 +1,13 @@
-"""Wall time and peak memory of whole commands on large tables. Needs Linux or macOS.
+"""Wall time, peak memory and accuracy of the whole `kernrec fit`, beside 500 LightGBM trees.
 
-python benchmarks/large_tables.py [DATA_DIR]
+python benchmarks/large_tables.py [ROWS...] [--interrupt]
 
-`kernrec fit --budget 60` runs on synthetic tables with 20 columns, beside a plain SVC on at most 10,000 of
-the same rows. With DATA_DIR, `kernrec evaluate` also runs on the paper's largest data set.
+The tables are synthetic, with 20 columns and 5% of the labels drawn at random. Both use every core; LightGBM
+is handed an array, while the command's time includes starting, reading, assessing and saving.
+It needs `pip install lightgbm`, and Linux or macOS.
 """
 
+import argparse
 import os
 import signal
 import subprocess
@@ -15,20 +17,19 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from corpus import entries, print_row
+import pyarrow as pa
+from corpus import print_row
+from lightgbm import LGBMClassifier
+from pyarrow.csv import write_csv
 from sklearn.datasets import make_classification
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC
 
-TEST_ROWS = 10_000
+TEST_ROWS, COLUMNS = 50_000, [f"x{number}" for number in range(20)]
 
 
-def run(*arguments: object, interrupt_after: float | None = None) -> tuple[float, float]:
-    """Seconds (since the interrupt, if there is one) and peak GiB."""
+def run(*arguments: object, interrupt_after: float | None = None) -> tuple[float, float, float]:
+    """Seconds (since the interrupt, if there is one), CPU seconds and peak GiB."""
     command = [sys.executable, "-m", "kernrec_core", *map(str, arguments)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     if interrupt_after:
@@ -38,34 +39,39 @@ def run(*arguments: object, interrupt_after: float | None = None) -> tuple[float
     _, status, usage = os.wait4(process.pid, 0)
     if bool(status) != bool(interrupt_after):
         raise SystemExit(f"{command} ended with status {status}")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    memory = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory
 
 
 def main(folder: Path) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("rows", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--interrupt", action="store_true", help="also time Ctrl-C on the last table")
+    args = parser.parse_args()
     X, y = make_classification(
-        100_000 + TEST_ROWS, 20, n_informative=10, n_clusters_per_class=6, flip_y=0.05, random_state=0
+        1_000_000 + TEST_ROWS, 20, n_informative=10, n_clusters_per_class=6, flip_y=0.05, random_state=0
     )
-    X = pd.DataFrame(X.round(6)).add_prefix("x")
     table, model, tests = folder / "table.csv", folder / "model.kernrec", slice(-TEST_ROWS, None)
-    AutoSVC(budget=60).fit(X[:300], y[:300])  # compile
-    print_row("rows", "seconds", "GiB", "accuracy", "plain SVC", "commonest class", header=True)
-    for rows in (1000, 10_000, 100_000):
-        X[:rows].assign(label=y[:rows]).to_csv(table, index=False)
-        seconds, memory = run("fit", table, "-o", model, "--budget", 60)
-        ours = np.mean(AutoSVC.load(model).predict(X[tests]).astype(int) == y[tests])
-        some = slice(min(rows, 10_000))
-        plain = make_pipeline(StandardScaler(), SVC()).fit(X[some], y[some]).score(X[tests], y[tests])
-        commonest = np.mean(y[tests] == np.bincount(y[:rows]).argmax())
+    X = X.round(6, out=X)
+    AutoSVC().fit(X[:2000], y[:2000])  # compile
+    header = "rows", "seconds", "CPU seconds", "GiB", "file MB", "accuracy", "LightGBM", "its seconds"
+    print_row(*header, "commonest class", header=True)
+    for rows in args.rows:
+        write_csv(pa.table([*X[:rows].T, y[:rows]], names=[*COLUMNS, "label"]), table)
+        seconds, cpu_seconds, memory = run("fit", table, "-o", model)
+        own = np.mean(AutoSVC.load(model).predict(X[tests]).astype(int) == y[tests])
+        start = time.perf_counter()
+        trees = LGBMClassifier(n_estimators=500, verbose=-1).fit(X[:rows], y[:rows])
+        their_seconds = time.perf_counter() - start
         print_row(
-            f"{rows:,}", f"{seconds:.1f}", f"{memory:.2f}", *(f"{a:.4f}" for a in (ours, plain, commonest))
+            f"{rows:,}",
+            *(f"{seconds:.1f}", f"{cpu_seconds:.1f}", f"{memory:.2f}", f"{model.stat().st_size / 1e6:.0f}"),
+            *(f"{own:.4f}", f"{trees.score(X[tests], y[tests]):.4f}", f"{their_seconds:.1f}"),
+            f"{np.mean(y[tests] == np.bincount(y[:rows]).argmax()):.4f}",
         )
-    waits = [run("fit", table, "-o", model, interrupt_after=seconds)[0] for seconds in (4, 7, 15)]
-    print(f"\nCtrl-C on 100,000 rows: stopped within {max(waits):.2f} s")
-
-    for data_dir in sys.argv[1:]:
-        largest = entries(Path(data_dir))["mozilla4"]
-        seconds, memory = run("evaluate", largest.path, "--target", largest.target, "--drop", *largest.drop)
-        print(f"evaluate on mozilla4 (15,545 rows, 1,100 fits): {seconds:.0f} s, {memory:.2f} GiB")
+    if args.interrupt:
+        waits = [run("fit", table, "-o", model, interrupt_after=share * seconds)[0] for share in (0.2, 0.6)]
+        print(f"\nCtrl-C on {rows:,} rows: stopped within {max(waits):.2f} s")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ from kernrec_plugins.svm.weights import checked_sample_weight, weights_of_classe
 
 # Above these the learned kernel comes first. Who names kernels wants their exact SVMs, for as long as can be.
 _MOST_EXACT_ROWS, _MOST_EXACT_ROWS_WITH_KERNELS = 1500, 20_000
-_FEWEST_ROWS_TO_LEARN, _LEAST_SECONDS_TO_LEARN = 100, 2.0
+_FEWEST_ROWS_TO_LEARN, _MOST_CLASSES_TO_LEARN, _LEAST_SECONDS_TO_LEARN = 100, 300, 2.0
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,10 @@ def fit_model(X: Any, y: Any, settings: Settings, sample_weight: Any = None, gro
 
 def _choose(data: Dataset, has_kernels: bool, prior: Prior | None, goal: Goal, limits: Limits) -> Choice:
     """The learned kernel's modules are imported only when needed, as small tables are in a hurry."""
-    may_learn, rows = goal.space.is_free and isinstance(data.values, np.ndarray), len(data.y)
+    rows, classes = len(data.y), len(data.class_counts)
+    may_learn = (
+        goal.space.is_free and isinstance(data.values, np.ndarray) and classes <= _MOST_CLASSES_TO_LEARN
+    )
     is_large = rows > (_MOST_EXACT_ROWS_WITH_KERNELS if has_kernels else _MOST_EXACT_ROWS)
     if may_learn and is_large and limits.seconds_left > _LEAST_SECONDS_TO_LEARN:
         from kernrec_plugins.autosvc.large_tables import choose

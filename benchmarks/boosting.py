@@ -1,0 +1,210 @@
+"""AutoSVC beside LightGBM, CatBoost and a random forest, on real tables of every size.
+
+python benchmarks/boosting.py SHARED_DIR [--sizes large,...] [--methods NAME...] [--report-only]
+
+SHARED_DIR holds `large/` and `data/`. Each table has one stratified split, with a fifth of its rows (at most
+10,000) for testing, and its family is out of the knowledge base. Times are CPU seconds on one thread.
+Results are kept in --out, one file for each table and method, and are not measured again.
+It needs `pip install lightgbm catboost`. CatBoost is slow, so it runs only on tables of two classes.
+"""
+
+import argparse
+import json
+import logging
+import time
+import warnings
+import zlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from corpus import Entry, entries, geometric_mean, print_row
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
+
+from kernrec_core import AutoSVC
+from kernrec_core.data.columns import Columns
+from kernrec_core.data.dataset import stratified_sample
+from kernrec_core.files import replacing
+from kernrec_core.knowledge import Knowledge
+
+SIZES = {
+    "small": "100 to 1,500 rows",
+    "medium": "2,000 to 10,000 rows",
+    "large": "the ten large tables",
+    "further": "further tables of over 10,000 rows",
+}
+SMALL_TABLES = 24
+WITH_BUDGET = "kernrec, budget=60"
+
+Predict = Callable[[np.ndarray], np.ndarray]
+
+
+def tables_by_size(folder: Path) -> dict[str, list[Entry]]:
+    """Small and medium tables are one a family; the small ones are of families that no design saw."""
+    corpus = entries(folder / "large") | entries(folder / "data")
+    manifests = [folder / "large/manifest.csv", *sorted(folder.glob("data/*/manifest.csv"))]
+    facts = pd.concat(map(pd.read_csv, manifests)).dropna(subset="target")
+    facts = facts.sort_values("rows", ascending=False, kind="stable")
+    is_large = facts.name.isin([*entries(folder / "large"), "letter", "eeg-eye-state"]) & (facts.rows < 1e5)
+    is_judged = facts.family.map(lambda family: zlib.crc32(family.encode()) % 2 == 1)
+    small = facts[facts.rows.between(100, 1500) & is_judged].drop_duplicates("family")
+    chosen = {
+        "small": small.iloc[np.linspace(0, len(small) - 1, SMALL_TABLES).astype(int)],
+        "medium": facts[facts.rows.between(2000, 10_000)].drop_duplicates("family"),
+        "large": facts[is_large],
+        "further": facts[(facts.rows > 10_000) & ~is_large],
+    }
+    return {size: [corpus[name] for name in part.name] for size, part in chosen.items()}
+
+
+def stopping_rows(y: np.ndarray) -> np.ndarray:
+    """The mask of the tenth on which boosting stops after 50 rounds without gain."""
+    return ~np.isin(np.arange(len(y)), stratified_sample(y, len(y) - len(y) // 10, seed=2))
+
+
+def lightgbm(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predict:
+    from lightgbm import LGBMClassifier, early_stopping
+
+    held = stopping_rows(y)
+    model = LGBMClassifier(n_estimators=2000, learning_rate=0.05, reg_lambda=1, n_jobs=1, verbose=-1)
+    options = {"categorical_feature": categorical, "callbacks": [early_stopping(50, verbose=False)]}
+    return model.fit(values[~held], y[~held], eval_set=[(values[held], y[held])], **options).predict_proba
+
+
+def catboost(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predict:
+    from catboost import CatBoostClassifier
+
+    def framed(rows: np.ndarray) -> pd.DataFrame:
+        frame = pd.DataFrame(rows).fillna(dict.fromkeys(categorical, -2))
+        return frame.astype(dict.fromkeys(categorical, int))
+
+    held = stopping_rows(y)
+    model = CatBoostClassifier(cat_features=categorical, thread_count=1, verbose=0, allow_writing_files=False)
+    model.fit(
+        framed(values[~held]), y[~held], eval_set=(framed(values[held]), y[held]), early_stopping_rounds=50
+    )
+    return lambda rows: model.predict_proba(framed(rows), thread_count=1)
+
+
+PEERS: dict[str, Callable[..., Predict]] = {
+    "LightGBM": lightgbm,
+    "CatBoost": catboost,
+    "random forest": lambda values, y, _: RandomForestClassifier(random_state=0).fit(values, y).predict_proba,
+    "class shares": lambda values, y, _: DummyClassifier().fit(values, y).predict_proba,
+}
+METHODS = ["kernrec", WITH_BUDGET, *PEERS]
+
+
+def measure(method: str, X: Any, y: np.ndarray, knowledge: Knowledge) -> dict[str, float]:
+    """The peers are handed numbers, so only kernrec's times include the conversion of a DataFrame."""
+    train = np.isin(np.arange(len(y)), stratified_sample(y, len(y) - min(len(y) // 5, 10_000), seed=1))
+    if method in PEERS:
+        columns, values = Columns.learn(X[train])
+        fit = partial(PEERS[method], values, y[train], np.flatnonzero(columns.levels).tolist())
+        test = columns.values(X[~train])
+    else:
+        model, test = AutoSVC(knowledge=knowledge, budget=60 if method == WITH_BUDGET else None), X[~train]
+        AutoSVC(knowledge=knowledge).fit(np.arange(20.0)[:, None], np.arange(20) % 2)  # reads the knowledge
+
+        def fit() -> Predict:
+            return model.fit(X[train], y[train]).predict_proba
+
+    start = time.process_time()
+    predict = fit()
+    fitted = time.process_time()
+    probabilities = predict(test)
+    return {"fit": fitted - start, "predict": time.process_time() - fitted} | scores(y[~train], probabilities)
+
+
+def scores(y: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
+    """AUC is one against the rest, weighted by class size."""
+    present = np.unique(y)
+    auc = roc_auc_score(y[:, None] == present, probabilities[:, present], average="weighted")
+    return {"auc": float(auc), "accuracy": float(np.mean(probabilities.argmax(axis=1) == y))}
+
+
+def report(title: str, results: dict[str, dict[str, Any]]) -> None:
+    """Each method on the tables that it ran on, against kernrec on the same ones."""
+    print(f"\n{title}\n")
+    header = (
+        "method",
+        "tables",
+        "AUC",
+        "accuracy",
+        "kernrec's lead",
+        "wins-losses",
+        "fit time",
+        "predict time",
+    )
+    print_row(*header, header=True)
+    for method in METHODS:
+        pairs = [(r["kernrec"], r[method]) for r in results.values() if {"kernrec", method} <= r.keys()]
+        if not pairs:
+            continue
+        means = (f"{np.mean([other[score] for _, other in pairs]):.4f}" for score in ("auc", "accuracy"))
+        leads = np.round([own["auc"] - other["auc"] for own, other in pairs], 4)
+        times = [
+            geometric_mean(own[key] / max(other[key], 1e-6) for own, other in pairs)
+            for key in ("fit", "predict")
+        ]
+        compared = (
+            f"{leads.mean():+.4f}",
+            f"{(leads > 0).sum()}-{(leads < 0).sum()}",
+            *(f"{t:.2f}x" for t in times),
+        )
+        print_row(method, len(pairs), *means, *(compared if method != "kernrec" else [""] * 4))
+
+
+def report_tables(results: dict[str, dict[str, Any]]) -> None:
+    print()
+    print_row("AUC (fit seconds)", *METHODS, header=True)
+    for name, found in results.items():
+        print_row(
+            name, *(f"{found[m]['auc']:.4f} ({found[m]['fit']:.1f})" if m in found else "" for m in METHODS)
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shared_dir", type=Path)
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent / "out" / "boosting")
+    parser.add_argument("--sizes", default=",".join(SIZES))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--each", action="store_true", help="also show each table")
+    parser.add_argument("--report-only", action="store_true")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    logging.getLogger("kernrec").setLevel(logging.ERROR)
+    whole, tables = Knowledge.of(None), tables_by_size(args.shared_dir)
+    if not args.report_only and not set(args.methods) <= set(PEERS):
+        rows = np.random.default_rng(0).normal(size=(1600, 3))
+        for size in (200, 1600):  # compile
+            AutoSVC(budget=600).fit(rows[:size], np.digitize(rows[:size, 0], [-1, 1])).predict(rows)
+    for size in args.sizes.split(","):
+        results = {}
+        for entry in tables[size]:
+            paths = {method: args.out / f"{entry.name}.{method}.json" for method in METHODS}
+            due = [m for m in args.methods if not paths[m].exists() and (m != WITH_BUDGET or size == "small")]
+            if due and not args.report_only:
+                X, labels = entry.read()
+                classes, y = np.unique(labels, return_inverse=True)
+                for method in (m for m in due if m != "CatBoost" or len(classes) == 2):
+                    with replacing(paths[method]) as scratch:
+                        scratch.write_text(
+                            json.dumps(measure(method, X, y, whole.without_families([entry.family])))
+                        )
+            results[entry.name] = {m: json.loads(p.read_text()) for m, p in paths.items() if p.exists()}
+        report(f"{SIZES[size]}; times are kernrec's over the method's", results)
+        if args.each:
+            report_tables(results)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
