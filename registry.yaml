@@ -18,5 +18,7 @@ defaults:
   kernels: paper
   meta_features: paper
   classifiers: random_forest
+  # The meta-features of `recommend`; and what it uses if a component is named, or a base lacks those.
+  forecast: [statistical, rehearsal]
   recommender: {meta_features: [statistical, kernel_landmarking], selector: none, learner: {br: {base: random_forest}}}
   autosvc: {experiment: grid, meta_features: sketch, baseline: rbf}

@@ -1,168 +1,163 @@
-"""Choose the default recommender, and say how well it does on data sets it has not seen.
+"""How well the default recommender does on data sets that it has not seen, and how well anything could.
 
-    python benchmarks/recommender.py nested [--knowledge PATH]     the grid, under nested validation
-    python benchmarks/recommender.py default [--knowledge PATH]    the default, leaving one out at a time
+    python benchmarks/recommender.py nested [--knowledge PATH]   whole families held out
+    python benchmarks/recommender.py ceiling DATA_DIR            one `evaluate` predicts another
+    python benchmarks/recommender.py fresh DIR...                tables that are in no knowledge base
 
-Families are dealt into six folds. For each outer fold, a combination is chosen on the other five, each
-predicted by a model fitted on the remaining four. A combination's merit is the mean of its hit rate,
-precision and top-pick hit rate over the three betas. The default is the one of highest merit on all folds.
+`nested` deals the families into ten folds. For each, the forecast's settings are chosen on the other nine,
+each of which is predicted by a model fitted on the remaining eight. The choice is the setting that is
+furthest above both a hit rate of 90% and a precision of 70%. Other methods have no settings to choose.
 """
 
 import argparse
-from functools import cache
-from itertools import combinations
+from collections import Counter
+from itertools import combinations, product
+from pathlib import Path
 
 import numpy as np
-from corpus import print_row
+from corpus import entries, print_row
 from threadpoolctl import threadpool_limits
 
-from kernrec_core import registry
+from kernrec_core import Dataset, evaluate, recommend, registry
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.metrics import recommendation_measures
+from kernrec_plugins.recommendation import shipped
 from kernrec_plugins.recommendation.experience import EXPERIMENT, Experience
-from kernrec_plugins.recommendation.pipeline import Pipeline
+from kernrec_plugins.recommendation.forecast import Forecast, likeliest_hit
+from kernrec_plugins.recommendation.pipeline import never_empty
 from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
+from kernrec_plugins.study.validation import deal_families
 
-BETAS = (0.01, 0.10, 0.15)
-FOLDS = 6
-VIEWS = [  # meta-features and selector
-    (["paper"], None),
-    (["paper"], {"relief": {"k": 30}}),
-    (["kernel_landmarking"], None),
-    (["statistical", "kernel_landmarking"], None),
-    (["paper", "kernel_landmarking"], None),
-    (["paper", "kernel_landmarking"], {"ig": {"k": 30, "strategy": "per_label"}}),
-]
-LEARNERS = [
-    {"rf_pct": {"min_samples_leaf": 3, "max_features": 0.33}},
-    *({name: {"base": "random_forest"}} for name in ("br", "lp")),
-    {"br": {"base": "random_forest", "base_params": {"n_estimators": 200, "max_features": 0.25}}},
-    *({name: {"base": "random_forest", "base_params": {"n_estimators": 20}}} for name in ("clr", "ilc")),
-    {"mlknn": {"k": 10}},
-    "rank_cvmz",
-]
-GRID = [(*view, learner) for view in VIEWS for learner in LEARNERS]
-MEASURES = ("top_hit_rate", "hit_rate", "precision", "set_size", "auc_regret")
+FOLDS = 10
+MODELS = list(product([0, 0.1, 0.3], [0, 0.06]))  # interactions and doubt
+THRIFTS = [0.25, 0.5, 0.7, 1, 1.5]
+MEASURES = ("hit_rate", "precision", "top_hit_rate")
 
 
-class Corpus:
-    """Predictions are (sets, scores) stacked: an array of shape (2, data sets, kernels)."""
-
-    def __init__(self, knowledge, beta):
-        self.knowledge, self.beta = knowledge, beta
-        self.truth = Experience.of(knowledge, [], beta).applicable
-        self.auc = knowledge.results(EXPERIMENT).means("auc")
-        self.family = np.unique([known.family for known in knowledge.datasets], return_inverse=True)[1]
-        self.fold = np.random.RandomState(0).permutation(self.family.max() + 1)[self.family] % FOLDS
-
-    def predictor(self, meta_features, pipeline):
-        """A function from the rows to hold out, to predictions for them."""
-        features = self.knowledge.meta_features(chosen_families(self.knowledge, meta_features)).values
-
-        @cache
-        def predict(held_out):
-            known = np.delete(np.arange(len(features)), held_out)
-            return np.array(
-                pipeline.fit(features[known], self.truth[known]).predict(features[list(held_out)])
-            )
-
-        return predict
-
-    def constant(self, size):
-        """Always the kernels that are applicable most often. Hindsight makes this baseline a hard one."""
-        shares = self.truth.mean(axis=0)
-        chosen = np.isin(np.arange(len(shares)), np.argsort(-shares, kind="stable")[:size])
-        return np.repeat(np.array([chosen, shares])[:, None], len(self.truth), axis=1)
-
-    def each_out(self, predict, groups):
-        predictions = np.empty((2, *self.truth.shape))
-        for group in np.unique(groups):
-            rows = np.flatnonzero(groups == group)
-            predictions[:, rows] = predict(tuple(rows))
-        return predictions
-
-    def inner_merits(self, predict):
-        """(outer folds, data sets), NaN in the outer fold. One fit without two folds serves both."""
-        predictions = np.zeros((FOLDS, 2, *self.truth.shape))
-        for first, second in combinations(range(FOLDS), 2):
-            rows = np.flatnonzero(np.isin(self.fold, (first, second)))
-            predictions[first][:, rows] += predict(tuple(rows)) * (self.fold[rows] == second)[:, None]
-            predictions[second][:, rows] += predict(tuple(rows)) * (self.fold[rows] == first)[:, None]
-        return [np.where(self.fold == k, np.nan, self.merit(inner)) for k, inner in enumerate(predictions)]
-
-    def measures(self, predictions):
-        return recommendation_measures(self.truth, *predictions, auc=self.auc)
-
-    def merit(self, predictions):
-        measures = self.measures(predictions)
-        return sum(measures[name] for name in MEASURES[:3]) / 3
-
-    def print_table(self, methods):
-        """The standard error of the gain treats each family as one observation."""
-        constants = {f"best constant, {size} of 11": self.constant(size) for size in (1, 2)}
-        baseline = self.measures(next(iter(constants.values())))["top_hit_rate"]
-        for name, predictions in (methods | constants).items():
-            measures = self.measures(predictions)
-            gain = measures["top_hit_rate"] - baseline
-            error = np.linalg.norm(np.bincount(self.family, gain - gain.mean())) / len(gain)
-            top, hit, precision, size, regret = (measures[measure].mean() for measure in MEASURES)
-            cells = [f"{top:.1%}", f"{100 * gain.mean():+.1f} ± {100 * error:.1f}" if gain.any() else ""]
-            print_row(
-                self.beta, name, *cells, f"{hit:.1%}", f"{precision:.1%}", f"{size:.2f}", f"{regret:.4f}"
-            )
+def print_methods(beta, truth, families, methods):
+    """Each method is (sets, scores). The standard errors treat each family as one observation."""
+    family = np.unique(families, return_inverse=True)[1]
+    for name, answers in methods.items():
+        measures, cells = recommendation_measures(truth, *answers), []
+        for values in map(measures.get, MEASURES):
+            error = np.linalg.norm(np.bincount(family, values - values.mean())) / len(values)
+            cells.append(f"{values.mean():.1%} ± {100 * error:.1f}")
+        print_row(beta, name, *cells, f"{measures['set_size'].mean():.2f}")
 
 
-def print_header(title):
-    print(f"\n{title}\n")
-    names = ("top pick", "gain", "hit rate", "precision", "set size", "AUC regret")
-    print_row("beta", "method", *names, header=True)
+def constants(truth):
+    """Always the kernels that are applicable most often. Hindsight makes this baseline a hard one."""
+    shares = np.tile(truth.mean(axis=0), (len(truth), 1))
+    places = np.argsort(-shares, kind="stable").argsort()
+    return {f"best constant, {size} of 11": (places < size, shares) for size in (1, 2)}
 
 
-def nested(corpora):
-    outer, inner = [], []  # by combination, then by beta
-    for meta_features, selector, learner in GRID:
-        predictors = [(c, c.predictor(meta_features, Pipeline.of(learner, selector))) for c in corpora]
-        outer.append([corpus.each_out(predict, corpus.fold) for corpus, predict in predictors])
-        inner.append([corpus.inner_merits(predict) for corpus, predict in predictors])
-    outer, inner = np.array(outer), np.nanmean(inner, axis=(1, 3))
-
-    merits = [np.mean([c.merit(p) for c, p in zip(corpora, by_beta, strict=True)]) for by_beta in outer]
-    print_row("meta-features", "selector", "learner", "merit", "outer folds that chose it", header=True)
-    for position in np.argsort(merits)[::-1]:
-        print_row(*GRID[position], f"{merits[position]:.3f}", np.sum(inner.argmax(axis=0) == position))
-
-    print_header("Nested, families held out")
-    allowed = {"whole grid": np.ones(len(GRID), dtype=bool)}
-    allowed["the paper's meta-features only"] = np.array([families == ["paper"] for families, *_ in GRID])
-    for b, corpus in enumerate(corpora):
-        methods = {}
-        for name, mask in allowed.items():
-            choice = np.where(mask[:, None], inner, -np.inf).argmax(axis=0)[corpus.fold]
-            methods[name] = outer[choice, b, :, np.arange(len(choice))].transpose(1, 0, 2)
-        corpus.print_table(methods)
+def held_out_chances(known, beta, held, model):
+    examples = (array[~held] for array in (known.features, known.rows, known.cost, known.applicable))
+    forecast = Forecast(known.names, known.kernels, beta, *model).fit(*examples)
+    return forecast.predict(known.features, known.rows)[1]
 
 
-def default(corpora):
-    meta_features = registry.default("recommender")["meta_features"]
-    predictors = [(corpus, corpus.predictor(meta_features, chosen_pipeline())) for corpus in corpora]
-    family = corpora[0].family
-    for title, groups in {
-        "One family out": family,
-        "One data set out (jackknife)": np.arange(len(family)),
-    }.items():
-        print_header(title)
-        for corpus, predict in predictors:
-            corpus.print_table({"default": corpus.each_out(predict, groups)})
+def best_setting(truth, chances_by_model):
+    def margin(setting):
+        chances = chances_by_model[setting[0]]
+        measures = recommendation_measures(truth, likeliest_hit(chances, setting[1]), chances)
+        return min(measures["hit_rate"].mean() - 0.9, measures["precision"].mean() - 0.7)
+
+    return max(product(MODELS, THRIFTS), key=margin)
+
+
+def nested_forecast(known, beta, fold):
+    # chances[model][k] predicts fold k without it, and each other fold without both that and fold k.
+    chances = {model: np.empty((FOLDS, *known.applicable.shape)) for model in MODELS}
+    pairs = [*combinations(range(FOLDS), 2), *((k, k) for k in range(FOLDS))]
+    for model, (first, second) in product(MODELS, pairs):
+        found = held_out_chances(known, beta, np.isin(fold, (first, second)), model)
+        chances[model][first, fold == second] = found[fold == second]
+        chances[model][second, fold == first] = found[fold == first]
+    sets, scores, chosen = np.empty_like(known.applicable), np.empty(known.applicable.shape), Counter()
+    for k in range(FOLDS):
+        model, thrift = best_setting(
+            known.applicable[fold != k], {m: c[k, fold != k] for m, c in chances.items()}
+        )
+        scores[fold == k] = chances[model][k, fold == k]
+        sets[fold == k] = likeliest_hit(scores[fold == k], thrift)
+        chosen[*model, thrift] += 1
+    overall = best_setting(known.applicable, {m: c[fold, np.arange(len(fold))] for m, c in chances.items()})
+    return (sets, scores), f"beta = {beta}: the folds chose {dict(chosen)}, and all data sets {overall}."
+
+
+def forests(knowledge, meta_features, beta, fold):
+    known = Experience.of(knowledge, chosen_families(knowledge, meta_features), beta)
+    sets, scores = np.empty_like(known.applicable), np.empty(known.applicable.shape)
+    for held in (fold == k for k in range(FOLDS)):
+        pipeline = chosen_pipeline().fit(known.features[~held], known.applicable[~held])
+        sets[held], scores[held] = pipeline.predict(known.features[held])
+    return never_empty(sets, scores), scores
+
+
+def nested(arguments):
+    knowledge, notes = Knowledge.of(arguments.knowledge), []
+    knowledge = knowledge.complete(EXPERIMENT, knowledge.families_of_meta_features)
+    families = [known.family for known in knowledge.datasets]
+    fold = deal_families(families, FOLDS, arguments.seed)
+    for beta in arguments.betas:
+        known = Experience.of(knowledge, registry.default("forecast"), beta)
+        answers, note = nested_forecast(known, beta, fold)
+        methods = {"forecast, nested": answers}
+        for meta_features in (["statistical", "kernel_landmarking"], ["paper"]):
+            methods[f"forests on {', '.join(meta_features)}"] = forests(knowledge, meta_features, beta, fold)
+        print_methods(beta, known.applicable, families, methods | constants(known.applicable))
+        notes.append(note)
+    print("", *notes, sep="\n")
+
+
+def verdict(evaluation, kernels):
+    return np.isin(kernels, evaluation.applicable)
+
+
+def ceiling(arguments):
+    known, files = shipped.load(0.01)[0], entries(arguments.folders[0])
+    small = [i for i, dataset in enumerate(known.datasets) if dataset.rows <= arguments.max_rows]
+    again = [evaluate(*files[known.datasets[i].name].read(), random_state=1, n_jobs=1) for i in small]
+    answers = np.array([verdict(e, known.kernels) for e in again]), np.array([e.arr for e in again])
+    methods = {f"`evaluate` with another seed, {len(small)} data sets": answers}
+    print_methods(0.01, known.applicable[small], [known.datasets[i].family for i in small], methods)
+
+
+def fresh(arguments):
+    """Each table gives a sample of a fifth of `max_rows`, and one of `max_rows`."""
+    kernels, truth, families, answers = (
+        registry.preset("kernels", "paper"),
+        [],
+        [],
+        {"forecast": [], "forests": []},
+    )
+    for entry in (entry for folder in arguments.folders for entry in entries(folder).values()):
+        X, y = entry.read()
+        for size in (arguments.max_rows // 5, arguments.max_rows):
+            rows = Dataset.of(X, y).sample_rows(size, seed=size)
+            sample = X.iloc[rows], np.asarray(y)[rows]
+            truth.append(verdict(evaluate(*sample, n_jobs=1), kernels))
+            families.append(entry.family)
+            for name, selector in (("forecast", None), ("forests", "none")):
+                found = recommend(*sample, selector=selector)
+                answers[name].append(
+                    [np.isin(kernels, found.recommended), [found.scores[k] for k in kernels]]
+                )
+    methods = {f"{name}, {len(truth)} samples": np.swapaxes(found, 0, 1) for name, found in answers.items()}
+    print_methods(0.01, np.array(truth), families, methods | constants(np.array(truth)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["nested", "default"])
+    parser.add_argument("what", choices=["nested", "ceiling", "fresh"])
+    parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--knowledge")
-    parser.add_argument("--betas", nargs="+", type=float, default=BETAS)
-    arguments = parser.parse_args()
-    base = Knowledge.of(arguments.knowledge)
-    base = base.complete(EXPERIMENT, chosen_families(base, ["paper", "kernel_landmarking"]))
-    print(f"{len(base.datasets)} data sets in {len({known.family for known in base.datasets})} families\n")
+    parser.add_argument("--betas", nargs="+", type=float, default=shipped.BETAS)
+    parser.add_argument("--seed", type=int, default=0, help="deals the families")
+    parser.add_argument("--max-rows", type=int, default=1000)
+    given = parser.parse_args()
+    print_row("beta", "method", "hit rate", "precision", "top pick", "set size", header=True)
     with threadpool_limits(1):
-        {"nested": nested, "default": default}[arguments.what]([Corpus(base, b) for b in arguments.betas])
+        {"nested": nested, "ceiling": ceiling, "fresh": fresh}[given.what](given)

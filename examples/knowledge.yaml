@@ -5,7 +5,7 @@
 # Stop it at any time; the same command goes on where it was. See docs/knowledge.md.
 steps:
   - knowledge:
-      meta_features: [paper, kernel_landmarking, ali_smith, sketch]
+      meta_features: [paper, kernel_landmarking, ali_smith, sketch, rehearsal]
       experiments:
         # The paper's Algorithm 1, from which `recommend` derives the applicable kernels.
         labels: {kernels: paper, repeats: 10, folds: 10, max_rows: 3000, every_row: [paper]}

@@ -16,6 +16,7 @@ SIZES = {
     "model_based": 15,
     "structural": 18,
     "kernel_landmarking": 23,
+    "rehearsal": 7 + 11 * 47,
 }
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 
 from kernrec_core import Dataset, component
 from kernrec_core.data.folds import held_out_rows, stratified_folds
-from kernrec_plugins.meta_features.kernel_landmarking import RidgeFolds
 from kernrec_plugins.meta_features.linear_programme import least_error_hyperplane
+from kernrec_plugins.meta_features.ridge import RidgeFolds
 
 WINE = load_wine(return_X_y=True)
 
@@ -192,14 +192,29 @@ def test_structural_values_against_a_plain_count():
     assert list(measure("structural", X, np.arange(60) % 2).values()) == pytest.approx(expected)
 
 
-def test_closed_form_folds_equal_refitting_scikit_learns_ridge():
+@pytest.mark.parametrize("precision", [np.float64, np.float32])
+def test_closed_form_folds_equal_refitting_scikit_learns_ridge(precision):
     X, y = stats.zscore(WINE[0][:, 2:5]), WINE[1]
     fold_of = stratified_folds(y, 1, 7, seed=0)  # folds of two sizes
     expected = []
     for test in held_out_rows(fold_of):
         scores = Ridge(alpha=30).fit(X[~test], np.eye(3)[y[~test]]).predict(X[test])
         expected.append(roc_auc_score(np.eye(3)[y[test]], scores, average="weighted"))
-    assert RidgeFolds(y, fold_of).auc(X @ X.T, 30) == pytest.approx(expected)
+    folds = RidgeFolds(y, held_out_rows(fold_of))
+    fit = folds.fit((X @ X.T).astype(precision), 30)
+    assert folds.auc(fit.held_out) == pytest.approx(expected, abs=1e-9 if precision is np.float64 else 2e-3)
+    without_first = Ridge(alpha=30).fit(X[1:], np.eye(3)[y[1:]])
+    assert fit.left_out[0] == pytest.approx(without_first.predict(X[:1])[0], abs=1e-4)
+
+
+def test_an_indefinite_kernel_gives_the_solution_of_the_normal_equations():
+    X, y = stats.zscore(WINE[0])[::4], WINE[1][::4]
+    gram, n = np.tanh(X @ X.T), len(y)
+    assert np.linalg.eigvalsh(gram)[0] < -1
+    system = np.block([[gram + 0.5 * np.eye(n), np.ones((n, 1))], [np.ones((1, n)), 0]])
+    solution = np.linalg.solve(system, np.vstack([np.eye(3)[y], np.zeros(3)]))
+    fit = RidgeFolds(y, held_out_rows(stratified_folds(y, 1, 3, seed=0))).fit(gram.copy(), 0.5)
+    assert fit.fitted == pytest.approx(gram @ solution[:n] + solution[n])
 
 
 def test_kernel_landmarkers_see_that_rings_need_a_curved_boundary():

@@ -6,35 +6,26 @@ import sys
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from kernrec_core import Dataset, recommend, registry
 from kernrec_core.knowledge import Knowledge
-from kernrec_core.metrics import top_hits, top_pick
+from kernrec_core.metrics import recommendation_measures
 from kernrec_plugins.recommendation import shipped
-from kernrec_plugins.recommendation.experience import Experience
-from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
+from kernrec_plugins.recommendation.forecast import Forecast, _logistic, likeliest_hit
+from kernrec_plugins.recommendation.settings import fitted_forecast
 from kernrec_plugins.recommendation.similarity import Neighbourhood
 
 STALE = "run python scripts/fit_recommenders.py"
 
 
-def experience_at(beta):
-    return Experience.of(Knowledge.of(None), chosen_families(Knowledge.of(None)), beta)
-
-
 @pytest.mark.parametrize("beta", shipped.BETAS)
 def test_the_arrays_match_a_fresh_fit_on_the_shipped_base(beta):
     assert shipped.load(beta), STALE
-    (stored, forests), fresh = shipped.load(beta), experience_at(beta)
-    for name in ("datasets", "kernels", "keys", "names"):
-        assert getattr(stored, name) == getattr(fresh, name), STALE
-    assert np.array_equal(stored.features, fresh.features), STALE
-    assert np.array_equal(stored.applicable, fresh.applicable), STALE
-
-    unseen = np.random.default_rng(0).permuted(fresh.features, axis=0)
-    sets, scores = chosen_pipeline().fit(fresh.features, fresh.applicable).predict(unseen)
-    assert forests.predict(unseen)[1] == pytest.approx(scores, abs=1e-9), STALE
-    assert (forests.predict(unseen)[0] == sets).all()
+    (stored, ready), (fresh, fitted) = shipped.load(beta), fitted_forecast(Knowledge.of(None), beta)
+    np.testing.assert_equal(vars(stored), vars(fresh), STALE)
+    chances = (forecast.predict(fresh.features, fresh.rows)[1] for forecast in (ready, fitted))
+    np.testing.assert_allclose(*chances, atol=1e-6, err_msg=STALE)
 
 
 def test_the_arrays_are_small():
@@ -44,17 +35,54 @@ def test_the_arrays_are_small():
 def test_naming_the_shipped_base_changes_nothing(table):
     ready, fitted = (recommend(*table("rings", 0), knowledge=base) for base in (None, Knowledge.of(None)))
     assert (ready.recommended, ready.similar) == (fitted.recommended, fitted.similar)
-    assert ready.scores == pytest.approx(fitted.scores)
+    assert ready.scores == pytest.approx(fitted.scores, abs=1e-6)
 
 
-def test_the_top_pick_beats_any_constant_answer_on_held_out_families():
-    known = experience_at(0.01)
+def test_it_is_far_better_than_any_constant_answer_on_held_out_families():
+    known = shipped.load(0.01)[0]
     fold = np.unique([dataset.family for dataset in known.datasets], return_inverse=True)[1] % 4
-    picks = np.empty(len(fold), dtype=int)
-    for held_out in (fold == k for k in range(4)):
-        pipeline = chosen_pipeline().fit(known.features[~held_out], known.applicable[~held_out])
-        picks[held_out] = top_pick(pipeline.predict(known.features[held_out])[1])
-    assert top_hits(known.applicable, picks).mean() > known.applicable.mean(axis=0).max() + 0.1
+    sets, chances = np.empty((2, *known.applicable.shape))
+    for held in (fold == k for k in range(4)):
+        examples = (array[~held] for array in (known.features, known.rows, known.cost, known.applicable))
+        forecast = Forecast(known.names, known.kernels, 0.01).fit(*examples)
+        sets[held], chances[held] = forecast.predict(known.features[held], known.rows[held])
+    found = {
+        name: values.mean()
+        for name, values in recommendation_measures(known.applicable, sets, chances).items()
+    }
+    assert found["top_hit_rate"] > known.applicable.mean(axis=0).max() + 0.3
+    assert found["hit_rate"] > 0.88 and found["precision"] > 0.7
+    assert known.applicable[chances > 0.7].mean() == pytest.approx(chances[chances > 0.7].mean(), abs=0.07)
+
+
+def test_a_set_grows_only_while_the_chance_of_a_hit_pays_for_it():
+    # In the second row, one kernel is worth 0.5 + 0.5, two 0.7 + 0.45, and three 0.73 + 0.33.
+    chances = np.array([[0.1, 0.95, 0.4], [0.4, 0.1, 0.5]])
+    assert likeliest_hit(chances, thrift=1).tolist() == [[False, True, False], [True, False, True]]
+
+
+def test_the_logistic_model_is_scikit_learns():
+    X = np.random.RandomState(0).normal(size=(30, 4, 5))
+    Y = X[..., 0] + X[..., 1] ** 2 > 1
+    peer = LogisticRegression(C=1 / 2, fit_intercept=False, tol=1e-9).fit(X.reshape(-1, 5), Y.ravel())
+    assert _logistic(X, Y, penalty=2) == pytest.approx(peer.coef_[0], abs=1e-5)
+
+
+def test_a_kernel_that_failed_does_not_spoil_the_forecast():
+    known, ready = shipped.load(0.01)
+    cost = np.where(np.arange(known.cost.size).reshape(known.cost.shape) == 3, np.nan, known.cost)
+    forecast = Forecast(known.names, known.kernels, 0.01).fit(
+        known.features, known.rows, cost, known.applicable
+    )
+    chances = (model.predict(known.features, known.rows)[1] for model in (ready, forecast))
+    np.testing.assert_allclose(*chances, atol=0.1)
+
+
+def test_a_small_view_or_a_named_component_gets_the_papers_method(table):
+    few = Knowledge.of(None).only(["iris", "wine", "zoo"])
+    assert fitted_forecast(few, 0.01) is None
+    assert recommend(*table("rings", 0), knowledge=few).recommended
+    assert "linear" not in recommend(*table("rings", 100), learner="mlknn").recommended
 
 
 @pytest.mark.parametrize("beta", [0, 0.01, 0.37, 1])

@@ -12,5 +12,6 @@ def kernrec_meta_features() -> Components:
         "model_based": f"{__name__}.model_based:ModelBased",
         "structural": f"{__name__}.structural:Structural",
         "kernel_landmarking": f"{__name__}.kernel_landmarking:KernelLandmarking",
+        "rehearsal": f"{__name__}.rehearsal:Rehearsal",
         "sketch": f"{__name__}.sketch:Sketch",
     }

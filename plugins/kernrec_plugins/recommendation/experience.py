@@ -28,6 +28,8 @@ class Experience:
     names: list[str]  # of the meta-features
     features: np.ndarray  # (data sets, meta-features)
     applicable: np.ndarray  # (data sets, kernels)
+    cost: np.ndarray  # (data sets, kernels) means over the folds
+    rows: np.ndarray  # (data sets,) those that the kernels were measured on
 
     @classmethod
     def of(cls, knowledge: Knowledge, families: Sequence[str], beta: float) -> "Experience":
@@ -44,7 +46,10 @@ class Experience:
             [judge(auc[i, :, :n].T, cost[i, :, :n].T, beta)[1] for i, n in enumerate(results.folds)]
         )
         kernels = [results.labels[j] for j in columns]
-        return cls(complete.datasets, kernels, described.keys, described.names, described.values, applicable)
+        measured = zip(results.datasets, results.protocols, strict=True)
+        rows = np.array([protocol["max_rows"] or known.rows for known, protocol in measured])
+        facts = complete.datasets, kernels, described.keys, described.names
+        return cls(*facts, described.values, applicable, results.means("cost")[:, columns], rows)
 
     def describe(self, data: Dataset) -> np.ndarray:
         """The meta-features of a new data set, measured as those of the known ones were."""

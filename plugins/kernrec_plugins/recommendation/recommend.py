@@ -10,9 +10,12 @@ from kernrec_core.parameters import require_number
 from kernrec_plugins.knowledge import Knowledge, KnowledgeLike
 from kernrec_plugins.recommendation import shipped
 from kernrec_plugins.recommendation.experience import Experience
+from kernrec_plugins.recommendation.forecast import Forecast
 from kernrec_plugins.recommendation.pipeline import Pipeline, never_empty
-from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline
+from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline, fitted_forecast
 from kernrec_plugins.recommendation.similarity import Neighbourhood, SimilarSet
+
+_MOST_ROWS_EVALUATED = 20_000  # by default; its own constant would bring in pydantic
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,8 @@ def recommend(
         Families or presets in that base.
     selector, learner, classifier : str, dict or estimator, optional
         A component's name, `{name: {parameters}}` or an estimator. `selector="none"` keeps every
-        meta-feature. `registry.yaml` holds the defaults.
+        meta-feature. Naming any of these, or `meta_features`, replaces the default forecast by the paper's
+        method, with `registry.yaml`'s choices for the rest.
 
     Returns
     -------
@@ -90,7 +94,10 @@ def recommend(
     data = Dataset.of(X, y)
     experience, model = _fitted(beta, knowledge, meta_features, selector, learner, classifier)
     features = experience.describe(data)
-    sets, (scores,) = model.predict(features[None], probabilities=True)
+    if isinstance(model, Forecast):
+        sets, (scores,) = model.predict(features[None], np.array([min(len(data.y), _MOST_ROWS_EVALUATED)]))
+    else:
+        sets, (scores,) = model.predict(features[None], probabilities=True)
     (chosen,) = never_empty(sets, scores[None])
     ranking = np.argsort(-scores, kind="stable")
     neighbourhood = Neighbourhood(experience, features)
@@ -105,9 +112,11 @@ def recommend(
 
 def _fitted(
     beta: float, knowledge: KnowledgeLike, meta_features: Any, *parts: Any
-) -> tuple[Experience, Pipeline | shipped.Forests]:
-    if all(choice is None for choice in (knowledge, meta_features, *parts)) and (ready := shipped.load(beta)):
-        return ready
+) -> tuple[Experience, Pipeline | Forecast]:
+    if all(choice is None for choice in (meta_features, *parts)):
+        ready = shipped.load(beta) if knowledge is None else None
+        if found := ready or fitted_forecast(Knowledge.of(knowledge), beta):
+            return found
     pipeline, base = chosen_pipeline(*parts), Knowledge.of(knowledge)
     experience = Experience.of(base, chosen_families(base, meta_features), beta)
     return experience, pipeline.fit(experience.features, experience.applicable)

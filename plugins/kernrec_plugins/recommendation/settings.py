@@ -5,7 +5,25 @@ from typing import Any
 from kernrec_core import registry
 from kernrec_core.errors import InputError
 from kernrec_plugins.knowledge import Knowledge
+from kernrec_plugins.recommendation.experience import EXPERIMENT, Experience
+from kernrec_plugins.recommendation.forecast import Forecast
 from kernrec_plugins.recommendation.pipeline import Pipeline
+
+_FEWEST_FOR_A_FORECAST = 20
+
+
+def fitted_forecast(knowledge: Knowledge, beta: float) -> tuple[Experience, Forecast] | None:
+    """None if the base lacks its meta-features or enough data sets, or has a kernel that is not rehearsed."""
+    families = registry.default("forecast")
+    if not set(families) <= set(knowledge.families_of_meta_features):
+        return None
+    if len(knowledge.complete(EXPERIMENT, families).datasets) < _FEWEST_FOR_A_FORECAST:
+        return None
+    known = Experience.of(knowledge, families, beta)
+    if not set(known.kernels) <= set(registry.preset("kernels", "paper")):
+        return None
+    forecast = Forecast(known.names, known.kernels, beta)
+    return known, forecast.fit(known.features, known.rows, known.cost, known.applicable)
 
 
 def chosen_families(knowledge: Knowledge, meta_features: Any = None) -> list[str]:

@@ -8,6 +8,7 @@ from kernrec_core.data.dataset import Dataset
 from kernrec_core.terminal import counted
 from kernrec_plugins.knowledge.ranks import RankScaler
 from kernrec_plugins.recommendation.experience import Experience
+from kernrec_plugins.recommendation.forecast import FAMILY
 
 _LISTED = 3
 _ENOUGH_FAMILIES = 20
@@ -30,10 +31,18 @@ class Neighbourhood:
     """A new table's place among the known data sets."""
 
     def __init__(self, experience: Experience, features: np.ndarray) -> None:
-        self._experience, self._features = experience, features
-        scaler = RankScaler.learn(experience.features)
-        self._ranks = scaler.transform(experience.features)
-        self._distances = self._distances_from(scaler.transform(features[None])[0])
+        # The rehearsal's hundreds of values would drown all others, so only its summary counts.
+        used = [
+            not name.startswith(f"{FAMILY}.") or name.endswith(("_loss", "_auc")) for name in experience.names
+        ]
+        self._experience, self._known, self._features = (
+            experience,
+            experience.features[:, used],
+            features[used],
+        )
+        scaler = RankScaler.learn(self._known)
+        self._ranks = scaler.transform(self._known)
+        self._distances = self._distances_from(scaler.transform(self._features[None])[0])
         self._families = np.array([known.family for known in experience.datasets])
 
     def most_similar(self) -> list[SimilarSet]:
@@ -56,7 +65,7 @@ class Neighbourhood:
                 f"its nearest known data set is at distance {nearest:.3f}, while {_USUAL:.0%} of "
                 f"them have one within {usual_distance:.3f}"
             )
-        if (outside := _outside(self._features, self._experience.features)) > max(usual_outside, 1):
+        if (outside := _outside(self._features, self._known)) > max(usual_outside, 1):
             reasons.append(
                 f"{outside} of its {len(self._features)} meta-features lie outside the known range"
             )
@@ -74,7 +83,7 @@ class Neighbourhood:
 
     def _usual(self) -> np.ndarray:
         """How far known data sets lie from the other families, and in how many meta-features outside them."""
-        features, strangeness = self._experience.features, []
+        features, strangeness = self._known, []
         for row, family in enumerate(self._families):
             others = self._families != family
             nearest = self._distances_from(self._ranks[row])[others].min()

@@ -1,0 +1,111 @@
+"""A rehearsal of `evaluate`, with ridge regression in the place of each SVM."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernrec_core import registry
+from kernrec_core.catalog import component
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.data.folds import held_out_rows, stratified_folds, usable_folds
+from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel, squared_distances
+from kernrec_plugins.meta_features.ridge import RidgeFit, RidgeFolds
+from kernrec_plugins.meta_features.sampling import SampledFamily
+
+FOLDS_KEPT = 40
+#: What each kernel has beside the AUC of each fold.
+TRAITS = ("value_cost", "support", "inside", "error", "minority", "leverage")
+
+_FOLDS = 10
+_MAX_WIDTH = 2000
+# A proportional sample would leave a rare class too few rows for an AUC.
+_LEAST_PER_CLASS = 30
+_RIDGE, _LEAST_RIDGE = 2.0, 0.4
+# Single precision halves the time, but blurs ties in AUC, which decide the ranks on small tables.
+_MOST_ROWS_IN_DOUBLES = 500
+
+
+@dataclass(frozen=True)
+class Rehearsal(SampledFamily):
+    """Fold-by-fold landmarkers of the paper's eleven kernels, from which `recommend` makes its forecast.
+
+    With each kernel, ridge regression on the class indicators is cross-validated in closed form, so no SVM
+    is solved. `<kernel>_fold_<i>` is its AUC on each of 40 folds, and `<kernel>_loss` how far their mean
+    trails `best_auc`. The rest foretell an SVM's cost, and where it would part from the regression:
+    `value_cost` of one kernel value; the shares of rows with a margin below 0.8 (`support`) and below 1
+    (`inside`); the leave-one-out `error`; the share of rows not given to the largest class, over the true
+    share (`minority`); and the mean `leverage`. The ridge is 2 sqrt(sampled rows / rows), and at least 0.4.
+
+    Parameters
+    ----------
+    max_rows : int, default=800
+        The size of the stratified sample, which keeps 30 rows of each class if it can.
+    random_state : int, default=0
+        The seed of the sample and of the folds.
+
+    Examples
+    --------
+    >>> data = Dataset.of([[0], [1], [2], [7], [8], [9]], list("aaabbb"))
+    >>> Rehearsal().extract(data)["linear_fold_0"]
+    1.0
+    """
+
+    max_rows: int = 800
+
+    def extract(self, data: Dataset) -> dict[str, float]:
+        sample = self.sample(data, _MAX_WIDTH, least_per_class=_LEAST_PER_CLASS)
+        X, y, names = sample.encoded, sample.y, registry.preset("kernels", "paper")
+        kernels = [component("kernels", name).fit(X) for name in names]
+        auc, traits = np.full((len(names), FOLDS_KEPT), 0.5), np.ones((len(names), len(TRAITS)))
+        traits[:, 0] = [kernel.cost(X.shape[1]) for kernel in kernels]
+        if (usable := usable_folds(y, _FOLDS)) >= 2:
+            fold_of = stratified_folds(y, -(-FOLDS_KEPT // usable), _FOLDS, self.random_state)
+            folds = RidgeFolds(y, held_out_rows(fold_of)[:FOLDS_KEPT])
+            ridge = max(_RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
+            for position, gram in enumerate(_grams(kernels, X)):
+                fit = folds.fit(gram, ridge)
+                auc[position], traits[position, 1:] = folds.auc(_as_votes(fit.held_out)), _traits(fit, y)
+
+        shares, means = data.class_counts / len(data.y), auc.mean(axis=1)
+        values = {
+            "rows": len(data.y),
+            "sampled_rows": len(y),
+            "columns": X.shape[1],
+            "classes": len(shares),
+            "balance": shares @ np.log(shares) / -np.log(len(shares)),
+            "numeric_share": len(sample.encoder.numeric) / max(X.shape[1], 1),
+            "best_auc": means.max(),
+        }
+        for name, own, by_fold in zip(names, traits, auc, strict=True):
+            values[f"{name}_loss"] = means.max() - by_fold.mean()
+            values |= {f"{name}_{trait}": value for trait, value in zip(TRAITS, own, strict=True)}
+            values |= {f"{name}_fold_{fold}": value for fold, value in enumerate(by_fold)}
+        # A binary fraction compresses well in a knowledge base.
+        return {name: round(float(value) * 2**16) / 2**16 for name, value in values.items()}
+
+
+def _grams(kernels: list[Kernel], X: np.ndarray) -> Iterator[np.ndarray]:
+    precision = np.float64 if len(X) <= _MOST_ROWS_IN_DOUBLES else np.float32
+    squared, dots = squared_distances(X, X).astype(precision), (X @ X.T).astype(precision)
+    for kernel in kernels:
+        if isinstance(kernel, DistanceKernel):
+            yield kernel.of_squared_distance(squared)
+        elif isinstance(kernel, DotProductKernel):
+            yield kernel.of_dot_product(dots)
+        else:
+            yield kernel(X, X).astype(precision)
+
+
+def _as_votes(scores: np.ndarray) -> np.ndarray:
+    """As one-against-one SVMs score a class: by the classes it beats, and then by how much."""
+    lead = scores.shape[-1] * scores - scores.sum(axis=-1, keepdims=True)
+    return scores.argsort().argsort() + lead / (3 * (abs(lead) + 1)) if scores.shape[-1] > 2 else scores
+
+
+def _traits(fit: RidgeFit, y: np.ndarray) -> list[float]:
+    is_own, largest = np.eye(y.max() + 1, dtype=bool)[y], np.bincount(y).argmax()
+    margins = fit.fitted[is_own] - np.where(is_own, -np.inf, fit.fitted).max(axis=1)
+    predicted = fit.left_out.argmax(axis=1)
+    minority = np.mean(predicted != largest) / np.mean(y != largest)
+    return [np.mean(margins < 0.8), np.mean(margins < 1), np.mean(predicted != y), minority, fit.leverage]
