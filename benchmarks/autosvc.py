@@ -21,9 +21,9 @@ from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC
 from kernrec_core.data.dataset import stratified_sample
-from kernrec_core.data.folds import held_out_rows, stratified_folds
 from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
+from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 
 MOST_ROWS, OUTER_FOLDS = 1500, 3
 EVERY_METHOD_ON = 4  # every fourth data set, as the other searches take long too

@@ -20,7 +20,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 from kernrec_core import component
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.folds import stratified_folds
+from kernrec_plugins.grouping.stratified import stratified_folds
 
 # In the order of WekaFolds.java.
 WEKA = {"c45": "J48", "ripper": "JRip", "naive_bayes": "NaiveBayes", "ib1": "IBk, k = 1"}

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import Dataset, Kernel, evaluate
-from kernrec_core.data.folds import held_out_rows, stratified_folds
+from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 from kernrec_plugins.svm.candidate import candidates_for
 from kernrec_plugins.svm.gram import GramBuilder
 from kernrec_plugins.svm.one_vs_one import class_starts, train

@@ -22,8 +22,8 @@ from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC
 from kernrec_core.data.dataset import stratified_sample
-from kernrec_core.data.folds import held_out_rows, stratified_folds
 from kernrec_core.knowledge import Knowledge
+from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 
 MEASURES = ("AUC", "accuracy", "log loss", "top probability", "seconds")
 

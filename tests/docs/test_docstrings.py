@@ -6,8 +6,9 @@ import inspect
 import pytest
 
 import kernrec_core
-from kernrec_core import knowledge, metrics, testing
+from kernrec_core import knowledge, testing
 from kernrec_core.catalog import component_class, component_names
+from kernrec_plugins.measures import label_sets
 
 KINDS = ("kernels", "meta_features", "learners", "selectors", "classifiers")
 PUBLIC = {
@@ -32,7 +33,7 @@ def test_a_public_name_has_an_example_that_works(name, tmp_path, monkeypatch):
     assert runner.failures == 0
 
 
-@pytest.mark.parametrize("module", [metrics, testing], ids=lambda module: module.__name__)
+@pytest.mark.parametrize("module", [label_sets, testing], ids=lambda module: module.__name__)
 def test_a_public_module_has_examples_that_work(module):
     runner = run_examples(module)
     assert runner.tries > 0

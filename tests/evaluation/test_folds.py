@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from kernrec_core.data.dataset import stratified_sample
-from kernrec_core.data.folds import held_out_rows, stratified_folds
+from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 from kernrec_plugins.svm.scores import split_metrics
 
 class_sizes = st.lists(st.integers(1, 40), min_size=2, max_size=8).filter(lambda n: sum(n) - max(n) > 1)

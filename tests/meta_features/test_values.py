@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 from kernrec_core import Dataset, component
-from kernrec_core.data.folds import held_out_rows, stratified_folds
+from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 from kernrec_plugins.meta_features.linear_programme import least_error_hyperplane
 from kernrec_plugins.meta_features.ridge import RidgeFolds
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from kernrec_core import KernelSVC, component, evaluate
-from kernrec_core.data.folds import held_out_rows, stratified_folds
+from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 from kernrec_plugins.svm import one_vs_one, smo
 from kernrec_plugins.svm.gram import GramBuilder
 from kernrec_plugins.svm.one_vs_one import class_starts, list_held_out, train

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.folds import held_out_rows
 from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.grouping import grouped_folds
+from kernrec_plugins.grouping.stratified import held_out_rows
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.gram import GramBuilder
 from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer

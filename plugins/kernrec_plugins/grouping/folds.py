@@ -3,8 +3,8 @@
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_core.data.folds import stratified_folds, usable_folds
 from kernrec_core.errors import InputError
+from kernrec_plugins.grouping.stratified import stratified_folds, usable_folds
 
 
 def count_folds(y: np.ndarray, groups: np.ndarray | None, folds: int) -> int:

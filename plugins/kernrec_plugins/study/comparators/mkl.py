@@ -36,7 +36,7 @@ class _MKL(KernelBuilder):
         """The kernels to combine."""
 
     def measure(self, data: "Dataset", protocol: "Protocol") -> dict[str, np.ndarray]:
-        from kernrec_core.data.folds import held_out_rows, stratified_folds
+        from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
         from kernrec_plugins.study.comparators.simple_mkl import SimpleMKL
         from kernrec_plugins.svm.cost import work_cost
         from kernrec_plugins.svm.scores import ovr_scores, weighted_auc

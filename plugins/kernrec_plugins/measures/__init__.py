@@ -1,0 +1,1 @@
+"""Measures of recommendations and of multi-label predictions."""
