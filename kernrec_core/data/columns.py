@@ -57,6 +57,7 @@ class Columns:
     named: bool
     layout: str | None = None
     ranges: np.ndarray | None = field(default=None, compare=False)
+    sparse: bool = False  # whether its rows stay sparse
 
     @classmethod
     def learn(cls, X: Any) -> tuple["Columns", np.ndarray]:

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import nullcontext
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -14,8 +15,6 @@ from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexabl
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from kernrec_core.data.columns import Columns
-from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
@@ -25,6 +24,7 @@ from kernrec_plugins.assessment.predictions import Answers
 from kernrec_plugins.assessment.resampling import Design, Split, muted, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.svm.estimator import TableClassifier
+from kernrec_plugins.svm.training import training_data
 from kernrec_plugins.svm.weights import checked_sample_weight
 
 
@@ -114,12 +114,12 @@ def _design(estimator: Any, X: Any, y: np.ndarray, groups: Any, weights: Any) ->
     is_ours = isinstance(estimator, TableClassifier)
     try:
         with nullcontext() if is_ours else muted():  # advice on our encoding is no use to other estimators
-            columns, values = Columns.learn(X)
+            columns, _, data = training_data(X, y)
     except (InputError, TypeError):
         if is_ours:
             raise
         return Design(y, groups, weights, notes=["X is not a plain table, so it was not checked for copies."])
-    return Design.screened(Dataset(values, columns.levels, y, groups, weights), columns.names)
+    return Design.screened(replace(data, groups=groups, weights=weights), columns.names)
 
 
 def _splits(design: Design, cv: Any, random_state: Any, X: Any, groups: Any) -> list[Split]:

@@ -149,4 +149,6 @@ class _Job:
 
 
 def _rows_of(X: Any, rows: np.ndarray) -> Any:
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+    part = X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+    part.attrs = X.attrs  # a sparse matrix does not pass on how its file was read
+    return part

@@ -5,7 +5,9 @@ import json
 import os
 import zipfile
 import zlib
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -51,6 +53,8 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
     def stored(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
+        if model.columns.sparse and hasattr(value, "parts"):
+            return {"sparse rows": value.parts()}
         if not isinstance(value, np.ndarray) or value.dtype.hasobject:
             raise InputError(
                 f"A model file cannot hold the {type(value).__name__} that one of its kernels keeps. "
@@ -64,7 +68,7 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
         "version": FORMAT_VERSION,
         "record": json.loads(json.dumps(record, default=_plain), parse_constant=lambda _: None),
         "layout": layout_of(model.columns),
-        "columns": {key: getattr(model.columns, key) for key in _COLUMN_KEYS},
+        "columns": {key: getattr(model.columns, key) for key in (*_COLUMN_KEYS, "sparse")},
         "encoder": vars(model.encoder),
         "classes": {"labels": labels, "dtype": model.classes.dtype.str},
         "members": [member_file.described(member) for member in model.members],
@@ -89,6 +93,8 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
             record = {**index.pop("record")} if index["version"] > 1 else {}
 
             def restored(entry: dict[str, Any]) -> Any:
+                if entry.keys() == {"sparse rows"}:
+                    return _sparse().SparseRows.from_parts(entry["sparse rows"])
                 if entry.keys() != {"array"} or not isinstance(entry["array"], str):
                     return entry
                 return np.load(io.BytesIO(archive.read(entry["array"])), allow_pickle=False)
@@ -139,7 +145,14 @@ def _upgrade(index: dict[str, Any]) -> None:
 def _model(path: object, index: dict[str, Any]) -> Model:
     classes = np.array(index["classes"]["labels"], dtype=index["classes"]["dtype"])
     members = [member_file.restored(path, member) for member in index["members"]]
-    return Model(_columns(index["columns"], index["layout"]), Encoder(**index["encoder"]), classes, members)
+    columns = _columns(index["columns"], index["layout"])
+    encoder = (_sparse().SparseEncoder if columns.sparse else Encoder)(**index["encoder"])
+    return Model(columns, encoder, classes, members)
+
+
+def _sparse() -> ModuleType:
+    """Imported on demand, as it brings in SciPy."""
+    return import_module("kernrec_plugins.svm.sparse")
 
 
 def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
@@ -147,7 +160,7 @@ def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
 
     names, kinds, categories, kept, n_given, ranges = (stored[key] for key in _COLUMN_KEYS)
     categories = tuple(None if known is None else tuple(known) for known in categories)
-    columns = Columns(
+    columns: Columns = (_sparse().SparseColumns if stored.get("sparse") else Columns)(
         tuple(names),
         tuple(kinds),
         categories,

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.autosvc.prior import Prior, usual_work
-from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.svm.candidate import Candidate, candidates_for
 from kernrec_plugins.svm.cost import work_cost
 from kernrec_plugins.svm.scaling import LEARNED_FROM_CLASSES
 
@@ -26,6 +26,14 @@ _MOST_REGRET = 0.15
 _CALL, _PATH = 500_000, 1_000_000
 _USUAL_EFFORT = 1.5
 _FEW_ROWS = 300
+# Kernel, width, scaling and balancing. Text wants the first ones, and indicators among numbers the last.
+_SPARSE_PATHS = (
+    ("rbf", 1.5, "rank", False),
+    ("linear", 1, "rank", False),
+    ("rbf", 1.5, "rank", True),
+    ("linear", 1, "standard", False),
+    ("laplace", 1, "standard", False),
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,9 @@ def shortlist(
 
     Kernels that the knowledge says nothing about come right after its first choice.
     """
+    if not isinstance(data.values, np.ndarray):
+        yield from _for_sparse_rows(kernels)
+        return
     prices = _Prices(len(data.y), data.encoded.shape[1], len(data.class_counts))
     measured = {path[0]["kernel"] for path in prior.paths} if prior else set()
     known = {kernel.name: kernel for kernel in kernels if kernel.label in measured}
@@ -68,6 +79,22 @@ def shortlist(
         if required and (second := next(recommended, None)):
             yield second
     yield from recommended
+
+
+def _for_sparse_rows(kernels: Sequence[Candidate]) -> Iterator[Suggestion]:
+    """The knowledge base holds standardised tables, which say little about these."""
+    given = {kernel.label: kernel for kernel in kernels}
+    if given.keys() == {kernel.label for kernel in candidates_for()}:
+        given = {label: given[label] for label, *_ in _SPARSE_PATHS}
+    for label, width, scaling, balanced in _SPARSE_PATHS:
+        if label in given and (kernel := given[label].widened(width)):
+            Cs = (0.3, 1.0, 3.0) if kernel.kernel.width_parameter is None else (1.0, 3.0, 10.0)
+            path = [replace(kernel, C=C, scaling=scaling, balanced=balanced) for C in Cs]
+            yield Suggestion(path, 1.0, "suits sparse tables", required=True)
+    for label in sorted(given.keys() - {label for label, *_ in _SPARSE_PATHS}):
+        for scaling in ("rank", "standard"):
+            path = [replace(given[label], C=C, scaling=scaling) for C in USUAL_CS]
+            yield Suggestion(path, 1.0, "as it was given", required=True)
 
 
 def _greedy(

@@ -8,9 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.columns import Columns
-from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_number, require_positive
 from kernrec_core.progress import progress as shown_progress
@@ -22,6 +19,7 @@ from kernrec_plugins.evaluation.result import Evaluation, Setting
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
 from kernrec_plugins.grouping import count_folds, encode_groups, find_dependence
 from kernrec_plugins.svm.candidate import Candidate, candidates_for
+from kernrec_plugins.svm.training import training_data
 
 _USUAL = Protocol()
 _log = logging.getLogger("kernrec")
@@ -100,8 +98,8 @@ def evaluate(
         repeats=repeats, folds=folds, max_rows=max_rows, seed=random_state, solver=solver, cost=cost
     )
     grid = _grid(kernels, _numbers("C", C), _numbers("widths", widths), scaling)
-    columns, values = Columns.learn(X)
-    whole = Dataset(values, columns.levels, encode_labels(y)[1], encode_groups(groups, len(values)))
+    columns, _, whole = training_data(X, y)
+    whole = replace(whole, groups=encode_groups(groups, len(whole.y)))
     data = whole.sample(max_rows, random_state)
     warnings, notes = find_dependence(whole, columns.names).warnings, list(columns.notes)
     used_folds = count_folds(data.y, data.groups, folds)

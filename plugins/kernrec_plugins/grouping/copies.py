@@ -5,6 +5,7 @@ column. Copying repeats rare rows that have no near miss just as often.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,9 +35,8 @@ class Copies:
 
 def find_copies(data: Dataset) -> Copies | None:
     """None if there are too few to matter, if they may be chance, or if the groups keep them together."""
-    if not isinstance(data.values, np.ndarray):
-        return None
-    hashes = _cell_hashes(data.values).sum(axis=1)
+    is_dense = isinstance(data.values, np.ndarray)
+    hashes = _cell_hashes(data.values).sum(axis=1) if is_dense else _hashes_of_sparse(data.values)
     _, first, kind, counts = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     repeated = len(kind) - len(first)
     if repeated < _FEWEST_COPIES:
@@ -48,7 +48,7 @@ def find_copies(data: Dataset) -> Copies | None:
         copies *= np.bincount(kind, data.groups != data.groups[first][kind]) > 0
     if copies.sum() < _FEWEST_COPIES:
         return None
-    telling = _cannot_recur_by_chance(data.values[first])
+    telling = (_cannot_recur_by_chance if is_dense else _fill_rare_columns)(data.values[first])
     y, copies = y[telling], copies[telling]
     widespread = np.bincount(y, copies > 0) >= _LEAST_SHARE * np.bincount(y)
     if copies[widespread[y]].sum() < _FEWEST_COPIES:
@@ -62,6 +62,18 @@ def _cell_hashes(values: np.ndarray) -> np.ndarray:
     bits ^= bits >> np.uint64(32)  # small whole numbers differ only in their high bits
     bits *= np.random.PCG64(0).random_raw(values.shape[1]) | np.uint64(1)
     return bits
+
+
+def _hashes_of_sparse(rows: Any) -> np.ndarray:
+    cells = _cell_hashes(rows.data[:, None])[:, 0] + np.uint64(1)
+    cells *= np.random.PCG64(1).random_raw(rows.shape[1])[rows.indices] | np.uint64(1)
+    return np.diff(np.append(np.uint64(0), np.cumsum(cells))[rows.indptr])
+
+
+def _fill_rare_columns(rows: Any) -> np.ndarray:
+    """Whether chance would hardly fill a sparse row's columns again. They go together, so the bar is high."""
+    shares = np.bincount(rows.indices, minlength=rows.shape[1]).clip(min=1) / rows.shape[0]
+    return (rows != 0) @ -np.log(shares) > 4 * np.log(rows.shape[0])
 
 
 def _cannot_recur_by_chance(rows: np.ndarray) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.dataset import Dataset
 from kernrec_core.parameters import require_number
 from kernrec_plugins.knowledge import Knowledge, KnowledgeLike
 from kernrec_plugins.recommendation import shipped
@@ -14,6 +13,7 @@ from kernrec_plugins.recommendation.forecast import Forecast
 from kernrec_plugins.recommendation.pipeline import Pipeline, never_empty
 from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline, fitted_forecast
 from kernrec_plugins.recommendation.similarity import Neighbourhood, SimilarSet
+from kernrec_plugins.svm.training import dense_data
 
 _MOST_ROWS_EVALUATED = 20_000  # by default; its own constant would bring in pydantic
 
@@ -91,7 +91,7 @@ def recommend(
     11
     """
     require_number("beta", beta, 0, 1)
-    data = Dataset.of(X, y)
+    data, caveats = dense_data(X, y)
     experience, model = _fitted(beta, knowledge, meta_features, selector, learner, classifier)
     features = experience.describe(data)
     if isinstance(model, Forecast):
@@ -105,7 +105,7 @@ def recommend(
         recommended=[experience.kernels[j] for j in ranking if chosen[j]],
         scores={experience.kernels[j]: float(scores[j]) for j in ranking},
         similar=neighbourhood.most_similar(),
-        warnings=neighbourhood.warnings(data),
+        warnings=[*caveats, *neighbourhood.warnings(data)],
         beta=float(beta),
     )
 

@@ -20,6 +20,9 @@ from kernrec_core.parameters import (
 )
 from kernrec_core.registry import preset
 from kernrec_plugins.svm import SCALINGS
+from kernrec_plugins.svm.tiles import KernelFailure
+
+_MOST_CELLS_MADE_DENSE = 2**24
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,10 @@ class Candidate:
     def fitted_kernel(self, X: np.ndarray) -> Kernel:
         """A copy of the kernel that has learned its scale from `X`."""
         kernel = copy.copy(self.kernel)
-        kernel.fit(X)
+        # A kernel's own `fit` is written for ndarrays.
+        kernel.fit(
+            X if isinstance(X, np.ndarray) or type(kernel).fit is Kernel.fit else _dense_for(self.name, X)
+        )
         return kernel
 
 
@@ -125,6 +131,15 @@ def candidates_for(kernels: Any = None, C: float = 1.0) -> list[Candidate]:
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"The kernel {repeated[0]} is listed twice. List each once.")
     return candidates
+
+
+def _dense_for(name: str, X: Any) -> np.ndarray:
+    if len(X) * X.shape[1] > _MOST_CELLS_MADE_DENSE:
+        raise KernelFailure(
+            f"The kernel {name} needs dense rows, and {len(X):,} rows of {X.shape[1]:,} filled columns "
+            "are too many. Choose another kernel, or reduce the columns first."
+        )
+    return X.toarray()
 
 
 def _name_of(kernel: Kernel) -> str:

@@ -58,6 +58,8 @@ def ranges_of(values: np.ndarray) -> np.ndarray:
 
 def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
     """Warn of each column in which `values`, from `columns.values`, are unlike those of training."""
+    if columns.sparse:
+        return
     warn, missing = logging.getLogger("kernrec").warning, np.isnan(values)
     # A model file of format 1 has no ranges.
     was_missing = (

@@ -7,6 +7,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import Encoder
+from kernrec_plugins.svm import sparse_scaling
 
 #: Scalings that learn from the classes, and so must be learned again in every fold: the label-free
 #: scaling that each starts from.
@@ -37,6 +38,7 @@ class Scaling:
     knots: np.ndarray | None = None  # (numeric columns, knots): evenly spaced order statistics
     factors: np.ndarray | None = None  # (columns,)
     directions: np.ndarray | None = None  # (columns, directions), orthogonal; x loses (x . v) v for each
+    rooted: bool = False  # for sparse rows; see `sparse_scaling.py`
 
     @classmethod
     def without_labels(cls, name: str, X: np.ndarray, numeric: int) -> "Scaling":
@@ -45,6 +47,8 @@ class Scaling:
         rank: each number becomes its quantile, which tames long tails and outliers.
         range: each numeric column spans 2, so that one that is nearly always zero is not blown up.
         """
+        if not isinstance(X, np.ndarray):
+            return cls(factors=sparse_scaling.factors_for(name, X), rooted=name == "rank")
         name = LEARNED_FROM_CLASSES.get(name, name)
         if name == "rank" and numeric:
             places = np.linspace(0, len(X) - 1, min(len(X), _MOST_KNOTS)).round().astype(np.int64)
@@ -62,6 +66,8 @@ class Scaling:
         whitened: directions in which rows vary within their class shrink, as in discriminant analysis.
         learned_weights, learned_map: a weight for each column, or a linear map; see `metric_learning.py`.
         """
+        if not isinstance(X, np.ndarray):
+            sparse_scaling.require_possible(name)
         if name not in LEARNED_FROM_CLASSES:
             return cls()
         if name in ("learned_weights", "learned_map"):
@@ -103,6 +109,8 @@ class Scaling:
         return replace(second, knots=first.knots), second(X)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
+        if not isinstance(X, np.ndarray):
+            return sparse_scaling.scaled(X, self.factors, self.rooted)
         if self.knots is not None:
             X = np.array(X, order="C")
             _to_quantiles(X, self.knots)
