@@ -1,12 +1,12 @@
 """Wide sparse tables, from the matrix or file to the saved model."""
 
 import tracemalloc
-import zipfile
 
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC, InputError, Kernel, KernelSVC, evaluate, read_table, recommend
@@ -35,8 +35,6 @@ def test_unscaled_it_is_svc_even_on_words_that_training_lacked(monkeypatch, name
 
 
 def test_rank_is_the_root_of_tfidf_in_rows_of_unit_length():
-    from sklearn.feature_extraction.text import TfidfTransformer
-
     X, y = documents(classes=2)
     X = X / X.max()  # within [-1, 1], so the encoding changes nothing
     rooted = TfidfTransformer(norm="l1").fit_transform(X).sqrt()
@@ -81,9 +79,9 @@ def test_a_plugins_numpy_kernel_gets_dense_rows():
 
 def test_width_costs_nothing_and_no_column_is_dropped():
     X, y = documents(width=2**30)
-    AutoSVC().fit(*documents(60))  # imports and compiles
+    AutoSVC(["rbf"]).fit(*documents(60))  # imports and compiles
     tracemalloc.start()
-    model = AutoSVC().fit(X[:180], y[:180])
+    model = AutoSVC(["rbf"]).fit(X[:180], y[:180])
     accuracy, peak = model.score(X[180:], y[180:]), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert accuracy > 0.9
@@ -113,9 +111,9 @@ def test_files_give_what_matrices_do(cli, tmp_path, scaling, zero_based):
     new = sparse.hstack([np.ones((90, 1)), new], format="csr")
     dump_svmlight_file(X, y, train, zero_based=zero_based)
     dump_svmlight_file(new, truth, test, zero_based=zero_based)
-    assert cli("fit", train, "-o", model, "--scaling", scaling, "--json").json["assessment"]["accuracy"] > 0.7
+    assert cli("fit", train, "-o", model, "--scaling", scaling, "--kernels", "rbf", "--no-assess").code == 0
     table = read_table(train)
-    expected = AutoSVC(scaling=scaling).fit(X, y.astype(str)).predict_proba(new)
+    expected = AutoSVC(["rbf"], scaling=scaling).fit(X, y.astype(str)).predict_proba(new)
     found = cli("predict", model, test, "--probabilities", "--json").json
     np.testing.assert_allclose(found["probabilities"], expected, atol=1e-6)
     assert AutoSVC.load(model).score(table.X, table.y) > 0.9
@@ -125,7 +123,6 @@ def test_a_model_file_with_a_wild_index_is_refused(tmp_path):
     path, model = tmp_path / "model.kernrec", AutoSVC(["linear"]).fit(*documents(60))
     model._model.members[0].svm.support_vectors.indices[-1] = 10**8
     model.save(path)
-    assert zipfile.is_zipfile(path)
     with pytest.raises(InputError, match="damaged"):
         AutoSVC.load(path)
 

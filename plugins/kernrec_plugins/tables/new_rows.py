@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import positions_among
@@ -24,12 +23,13 @@ from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.target import labels_of
 from kernrec_plugins.tables.reading.text import MISSING, NULLS, Column, Text, as_text, clean
+from kernrec_plugins.tables.sparse import sparse_like
 
 
 class NewRows(NamedTuple):
     """A file's rows in the training table's columns; its labels and groups, if any; the `ids` as written."""
 
-    X: pd.DataFrame
+    X: Any  # a DataFrame, or a sparse matrix for a model that was fitted on one
     y: np.ndarray | None
     groups: np.ndarray | None
     target: str
@@ -79,7 +79,8 @@ def read_like(
         except InputError as error:
             source.warnings.append(str(error))
 
-    remember(X := frame_of(_converted(sheet, places, columns, layout)), layout)
+    X = sparse_like(sheet, places, columns) if columns.sparse else None
+    remember(X := frame_of(_converted(sheet, places, columns, layout)) if X is None else X, layout)
     y = (
         None
         if at["target"] is None

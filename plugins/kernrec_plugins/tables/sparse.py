@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kernrec_core.data.columns import Columns
 from kernrec_plugins.tables.reading.text import Column
 
 if TYPE_CHECKING:
@@ -61,4 +62,31 @@ def sparse_features(sheet: "Sheet", positions: list[int], is_multi_label: bool) 
         return None
     X = X if sheet.rows is None else X[sheet.rows]
     X.attrs = {}  # as a DataFrame has, for the layout
+    return X
+
+
+def sparse_like(sheet: "Sheet", positions: dict[str, int], trained: Columns) -> "sparse.csr_array | None":
+    """A new file's features in the columns of a sparse training table, if they are all plain numbers.
+
+    `positions` has the file's position for the names in `trained`. What a LIBSVM row has in other columns
+    goes, as its length, into a column that training left empty.
+    """
+    from scipy import sparse
+
+    columns = sheet.cells.columns
+    if not isinstance(columns, SparseColumns) or not columns.coded.isdisjoint(positions.values()):
+        return None
+    if sheet.options.missing or np.isinf(columns.matrix.data).any():
+        return None
+    place_of, places = dict(zip(trained.names, trained.kept, strict=True)), np.full(len(columns), -1)
+    places[list(positions.values())] = [place_of[name] for name in positions]
+    cells, shape = columns.matrix.tocoo(), (columns.matrix.shape[0], trained.n_given)
+    is_known = places[cells.col] >= 0
+    X = sparse.csr_array((cells.data[is_known], (cells.row[is_known], places[cells.col[is_known]])), shape)
+    first_empty = int(np.sum(np.array(trained.kept) == np.arange(len(trained.kept))))  # as `kept` ascends
+    if sheet.cells.sparse and first_empty < trained.n_given:
+        squares = np.bincount(cells.row[~is_known], np.nan_to_num(cells.data[~is_known]) ** 2, shape[0])
+        X = X + sparse.csr_array((squares**0.5, (np.arange(shape[0]), np.full(shape[0], first_empty))), shape)
+    X = X if sheet.rows is None else X[sheet.rows]
+    X.attrs = {}
     return X
