@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 from kernrec_core import AutoSVC, InputError, Kernel, KernelSVC, evaluate, read_table, recommend
 from kernrec_plugins.svm import fitted
 from kernrec_plugins.svm.training import training_data
+from kernrec_plugins.tables.multi_label import read_test
 
 
 def documents(rows=240, width=5000, classes=3, seed=0):
@@ -117,6 +118,16 @@ def test_files_give_what_matrices_do(cli, tmp_path, scaling, zero_based):
     found = cli("predict", model, test, "--probabilities", "--json").json
     np.testing.assert_allclose(found["probabilities"], expected, atol=1e-6)
     assert AutoSVC.load(model).score(table.X, table.y) > 0.9
+
+
+def test_a_sparse_test_file_gets_the_training_files_columns(tmp_path):
+    (X, y), new = documents(), documents(30, seed=1)[0]
+    X, new = (sparse.hstack([np.ones((Z.shape[0], 1)), Z], format="csr") for Z in (X, new))
+    dump_svmlight_file(X, y, str(tmp_path / "train.svm"), zero_based=False)
+    dump_svmlight_file(new, y[:30], str(tmp_path / "test.svm"), zero_based=False)
+    train = read_table(tmp_path / "train.svm")
+    found = read_test(tmp_path / "test.svm", train)[0]
+    np.testing.assert_array_equal(found.toarray(), new[:, : train.X.shape[1]].toarray())
 
 
 def test_a_model_file_with_a_wild_index_is_refused(tmp_path):

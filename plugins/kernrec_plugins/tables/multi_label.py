@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.columns import Columns
+from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, Columns
 from kernrec_core.errors import InputError, listed
 from kernrec_plugins.tables.new_rows import read_like
 from kernrec_plugins.tables.options import ReadOptions
@@ -23,7 +23,7 @@ def read_test(
     """A file's X and Y, with the columns and labels of `train`. Y is None if it has no labels."""
     chosen = ReadOptions.of(options)
     source = Source.load(path, None, chosen.encoding)
-    X = read_like(path, Columns.learn(train.X)[0], content=source.content, zero_based=zero_based, **options).X
+    X = read_like(path, _columns_of(train), content=source.content, zero_based=zero_based, **options).X
     source.is_new = True
     wanted = [train.target] if train.target else train.label_names
     sheet = Sheet.open(
@@ -34,7 +34,7 @@ def read_test(
         return X, None
     if absent := [name for name in wanted if name not in found]:
         raise InputError(f"{source.name} has some of the labels, but not {listed(absent)}. Add them.")
-    if len(sheet) != len(X):
+    if len(sheet) != X.shape[0]:
         raise InputError(f"Cannot tell where the rows of {source.name} start. Give --header.")
     if not train.target:
         return X, label_matrix(sheet, list(found.values()))
@@ -45,3 +45,11 @@ def read_test(
         )
     by_name, never = dict(zip(names, Y.T, strict=True)), np.zeros(len(Y), dtype=np.int64)
     return X, np.column_stack([by_name.get(name, never) for name in train.label_names])
+
+
+def _columns_of(train: Table) -> Columns:
+    if hasattr(train.X, "columns"):
+        return Columns.learn(train.X)[0]
+    names, layout = tuple(train.layout["features"]), train.X.attrs[LAYOUT_ATTRIBUTE]
+    n = len(names)
+    return Columns(names, ("numeric",) * n, (None,) * n, tuple(range(n)), n, False, layout, sparse=True)
