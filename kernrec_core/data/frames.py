@@ -36,6 +36,8 @@ def as_table(X: Any) -> Any:
         import pandas as pd
 
         frame = nw.from_native(X, pass_through=True)
+        if frame is X and hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):  # such as a record batch
+            frame = nw.from_arrow(X, backend="pyarrow")
         if isinstance(frame, nw.DataFrame | nw.LazyFrame):
             columns = {}
             for column in (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).iter_columns():
@@ -94,7 +96,9 @@ class TypedColumn:
         if self.kind != "numeric":
             known = self.series.notna().to_numpy()
             days = np.full(len(known), np.nan)
-            days[known] = self.series[known].to_numpy(f"{dtype.kind}8[us]").astype(np.int64) / 1e6 / 86_400
+            days[known] = _days(
+                self.series[known].to_numpy(f"{dtype.kind}8[{'ns' if 'ns' in dtype.name else 'us'}]")
+            )
             return days
         return (
             self.series.values
@@ -128,9 +132,13 @@ def _number(value: Any, kind: str, missing: frozenset[str]) -> float:
     if isinstance(value, dt.time):
         value = dt.datetime.combine(dt.date(1970, 1, 1), value)
     if (own := _kind_of(type(value))) in ("date", "duration"):
-        moment = (pd.Timestamp if own == "date" else pd.Timedelta)(value).as_unit("us").to_numpy()
-        return moment.astype(np.int64) / 1e6 / 86_400
+        return _days((pd.Timestamp if own == "date" else pd.Timedelta)(value).to_numpy())
     return float(value)
+
+
+def _days(times: Any) -> Any:
+    """NumPy's durations, or its dates since 1970, in days."""
+    return (times - np.zeros((), times.dtype)) / np.timedelta64(1, "s") / 86_400
 
 
 def text_of(value: Any) -> str:

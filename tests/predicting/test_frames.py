@@ -53,6 +53,12 @@ def test_a_column_is_typed_by_its_values_whatever_holds_them(values, kind, expec
         np.testing.assert_array_equal(columns.values(X), learned)
 
 
+def test_durations_keep_their_nanoseconds_and_a_record_batch_its_names():
+    columns, values = Columns.learn(pa.record_batch({"wait": pa.array([432, 864], pa.duration("ns"))}))
+    assert columns.names == ("wait",)
+    np.testing.assert_allclose(values[:, 0], [5e-12, 1e-11])
+
+
 def test_numbers_that_are_declared_categories_stay_so():
     coded = pa.array([10, 2, None]).dictionary_encode()
     for X in (

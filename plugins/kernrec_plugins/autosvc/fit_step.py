@@ -1,8 +1,6 @@
 """The `fit` step."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
@@ -13,6 +11,7 @@ from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Flag, OutputFile, Positive, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted
+from kernrec_plugins.autosvc.hearing import warnings_heard
 from kernrec_plugins.svm import SCALINGS
 
 if TYPE_CHECKING:
@@ -82,7 +81,7 @@ class Fit(Step):
         options = self.model_dump(include={"C", "scaling", "scoring", "class_weight", "budget", "memory_mb"})
         options["kernels"] = [k.spec for k in self.kernels] if "kernels" in self.model_fields_set else None
         settings = Settings(knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, **options)
-        with _warnings_heard() as warnings:
+        with warnings_heard() as warnings:
             if self.assess:
                 result = fit_assessed(table.X, table.y, settings, table.groups)
             else:
@@ -110,22 +109,3 @@ def _findings(result: "Assessed") -> dict[str, Any]:
     names = ("kernel", "params", "gamma", "trials", "default_is_as_good", "explanation", "notes")
     assessment = result.assessment and result.assessment.json()
     return {"assessment": assessment} | {name: getattr(result.fitted, name) for name in names}
-
-
-@contextmanager
-def _warnings_heard() -> Iterator[list[str]]:
-    """The warnings that are logged inside the block, for the model file to keep."""
-    heard: list[str] = []
-
-    def hear(record: logging.LogRecord) -> bool:
-        if record.levelno >= logging.WARNING and record.getMessage() not in heard:
-            heard.append(record.getMessage())
-        return False
-
-    handler, log = logging.Handler(), logging.getLogger("kernrec")
-    handler.addFilter(hear)
-    log.addHandler(handler)
-    try:
-        yield heard
-    finally:
-        log.removeHandler(handler)

@@ -1,8 +1,6 @@
 """The `predict` step."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -21,6 +19,7 @@ from kernrec_core.recipes.fields import (
 )
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, plain
+from kernrec_plugins.autosvc.hearing import warnings_heard
 
 if TYPE_CHECKING:
     from kernrec_core.data.columns import Columns
@@ -39,22 +38,6 @@ def _from_flags(value: Any) -> Any:
     if len({label for label, _, _ in pairs}) < len(pairs):
         raise ValueError("A class has two thresholds. Give each class one.")
     return {label: share for label, _, share in pairs}
-
-
-@contextmanager
-def _noting_warnings() -> Iterator[list[str]]:
-    """The warnings that are logged inside the block, for the report to repeat."""
-    noted: list[str] = []
-
-    def note(record: logging.LogRecord) -> bool:
-        noted.extend([record.getMessage()] if record.levelno >= logging.WARNING else [])
-        return True
-
-    logging.getLogger("kernrec").addFilter(note)
-    try:
-        yield noted
-    finally:
-        logging.getLogger("kernrec").removeFilter(note)
 
 
 class Predict(Step):
@@ -92,7 +75,7 @@ class Predict(Step):
         from kernrec_plugins.autosvc.model_file import load_model
 
         model, _ = load_model(self.model)
-        with _noting_warnings() as warnings:
+        with warnings_heard() as warnings:
             done = label_rows(model, self._rows(run, model.columns), self.threshold)
         for note in done.new.notes:
             logging.getLogger("kernrec").info(note)
