@@ -110,7 +110,7 @@ def test_scores_on_the_users_splits_are_scikit_learns(cv, scoring):
 
 
 def test_a_scorer_gets_the_rows_that_it_judges_even_from_a_sample(monkeypatch):
-    monkeypatch.setattr(search, "_FIRST_ROUND_ROWS", 200)
+    monkeypatch.setattr(search, "FIRST_ROUND_ROWS", 200)
     frame, labels = pd.DataFrame(X, index=np.arange(240) + 1000), np.array(["no", "yes"])[Y]
 
     def own(estimator, rows, y):

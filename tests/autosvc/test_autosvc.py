@@ -94,7 +94,7 @@ def test_many_classes_of_noise_are_not():
 
 
 def test_oversampling_a_rare_class_does_not_bias_its_probability(monkeypatch):
-    monkeypatch.setattr(search, "_FIRST_ROUND_ROWS", 400)
+    monkeypatch.setattr(search, "FIRST_ROUND_ROWS", 400)
     monkeypatch.setattr(search, "_SECOND_ROUND_ROWS", 400)
     X, y, _ = logistic_rows(3000, intercept=-5.5)
     assert y.mean() < 0.04  # the sample holds 10%

@@ -29,7 +29,7 @@ def test_with_groups_the_search_sees_no_skill_and_is_unsure_of_new_subjects():
 
 
 def test_groups_hold_in_both_rounds_on_samples(monkeypatch):
-    monkeypatch.setattr(search, "_FIRST_ROUND_ROWS", 240)
+    monkeypatch.setattr(search, "FIRST_ROUND_ROWS", 240)
     trials = AutoSVC(["rbf"]).fit(X, Y, groups=SUBJECT).trials_
     assert {trial["rows"] for trial in trials} == {240, 480}
     assert max(trial["auc"] for trial in trials) < 0.7

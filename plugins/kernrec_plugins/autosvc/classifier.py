@@ -23,14 +23,17 @@ class AutoSVC(StorableClassifier):
     calibrated probabilities of the best few. X may be an array, a sparse matrix, or a DataFrame with text
     and missing values; it needs no scaling.
 
+    Above 1,500 rows it learns a kernel from the data, and fits kernel logistic regression in linear time.
+    Exact SVMs then join the model only if they help on held-out rows.
+
     Parameters
     ----------
     kernels : str or list, optional
         A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the paper's eleven.
     C : float or list of float, optional
         Try only these. With one C and one kernel that has its own parameters, labels are that SVM's.
-    scaling : {"standard", "none", "rank", "range", "relevance", "whitened"}, optional
-        Try only this. "none" leaves numbers as they are, and is never tried unless it is asked for.
+    scaling : str, optional
+        Try only this, one of `KernelSVC`'s. "none" leaves numbers as they are, and is tried only if asked.
     scoring : str or callable, optional
         Any scorer that `GridSearchCV` takes. It picks the winner. Default: 1 - the Brier score, which
         rewards both AUC and accuracy.
@@ -45,7 +48,7 @@ class AutoSVC(StorableClassifier):
     memory_mb : float, default=1024
         For kernel values. If the Gram matrix is larger, this much of it is cached.
     n_jobs : int or None, default=1
-        Threads for the search and a large final fit; None or -1 for all cores. It changes no result.
+        Threads for the search and for large fits; None or -1 for all cores. It changes no result.
     random_state : int, RandomState or None, default=0
         Draws the folds and samples. Without a budget, the same seed gives the same model.
 

@@ -22,7 +22,7 @@ from kernrec_plugins.autosvc.model import Model
 from kernrec_plugins.autosvc.prior import Prior, prior_of
 from kernrec_plugins.autosvc.results import Fitted
 from kernrec_plugins.autosvc.scoring import Scorer
-from kernrec_plugins.autosvc.search import search
+from kernrec_plugins.autosvc.search import FIRST_ROUND_ROWS, search
 from kernrec_plugins.autosvc.splits import Splits
 from kernrec_plugins.grouping import encode_groups, find_dependence
 from kernrec_plugins.knowledge import Knowledge
@@ -111,6 +111,10 @@ def _choose(data: Dataset, has_kernels: bool, prior: Prior | None, goal: Goal, l
 
         if choice := choose(data, goal.space.kernels if has_kernels else None, prior, goal, limits):
             return choice
+    if rows > FIRST_ROUND_ROWS:
+        logging.getLogger("kernrec").info(
+            f"Candidates will first be compared on a sample of the {rows:,} rows."
+        )
     found, final = search(data, prior, goal, limits), FinalFit(data, goal, limits)
     members = final.members(found.finalists)
     found = replace(found, finalists=final.usable(found.finalists), failures=found.failures | final.failures)

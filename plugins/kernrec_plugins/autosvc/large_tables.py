@@ -69,7 +69,7 @@ def choose(
         members = [replace(member, weight=1 - share), replace(svm, weight=share)][share == 1 :]
         members.sort(key=lambda each: each.candidate is not best_of(finalists).candidate)
         encoder, notes = final.encoder, notes + final.notes
-    baseline = tried[-1] if found.baseline and len(sample.y) + len(held) == len(data.y) else None
+    baseline = tried[-1] if found.baseline else None
     summary = _summary(member, own, rival, share, len(sample.y))
     return Choice(
         Search(found.trials + finalists, finalists, baseline, found.failures, [], summary),
@@ -120,6 +120,8 @@ def _try_svms(
     found = search(
         sample, prior, goal, replace(limits, deadline=limits.after_share(0.5)), None if has_time else _EFFORT
     )
+    if len(rows) + len(held) < len(data.y):  # on a sample, the default would only seem to trail
+        found = replace(found, baseline=None)
     winner, tried = best_of(found.finalists), []
     for trial in [winner, *([found.baseline] if found.baseline not in (None, winner) else [])]:
         final = FinalFit(sample, goal, replace(limits, deadline=math.inf))

@@ -22,7 +22,7 @@ from kernrec_plugins.svm.candidate import Candidate
 
 # How many plain regularisation paths' worth of time to spend: with no budget, and at most with one.
 _EFFORT, _EFFORT_WITH_BUDGET = 8.0, 40.0
-_FIRST_ROUND_ROWS, _SECOND_ROUND_ROWS = 2000, 6000
+FIRST_ROUND_ROWS, _SECOND_ROUND_ROWS = 2000, 6000
 _FEWEST_ROWS = 200
 _LEAST_GROWTH = 1.5  # in rows, for a second round to be worth its time
 _BYTES_FOR_DECISIONS = 2**30
@@ -51,7 +51,7 @@ def search(
     rows, space = len(data.y), goal.space
     affordable = math.sqrt(limits.seconds_left / 10 / _SECONDS_PER_PAIR_OF_ROWS)
     most_rows = _most_rows(data, limits)
-    size = int(max(_FEWEST_ROWS, 2 * len(data.class_counts), min(_FIRST_ROUND_ROWS, most_rows, affordable)))
+    size = int(max(_FEWEST_ROWS, 2 * len(data.class_counts), min(FIRST_ROUND_ROWS, most_rows, affordable)))
     chosen = data.sample_rows(size, limits.seed, LEAST_PER_CLASS)
     sample = data.take(chosen)
     # Weights multiply C, so heavy ones call for a smaller C.

@@ -27,7 +27,9 @@ class Bins:
         for column in np.flatnonzero(levels == 0):
             some = values[:_MOST_ROWS, column]
             known = np.sort(some[~np.isnan(some)])
-            knots = np.unique(known)
+            # With the whole column's ends, one that varies only in a few rows is still seen to vary.
+            ends = np.array([np.fmin.reduce(values[:, column]), np.fmax.reduce(values[:, column])])
+            knots = np.union1d(known, ends[~np.isnan(ends)])
             if len(knots) > _BINS_BY_COUNT + _BINS_BY_VALUE:
                 knots = np.union1d(_spaced(known, _BINS_BY_COUNT), _spaced(knots, _BINS_BY_VALUE))
             edges[column] = between = knots[:-1] / 2 + knots[1:] / 2

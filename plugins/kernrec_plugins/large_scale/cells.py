@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from kernrec_core.kernel import distance_factors
+
 _ROWS_PER_CENTRE = 128  # of the sample that places the centres
-_BLOCK_VALUES = 2**19
+_BLOCK_ROWS, _TILE_VALUES = 2**15, 2**16
 
 
 def place_centres(Z: np.ndarray, count: int) -> np.ndarray:
@@ -35,21 +37,27 @@ def memberships(Z: np.ndarray, centres: np.ndarray) -> list[tuple[np.ndarray, np
         return [(np.arange(len(Z)), np.ones(len(Z)))]
     nearest, squared = np.empty((len(Z), 2), dtype=np.int64), np.empty((len(Z), 2))
     # In float64, so that rounding, which differs from batch to batch, does not decide a row's cells.
-    centres = centres.astype(np.float64)
-    norms, height = np.square(centres).sum(axis=1), max(1, _BLOCK_VALUES // len(centres))
-    for top in range(0, len(Z), height):
-        block = Z[top : top + height].astype(np.float64)
-        distances, rows = block @ (-2 * centres.T), np.arange(len(block))
-        distances += norms
-        for rank in range(2):
-            nearest[top + rows, rank] = found = distances.argmin(axis=1)
-            squared[top + rows, rank] = distances[rows, found] + np.einsum("ij,ij->i", block, block)
-            distances[rows, found] = np.inf
+    for first in range(0, len(Z), _BLOCK_ROWS):
+        block = slice(first, first + _BLOCK_ROWS)
+        left, right = distance_factors(Z[block].astype(np.float64), centres.astype(np.float64))
+        _two_least(left, np.ascontiguousarray(right.T), nearest[block], squared[block])
     squared = np.maximum(squared, 1e-12)
     second = (squared[:, 0] / squared[:, 1]) ** 2 / 2
     shares, order = np.column_stack([1 - second, second]).ravel(), np.argsort(nearest.ravel(), kind="stable")
     ends = np.cumsum(np.bincount(nearest.ravel(), minlength=len(centres)))
     return [(part // 2, shares[part]) for part in np.split(order, ends[:-1])]
+
+
+def _two_least(left: np.ndarray, right: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
+    """Of each row of left @ right, in tiles that stay in the processor's cache."""
+    height = max(16, _TILE_VALUES // right.shape[1])
+    for top in range(0, len(left), height):
+        tile = left[top : top + height] @ right
+        rows = np.arange(len(tile))
+        for rank in range(2):
+            places[top : top + height, rank] = found = tile.argmin(axis=1)
+            values[top : top + height, rank] = tile[rows, found]
+            tile[rows, found] = np.inf
 
 
 def bounded(rows: np.ndarray, shares: np.ndarray, most: int) -> list[tuple[np.ndarray, np.ndarray]]:

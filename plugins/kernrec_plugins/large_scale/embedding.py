@@ -35,6 +35,7 @@ def warped(values: np.ndarray, codes: np.ndarray, additive: AdditiveFit, learn: 
             is_code = has_many and additive.variances[column, 1] > _LEAST_NOISE_OF_A_CODE
             tables = [ranks, *(_effects(additive, column, 1) + _hashed(additive, column) if is_code else [])]
         found += [(column, table) for table in tables + _missing_flag(additive, column)]
+    found = found or _constant(additive)
     plain = _looked_up(found)
     Z = plain(values, codes)
     weights = learn(Z)
@@ -52,6 +53,7 @@ def mapped(values: np.ndarray, codes: np.ndarray, additive: AdditiveFit, learn: 
             numeric.append(column)
         tables = _missing_flag(additive, column) if additive.numeric[column] else _levels(additive, column)
         found += [(column, 4 * table) for table in tables]
+    found = found if numeric or found else _constant(additive)
     median, deviation = np.reshape([_location(values[:, column]) for column in numeric], (-1, 2)).T
     plain = replace(
         _looked_up(found), numeric=np.array(numeric, np.int64), median=median, deviation=deviation
@@ -71,6 +73,11 @@ def _looked_up(found: list[tuple[int, np.ndarray]]) -> Coordinates:
     sources = np.array([column for column, _ in found], dtype=np.int64)
     tables = [table.astype(np.float32) for _, table in found]
     return Coordinates(np.empty(0, np.int64), np.empty(0), np.empty(0), sources, tables)
+
+
+def _constant(additive: AdditiveFit) -> list[tuple[int, np.ndarray]]:
+    """In a sample or a fold, no column may vary."""
+    return [(0, np.zeros(len(additive.shares[0])))]
 
 
 def _importance(additive: AdditiveFit) -> np.ndarray:

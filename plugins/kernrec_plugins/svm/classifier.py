@@ -32,8 +32,9 @@ class KernelSVC(TableClassifier):
         The penalty on a row inside the margin.
     width : float, default=1
         Multiplies the kernel's width, which makes that easy to search.
-    scaling : {"standard", "none", "rank", "range", "relevance", "whitened"}, default="standard"
-        How numbers are scaled. With "none" the kernel sees them as they are, as in `SVC`.
+    scaling : str, default="standard"
+        "standard", "rank", "range", "relevance", "whitened", "learned_weights" or "learned_map". With "none"
+        the kernel sees numbers as they are, as in `SVC`.
     class_weight : "balanced" or dict, optional
         Multiplies C for the rows of each class.
     balanced : bool, default=False
