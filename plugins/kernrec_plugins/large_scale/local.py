@@ -18,9 +18,10 @@ from kernrec_plugins.svm.tiles import KernelFailure
 
 Map = Callable[..., list[Any]]
 
-CELL_ROWS = 700
-_MOST_CELL_ROWS = 1.5  # times that
-_MOST_ROWS_IN_ONE_CELL = 2.5
+# Larger cells are a little more accurate. A row's cost is in proportion to their size.
+_CELL_ROWS, _CELL_ROWS_PER_ROOT = (700, 1100), 8
+_MOST_OVERSIZE = 1.5
+_MOST_ROWS_IN_ONE_CELL = 1750
 _TRIAL_CELLS = 10
 # C times the kernel's variance in a cell: the prior variance of the scores.
 _VARIANCES = 0.1 * 4.0 ** np.arange(7)
@@ -56,11 +57,12 @@ class LocalFit:
     ) -> None:
         self._rows, self._coordinates, self._offsets, self._seed = rows, coordinates, offsets, seed
         self.Z = Z = coordinates(rows.values, rows.codes)
-        is_small = len(Z) <= _MOST_ROWS_IN_ONE_CELL * CELL_ROWS
-        self._centres = place_centres(Z, 1 if is_small else math.ceil(2 * len(Z) / CELL_ROWS))
+        is_small = len(Z) <= _MOST_ROWS_IN_ONE_CELL
+        size = np.clip(_CELL_ROWS_PER_ROOT * math.sqrt(len(Z)), *_CELL_ROWS)
+        self._centres = place_centres(Z, 1 if is_small else math.ceil(2 * len(Z) / size))
         self.parts: list[Part] = []
         for cell, members in enumerate(memberships(Z, self._centres)):
-            parts = bounded(*members, len(Z) if is_small else int(_MOST_CELL_ROWS * CELL_ROWS))
+            parts = bounded(*members, len(Z) if is_small else int(_MOST_OVERSIZE * size))
             self.parts += [Part(cell, *part, 1 / len(parts)) for part in parts]
         self.failures: dict[str, str] = {}
         self._solved: dict[Part, tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
