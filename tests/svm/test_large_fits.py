@@ -18,6 +18,7 @@ from kernrec_plugins.svm.fitted import fit_svm
 @pytest.fixture(autouse=True)
 def small_tables_count_as_large(monkeypatch):
     monkeypatch.setattr(fitted, "_MOST_ROWS_WHOLE", 100)
+    monkeypatch.setattr(fitted, "_MOST_ROWS_SHARED", 100)
     monkeypatch.setattr(decomposition, "_MOST_ROWS_AT_ONCE", 100)
     monkeypatch.setattr(decomposition, "_FEWEST_WORKING_ROWS", 64)
     monkeypatch.setattr(decomposition, "_FEWEST_ROWS_FOR_PROGRESS", 100)
@@ -100,7 +101,7 @@ def test_progress_advances_in_many_steps_to_its_total():
         yield lambda units: steps.append(units / total)
 
     with shown_by(display):
-        KernelSVC(C=30).fit(*table(3))
+        KernelSVC(C=30, memory_mb=0.25).fit(*table(3))
     assert sum(steps) == pytest.approx(1)
     assert 0 <= min(steps) <= max(steps) < 0.25
 

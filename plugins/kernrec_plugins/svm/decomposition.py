@@ -33,7 +33,7 @@ _MOST_ROWS_AT_ONCE = 1500
 _WORK_PER_ROUND = 500_000_000
 _WARM_START_TOLERANCE = 0.3
 _VALUES_PER_TASK = 2**21
-_ROWS_CHECKED = 32
+_ROWS_CHECKED, _WORK_BEFORE_CHECK = 32, 500_000
 _FEWEST_ROWS_FOR_PROGRESS = 10_000
 
 
@@ -71,12 +71,14 @@ class Decomposition:
         pairs = list(combinations(range(len(counts)), 2))
         most = min(np.sort(counts)[-2:].sum(), _MOST_WORKING_ROWS, max(16, math.sqrt(self.max_bytes / 4)))
         room = np.empty(int(most) ** 2, dtype=np.float32)  # memory is taken only as it is written
-        random = np.random.RandomState(0)
+        random, is_used = np.random.RandomState(0), np.zeros(len(X), dtype=bool)
         shares = np.array([(counts[a] + counts[b]) ** 2 for a, b in pairs], dtype=np.float64)
         with one_blas_thread(), thread_map(self.n_jobs) as run, _progress(len(X)) as advance:
             for pair, (a, b) in enumerate(pairs):
                 # Shuffled, so that ties are broken evenly, and the terms of float32 sums alternate in sign.
                 rows = random.permutation(np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]])
+                # Other pairs' support vectors are likely to be this one's too, so they get the first turn.
+                rows = rows[np.argsort(~is_used[rows], kind="stable")]
                 signs = np.where(rows < starts[b], 1.0, -1.0)
                 problem = _Problem(self, X[rows], signs, room, run)
                 for done in problem.solve(C, weights[rows]):
@@ -84,6 +86,7 @@ class Decomposition:
                 svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = problem.coef
                 svms.bias[0, 0, pair] = bias_of(signs, problem.box, problem.coef, problem.residual)
                 svms.capped[0, 0] |= not problem.converged
+                is_used[rows] |= problem.coef != 0
         return svms
 
 
@@ -113,7 +116,7 @@ class _Problem:
         self.matrix = KernelMatrix.of(settings.kernel, X, X, np.float32)
         self.working = np.arange(0)  # the rows whose Gram matrix is in `room`
         self.work = self.rounds = self.changed = 0
-        self.converged = False
+        self.checked_work, self.converged = _WORK_BEFORE_CHECK, False
 
     def solve(self, C: float, weights: np.ndarray) -> Iterator[float]:
         """Go along the regularisation path to C. Yields the share of the whole that each round did."""
@@ -134,7 +137,8 @@ class _Problem:
             highest, lowest = extreme_residuals(self.signs, self.box, self.coef, self.residual)
             gap, target = highest - lowest, stopping_gap(self.signs, self.box, self.residual, tolerance)
             # Checked at the end, and ever more rarely on the way.
-            if (gap <= target or self.rounds.bit_count() == 1) and self._rounding() > target / 3:
+            is_due = gap <= target or self.work > 4 * self.checked_work
+            if is_due and self._rounding() > target / 3:
                 self._switch_to_float64()
                 continue
             if not self.converged and gap <= tolerance:
@@ -142,11 +146,12 @@ class _Problem:
                 self.converged, max_work = True, min(max_work, 2 * self.work + _WORK_PER_ROUND)
             if not gap > target or self.work >= max_work:
                 return
-            rows, changes_left = self._working_rows(), self._changes_left(gap / target)
-            # An exact answer for some of the rows would be undone by the next round.
-            loosest = tolerance if len(rows) == len(self.X) else max(tolerance, 0.2)
+            changes_left = self._changes_left(gap / target)
+            rows = self._working_rows(changes_left)
+            # An exact answer for some of the rows would be undone by the next round, unless it is cheap.
+            loosest = tolerance if len(rows) in (len(self.X), _FEWEST_WORKING_ROWS) else max(tolerance, 0.2)
             try:
-                self._round(rows, max(0.8 * target, min(gap / 10, loosest)))
+                self._round(rows, max(0.8 * target, min(gap / 10, 0.8 * loosest)))
             except KernelFailure:
                 if self.matrix.dtype is np.float64:
                     raise
@@ -179,14 +184,16 @@ class _Problem:
         bound = self.signs * self.box
         return self.coef < np.maximum(bound, 0), self.coef > np.minimum(bound, 0)
 
-    def _working_rows(self) -> np.ndarray:
+    def _working_rows(self, changes_left: float) -> np.ndarray:
         """The rows on the margin, and in equal numbers those that most want to rise and to fall."""
         (can_rise, can_fall), n, most = self._freedom(), len(self.X), math.isqrt(len(self.room))
         margin = np.flatnonzero(can_rise & can_fall)
         # At this size the Gram matrix has a sixth as many values as the last update of the residuals.
         balanced = math.sqrt(self.changed * n / 3)
         size = int(max(_FEWEST_WORKING_ROWS, balanced, _WORKING_ROWS_PER_MARGIN_ROW * len(margin)))
-        if n <= min(max(1.5 * size, _MOST_ROWS_AT_ONCE), most):
+        # The whole Gram matrix makes all later rounds free, which pays once a problem has proved hard.
+        is_hard = len(self.working) == n or (self.work > n * n / 8 and changes_left > n / 8)
+        if n <= most and (is_hard or n <= max(1.5 * size, _MOST_ROWS_AT_ONCE)):
             return np.arange(n)
         size, chosen = min(size, most), np.zeros(n, dtype=bool)
         # Without margin rows, each round would undo much of the one before.
@@ -195,7 +202,8 @@ class _Problem:
         chosen[margin] = True
         for can_move, pull, share in ((can_rise, -self.residual, 2), (can_fall, self.residual, 1)):
             rows, count = np.flatnonzero(can_move & ~chosen), (size - np.count_nonzero(chosen)) // share
-            chosen[rows[np.argpartition(pull[rows], count)[:count]] if count < len(rows) else rows] = True
+            takes_first = count >= len(rows) or not self.rounds
+            chosen[rows[:count] if takes_first else rows[np.argpartition(pull[rows], count)[:count]]] = True
         return np.flatnonzero(chosen)
 
     def _changes_left(self, excess: float) -> float:
@@ -217,7 +225,7 @@ class _Problem:
 
     def _rounding(self) -> float:
         """The error that float32 puts into decision values, as seen on a few support vectors."""
-        used = np.flatnonzero(self.coef)
+        used, self.checked_work = np.flatnonzero(self.coef), max(self.checked_work, self.work)
         if self.settings.low_precision or self.matrix.dtype is np.float64 or not len(used):
             return 0.0
         some, coef = used[:_ROWS_CHECKED], self.coef[used]

@@ -7,12 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from kernrec_core.errors import InputError
-from kernrec_core.kernel import Kernel
+from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel
 from kernrec_plugins.svm.tiles import KernelMatrix
 
 _BLOCK_CELLS = 2**21
 # Up to this size it is quickest to compute the whole Gram matrix, and to solve in one compiled call.
 _MOST_ROWS_WHOLE = 2000
+# A fit on a whole Gram matrix never looks at the clock, so under a deadline it is kept to a quick size.
+_MOST_ROWS_UNTIMED = 4096
+_MOST_ROWS_SHARED, _SMALL_CLASS = 10_000, 500
 _LOOSE_TOLERANCE = 0.01
 # The gap is that of the worst row. Among this many rows, the typical error is a tenth of it.
 _MANY_ROWS, _LOOSE_TOLERANCE_ON_MANY = 10_000, 0.1
@@ -89,7 +92,9 @@ def fit_svm(
     if is_large:
         X, y, weights = merge_equal_rows(X, y, weights)
     starts = class_starts(y)
-    if not is_large and gram_bytes(np.diff(starts)) <= max_bytes:
+    is_in_time = deadline == math.inf or len(y) <= _MOST_ROWS_UNTIMED
+    is_whole = not is_large or (is_in_time and _pairs_should_share(kernel, np.diff(starts)))
+    if is_whole and gram_bytes(np.diff(starts)) <= max_bytes:
         gram = GramBuilder(X, share=False, low_precision=low_precision).build(kernel)
         svms = trainer(solver)(gram, starts, [C], weights=weights, tolerance=tolerance)
     elif solver == "smo":
@@ -102,3 +107,11 @@ def fit_svm(
         )
     svm = FittedSVM.of(kernel, X, starts, svms.coef[0, 0], svms.bias[0, 0])
     return svm, bool(svms.capped.any())
+
+
+def _pairs_should_share(kernel: Kernel, counts: np.ndarray) -> bool:
+    """Whether one Gram matrix beats solving each pair apart: if they are many and small, or values costly."""
+    is_costly = not isinstance(kernel, DistanceKernel | DotProductKernel)
+    return (
+        len(counts) > 2 and counts.sum() <= _MOST_ROWS_SHARED and (is_costly or counts.mean() < _SMALL_CLASS)
+    )
