@@ -41,6 +41,18 @@ def test_measuring_keeps_groups_together():
     assert result.scores["auc"].mean() < 0.65
 
 
+@pytest.mark.parametrize("column", [SUBJECT, SUBJECT.astype(str)])
+def test_the_group_column_is_no_feature_even_if_it_is_left_in_X(column, caplog):
+    frame = pd.DataFrame({"x": X[:, 0], "age": SUBJECT / 7})
+    left_in = AutoSVC(["rbf"]).fit(frame.assign(who=column), Y, groups=column)
+    assert [record.message[:12] for record in caplog.records] == ["Column 'who'"]
+    left_out = AutoSVC(["rbf"]).fit(frame, Y, groups=column)
+    assert left_in.params_ == left_out.params_
+    np.testing.assert_allclose(
+        left_in.predict_proba(frame.assign(who=column[::-1])), left_out.predict_proba(frame)
+    )
+
+
 def test_copies_are_kept_in_one_fold_with_a_warning(caplog):
     rows = np.tile(np.unique(SUBJECT, return_index=True)[1], 3)
     model = AutoSVC().fit(X[rows], Y[rows])

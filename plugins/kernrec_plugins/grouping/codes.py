@@ -1,11 +1,16 @@
-"""Check each row's group, and number the groups."""
+"""Check each row's group, number the groups, and keep them out of the features."""
 
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.labels import label_array
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.data.labels import is_missing, label_array
 from kernrec_core.errors import InputError
+from kernrec_plugins.grouping.subjects import is_named_like_an_id
 
 
 def encode_groups(groups: Any, n_rows: int) -> np.ndarray | None:
@@ -19,7 +24,7 @@ def encode_groups(groups: Any, n_rows: int) -> np.ndarray | None:
         )
     index: dict[Any, int] = {}
     codes = np.array([index.setdefault(label, len(index)) for label in labels.ravel().tolist()])
-    if missing := [code for label, code in index.items() if _is_missing(label)]:
+    if missing := [code for label, code in index.items() if is_missing(label)]:
         raise InputError(
             f"The group is missing in {np.isin(codes, missing).sum():,} of the rows, first in row "
             f"{np.argmax(codes == missing[0]) + 1:,}. Fill it in, or leave those rows out."
@@ -32,5 +37,19 @@ def encode_groups(groups: Any, n_rows: int) -> np.ndarray | None:
     return codes
 
 
-def _is_missing(label: Any) -> bool:
-    return label is None or (not isinstance(label, str) and str(label) in ("nan", "<NA>", "NaT"))
+def with_groups(data: Dataset, names: Sequence[str], groups: Any) -> Dataset:
+    """`data` with these groups, if any. A column that only repeats them is blanked, with a warning."""
+    codes = encode_groups(groups, len(data.y))
+    if codes is None or not isinstance(values := data.values, np.ndarray):
+        return replace(data, groups=codes)
+    first = np.unique(codes, return_index=True)[1]
+    for j in np.flatnonzero((values == values[first][codes]).all(axis=0)):
+        # A subject's age may differ from every other's too, and is a fair feature.
+        is_label = data.levels[j] or is_named_like_an_id(names[j])
+        is_copy = values[first, j].tolist() == label_array(groups).ravel()[first].tolist()
+        if is_copy or (is_label and len(np.unique(values[first, j])) == len(first)):
+            logging.getLogger("kernrec").warning(
+                f"Column {names[j]!r} only repeats the groups, so it is ignored. Leave it out of X."
+            )
+            values = np.where(np.arange(len(names)) == j, np.nan, values)
+    return replace(data, values=values, groups=codes)

@@ -43,7 +43,7 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)):
-        if _ID_NAME.fullmatch(" ".join(_WORDS.findall(names[j])).lower()):
+        if is_named_like_an_id(names[j]):
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1
@@ -53,6 +53,11 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
         j = max(fixing, key=lambda j: distinct[j])
         return Subject(j, names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")
     return None
+
+
+def is_named_like_an_id(name: str) -> bool:
+    """Such as "id", "PatientID" or "subject no", but not "lipid" or "patient_age"."""
+    return bool(_ID_NAME.fullmatch(" ".join(_WORDS.findall(name)).lower()))
 
 
 def _nearly_fix_the_class(data: Dataset, columns: np.ndarray) -> np.ndarray:
