@@ -2,7 +2,7 @@
 
 python benchmarks/probabilities.py DATA_DIR [--out FILE] [--against FILE]
 
-The real tables and their folds are those of autosvc.py. To compare two versions of kernrec, run this with
+The real tables are those that autosvc.py judges on. To compare two versions of kernrec, run this with
 each, and give the one's --out to the other as --against.
 """
 
@@ -10,6 +10,7 @@ import argparse
 import json
 import logging
 import time
+import warnings
 import zlib
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import numpy as np
 from corpus import entries, geometric_mean, print_row
 from sklearn.datasets import make_blobs
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC
@@ -31,7 +33,8 @@ MEASURES = ("AUC", "accuracy", "log loss", "top probability", "seconds")
 def measure(X: Any, y: np.ndarray, knowledge: Any = None) -> list[float]:
     """The means of `MEASURES` over three folds. Log loss leaves out classes that training lacked."""
     results = []
-    for held in held_out_rows(stratified_folds(y, 1, 3, seed=1)):
+    for _, test in StratifiedKFold(3, shuffle=True, random_state=1).split(y, y):
+        held = np.isin(np.arange(len(y)), test)
         start = time.process_time()
         model = AutoSVC(knowledge=knowledge).fit(X[~held], y[~held])
         seconds = time.process_time() - start
@@ -49,6 +52,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path)
     parser.add_argument("--against", type=Path)
     args = parser.parse_args()
+    warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     print_row("classes of 12 rows", *MEASURES[:-1], header=True)
     for classes in (12, 40, 70):

@@ -41,7 +41,7 @@ def test_measuring_keeps_groups_together():
     assert result.scores["auc"].mean() < 0.65
 
 
-@pytest.mark.parametrize("column", [SUBJECT, SUBJECT.astype(str)])
+@pytest.mark.parametrize("column", [SUBJECT, np.char.add("p", SUBJECT.astype(str))])
 def test_the_group_column_is_no_feature_even_if_it_is_left_in_X(column, caplog):
     frame = pd.DataFrame({"x": X[:, 0], "age": SUBJECT / 7})
     left_in = AutoSVC(["rbf"]).fit(frame.assign(who=column), Y, groups=column)

@@ -24,7 +24,7 @@ from kernrec_plugins.autosvc.results import Fitted
 from kernrec_plugins.autosvc.scoring import Scorer
 from kernrec_plugins.autosvc.search import FIRST_ROUND_ROWS, search
 from kernrec_plugins.autosvc.splits import Splits
-from kernrec_plugins.grouping import encode_groups, find_dependence
+from kernrec_plugins.grouping import find_dependence, with_groups
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.svm import SCALINGS
 from kernrec_plugins.svm.candidate import candidates_for
@@ -79,7 +79,7 @@ def fit_model(X: Any, y: Any, settings: Settings, sample_weight: Any = None, gro
     prior = prior_of(Knowledge.of(settings.knowledge))
     columns, classes, data = training_data(X, y)
     weights = checked_sample_weight(sample_weight, data.y, classes)
-    data = replace(data, groups=encode_groups(groups, len(data.y)), weights=weights)
+    data = replace(with_groups(data, columns.names, groups), weights=weights)
     goal = _goal(settings, space, data, classes, X, groups)
     if len(goal.positions) < len(data.y):
         data = data.take(goal.positions)

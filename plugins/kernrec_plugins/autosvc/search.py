@@ -161,7 +161,9 @@ def _without_folds(entry: Suggestion, sample: Dataset, goal: Goal) -> Search:
     """With a single row or group outside the largest class, no fold can be judged: trust the prior."""
     rows, classes = len(sample.y), len(sample.class_counts)
     pairs = math.comb(classes, 2)
-    calibration = Calibration(np.full(pairs, UNTESTED_SLOPE), np.zeros(pairs))
+    calibration = Calibration(
+        np.full(pairs, UNTESTED_SLOPE), np.zeros(pairs), follows_votes=bool(goal.space.only_svm)
+    )
     tests = Tests(
         sample.y, np.zeros(rows, int), np.arange(rows), None, np.full(rows, 1 / rows), rows, goal.scoring
     )
