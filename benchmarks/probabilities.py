@@ -25,7 +25,6 @@ from threadpoolctl import threadpool_limits
 from kernrec_core import AutoSVC
 from kernrec_core.data.dataset import stratified_sample
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 
 MEASURES = ("AUC", "accuracy", "log loss", "top probability", "seconds")
 
