@@ -37,12 +37,12 @@ class Forecast:
     kernels: Sequence[str]
     beta: float
     #: The scale of the products of two inputs; 0 leaves them out.
-    interactions: float = 0.1
+    interactions: float = 0.3
     #: The deviation of noise on each fold's log10 cost. The cheaper kernel wins all ties in AUC, so without
     #: it a trifling error in the predicted cost would turn the ranks over.
     doubt: float = 0.06
     #: What expected precision is worth beside the chance of a hit.
-    thrift: float = 0.7
+    thrift: float = 0.5
     #: The weights, and the mean and deviation of each group of inputs.
     learned: dict[str, np.ndarray] = field(default_factory=dict)
 
