@@ -98,3 +98,10 @@ def test_missing_file_and_folder(samples):
         read_table(samples / "claen.csv")
     with pytest.raises(InputError, match="Cannot read"):
         read_table(samples)
+
+
+@pytest.mark.parametrize("flag", ["--target", "--group"])
+def test_a_flag_for_one_column_is_not_repeated(cli, samples, flag):
+    ended = cli("evaluate", samples / "clean.csv", flag, "kind", flag, "site")
+    assert ended.code == 2
+    assert f"{flag} takes one column" in ended.err

@@ -3,10 +3,9 @@
 import dataclasses
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
+from typer import Argument, BadParameter, Context, Option
 
 from kernrec_core.cli.options import shared_values, takes_options
-from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 
 TablePath = Annotated[
@@ -40,6 +39,6 @@ def data_of(context: Context, path: str) -> dict[str, Any]:
     data = {"path": path, **shared_values(context)}
     for key in data.keys() & {"target", "group"}:  # as lists, or typer would keep the last in silence
         if len(given := set(data[key])) > 1:
-            raise InputError(f"--{key} takes one column, but was given {sorted(given)}. Choose one.")
+            raise BadParameter(f"--{key} takes one column, but was given {sorted(given)}. Choose one.")
         data[key] = given.pop()
     return data

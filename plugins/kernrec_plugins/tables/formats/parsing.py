@@ -49,14 +49,13 @@ def parse(
     blocks, end = [], start
     while (begin := end) < len(text):
         end = text.find(b"\n", begin + size) + 1 or len(text)
-        block = text[begin:end]
-        if quote in block and np.count_nonzero(np.frombuffer(block, np.uint8) == quote[0]) % 2:
-            block, end = text[begin:], len(text)  # the cut may lie inside a cell
+        if len(quotes := _places(text, begin, end, quote)) % 2:  # the cut may lie inside a cell
+            quotes = _places(text, begin, end := len(text), quote)
         frame = pd.read_csv(
-            io.BytesIO(block),
+            io.BytesIO(text[begin:end]),
             sep=r"\s+" if dialect.delimiter == " " else dialect.delimiter,
             quotechar=dialect.quote,
-            skipinitialspace=quote in block and b" " + quote in block,
+            skipinitialspace=bool((np.frombuffer(text, np.uint8)[quotes - 1] == ord(" ")).any()),
             header=None,
             decimal=decimal,
             dtype={j: "str" for j in range(length) if j not in numeric and j not in wordy},
@@ -80,3 +79,8 @@ def parse(
         else LazyText(pd.concat(parts).array)
         for j, parts in enumerate(zip(*blocks, strict=True))
     ]
+
+
+def _places(text: bytes, begin: int, end: int, mark: bytes) -> np.ndarray:
+    end = text.rfind(mark, begin, end) + 1
+    return begin + np.flatnonzero(np.frombuffer(text, np.uint8)[begin:end] == mark[0])
