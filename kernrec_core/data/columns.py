@@ -218,7 +218,7 @@ def _fullest_columns(X: Any) -> list[int]:
 def _typed(X: Any, positions: list[int] | None = None) -> list[TypedColumn]:
     import pandas as pd
 
-    frame = X if is_frame(X) else pd.DataFrame(X.toarray() if is_sparse(X) else X)
+    frame = pd.DataFrame(X.toarray() if is_sparse(X) else X)  # without `attrs`, which each column would copy
     series = [column for _, column in frame.items()]
     return [TypedColumn(series[j]) for j in (range(len(series)) if positions is None else positions)]
 
@@ -253,6 +253,7 @@ def _codes(column: TypedColumn, known: tuple[str, ...], missing: Set[str]) -> tu
     """Each row's index in `known`, and the values that are not there."""
     codes, distinct = (column.codes, column.distinct) if column.is_coded else column.factorized()
     texts = list(map(text_of, distinct))
-    found = np.array([*positions_among(texts, known), np.nan])  # a missing value's code, -1, picks the NaN
-    found[[k for k in np.flatnonzero(found == -1) if texts[k].strip() in missing]] = np.nan
-    return found[codes], [texts[k] for k in np.flatnonzero(found == -1)]
+    found = zip(texts, positions_among(texts, known), strict=True)
+    index = {text: np.nan if k < 0 and text.strip() in missing else k for text, k in found}
+    # A missing value's code, -1, picks the NaN at the end.
+    return np.array([*map(index.get, texts), np.nan])[codes], [text for text, k in index.items() if k == -1]

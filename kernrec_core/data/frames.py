@@ -90,21 +90,15 @@ class TypedColumn:
 
     def numbers(self, kind: str, missing: frozenset[str] = MISSING_TEXT) -> np.ndarray:
         """Floats, with dates and durations in days. Text is read as `kind`, or raises ValueError."""
-        dtype = self.series.dtype
+        series, dtype = self.series, self.series.dtype
         if self.is_coded:
             return np.array([*(_number(value, kind, missing) for value in self.distinct), np.nan])[self.codes]
-        if self.kind != "numeric":
-            known = self.series.notna().to_numpy()
-            days = np.full(len(known), np.nan)
-            days[known] = _days(
-                self.series[known].to_numpy(f"{dtype.kind}8[{'ns' if 'ns' in dtype.name else 'us'}]")
-            )
-            return days
-        return (
-            self.series.values
-            if isinstance(dtype, np.dtype)
-            else self.series.to_numpy(float, na_value=np.nan)
-        )
+        if self.kind == "numeric":
+            return series.values if isinstance(dtype, np.dtype) else series.to_numpy(float, na_value=np.nan)
+        known, unit = series.notna().to_numpy(), "ns" if "[ns" in dtype.name else "us"
+        days = np.full(len(known), np.nan)
+        days[known] = _days(series[known].to_numpy(f"{dtype.kind}8[{unit}]"))
+        return days
 
 
 def _kind_of(type_: type) -> str:
@@ -112,11 +106,8 @@ def _kind_of(type_: type) -> str:
         return "date"
     if issubclass(type_, dt.timedelta | np.timedelta64):
         return "duration"
-    return (
-        "numeric"
-        if hasattr(type_, "__float__") and not issubclass(type_, str | bool | np.bool_)
-        else "categorical"
-    )
+    is_number = hasattr(type_, "__float__") and not issubclass(type_, str | bool | np.bool_)
+    return "numeric" if is_number else "categorical"
 
 
 def _number(value: Any, kind: str, missing: frozenset[str]) -> float:

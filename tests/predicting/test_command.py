@@ -1,8 +1,5 @@
 """`kernrec predict`."""
 
-import subprocess
-import sys
-
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -155,15 +152,6 @@ def test_a_recipe_fits_and_predicts_a_data_set(tmp_path):
     ]
     found = run_recipe({"data": {"sklearn": "iris"}, "steps": steps})[1].json
     assert found["assessment"]["recall"] == {"setosa": 1, "versicolor": 0, "virginica": 0}
-
-
-def test_predicting_imports_no_library_that_is_slow_to_start(predict, beads, tmp_path):
-    assert predict(beads[0].assign(kind=beads[1])).code == 0
-    command = [sys.executable, "-X", "importtime", "-m", "kernrec_core", "predict", "m", "new.csv"]
-    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
-    assert "pandas" in imported
-    assert imported & {"sklearn", "scipy", "matplotlib", "narwhals"} == set()
 
 
 def test_the_interval_respects_the_training_file_s_groups(cli, beads, tmp_path):

@@ -25,7 +25,7 @@ def test_ranks_are_the_same_without_numba(monkeypatch):
 def test_the_predict_command_imports_no_heavy_library(tmp_path):
     X, y = load_wine(return_X_y=True, as_frame=True)
     AutoSVC(["rbf"], scaling="rank").fit(X, y).save(tmp_path / "model.kernrec")
-    X.to_csv(tmp_path / "new.csv", index=False)
+    X.assign(kind=y).to_csv(tmp_path / "new.csv", index=False)
     command = [
         sys.executable,
         "-X",
@@ -35,8 +35,9 @@ def test_the_predict_command_imports_no_heavy_library(tmp_path):
         "predict",
         "model.kernrec",
         "new.csv",
+        "--target=kind",
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "pandas" in imported
-    assert not imported & {"numba", "scipy", "sklearn"}
+    assert not imported & {"numba", "scipy", "sklearn", "matplotlib", "narwhals"}

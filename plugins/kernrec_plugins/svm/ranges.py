@@ -30,8 +30,10 @@ _ROWS_TO_EXPECT_A_VALUE = 5
 def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
     """Like `Columns.learn`, with the ranges that `warn_of_strange_values` needs."""
     columns, values = Columns.learn(X)
-    ranges = ranges_of(values)
-    ranges[:2, columns.levels > 0] = np.nan  # the numbers of categories are no distances
+    ranges, is_numeric = np.full((len(FACTS), values.shape[1]), np.nan), columns.levels == 0
+    ranges[FACTS.index("missing")] = np.isnan(values).mean(axis=0)
+    if is_numeric.any():
+        ranges[:, is_numeric] = ranges_of(values if is_numeric.all() else values[:, is_numeric])
     return replace(columns, ranges=ranges), values
 
 
