@@ -77,7 +77,7 @@ def _members_table(members: list[dict[str, Any]]) -> Any:
         shown = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in params.items())
         return [member["kernel"], ", ".join(shown), member["weight"]]
 
-    return grid(["kernel", "parameters", "weight"], map(row, members), "The SVMs that the model averages")
+    return grid(["kernel", "parameters", "weight"], map(row, members), "The members that the model averages")
 
 
 def _some(names: list[str]) -> str:
