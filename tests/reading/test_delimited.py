@@ -249,3 +249,11 @@ def test_long_row_is_noticed_anywhere_in_a_block(refusal, small_blocks):
 def test_another_mark_in_every_row_is_not_the_delimiter(read, delimiter, cell):
     table = read(join([["v", "y"], *([cell, k % 2] for k in range(20))], delimiter))
     assert table.X["v"].tolist() == [cell] * 20
+
+
+@pytest.mark.parametrize("delimiter", ";|\t")
+def test_a_comma_in_a_title_does_not_make_commas_the_delimiter(read, delimiter):
+    table = read(
+        "Study of beads, 2024\n" + join([["Lee, K", k % 7, "ab"[k % 2]] for k in range(30)], delimiter)
+    )
+    assert table.X.shape == (30, 2)

@@ -133,6 +133,8 @@ def _delimiter(source: Source, first_line: int) -> str:
     lines = source.opening.split("\n")[first_line - 1 :]
     text = "\n".join(line for line in lines[:-1] or lines if not line.startswith("# "))
     lines = [line.strip(" ") for line in _QUOTED.sub("x", text).split("\n") if line.strip()][:120]
+    if len(lines) > 2 and ", " in lines[0]:  # perhaps a title, whose punctuation must not settle a tie
+        del lines[0]
     sample = re.sub("[\"']", "", _DECIMAL_COMMA.sub("x", "\n".join(lines[len(lines) // 2 :][-30:])))
     sniffer = csv.Sniffer()
     sniffer.preferred = sorted((mark for mark in "\t;|," if mark in sample), key=sample.count, reverse=True)
