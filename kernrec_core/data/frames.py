@@ -53,6 +53,8 @@ def as_table(X: Any) -> Any:
             f"X must have rows and columns, but its shape is {X.shape}. Reshape your data: "
             "X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
         )
+    if type(X).__name__ == "MaskedArray":  # importing numpy.ma to ask would slow every start
+        return X.astype(float if X.dtype.kind in "iufb" else object).filled(np.nan)
     return np.asarray(X) if isinstance(X, np.ndarray) else X
 
 
