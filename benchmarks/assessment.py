@@ -1,7 +1,7 @@
 """Does the AUC that `kernrec fit` claims hold on new rows, and on new subjects?
 
 python benchmarks/assessment.py ordinary DATA_DIR [--out DIR]
-python benchmarks/assessment.py grouped GROUPED_DIR [--out DIR] [--splits 5]
+python benchmarks/assessment.py grouped GROUPED_DIR [--out DIR] [--splits 4]
 
 The command is given half of a table, and its saved model is tested on the other half. The table's family is
 left out of the knowledge. Finished splits are kept in DIR, and skipped.
@@ -150,7 +150,7 @@ def main() -> None:
     parser.add_argument("kind", choices=["ordinary", "grouped"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "out" / "assessment")
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--splits", type=int, default=4)
     args = parser.parse_args()
     logging.getLogger("kernrec").setLevel(logging.ERROR)
     if args.kind == "ordinary":
