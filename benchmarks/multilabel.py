@@ -100,10 +100,10 @@ def solvers(splits: dict[str, Split]) -> None:
 
 
 def bp_mll(splits: dict[str, Split]) -> None:
-    """Its Hamming loss with ten seeds."""
+    """Its Hamming loss with three seeds."""
     print_row("data", "lowest", "mean", "highest", header=True)
     for name, data in splits.items():
-        models = (component("learners", "bp_mll", random_state=seed) for seed in range(10))
+        models = (component("learners", "bp_mll", random_state=seed) for seed in range(3))
         losses = [data.hamming_loss(model.fit(data.X, data.Y)) for model in models]
         print_row(name, *(f"{summary(losses):.3f}" for summary in (np.min, np.mean, np.max)))
 

@@ -138,8 +138,19 @@ def test_cross_validation_finds_nothing_in_noise(cli, leak):
 
 
 def test_testing_on_the_training_rows_is_pointed_out(cli, parts):
-    found = cli("multilabel", "train.csv", "--test", "train.csv", "--learners", "mlknn", "--json").json
+    found = cli(
+        "multilabel",
+        "train.csv",
+        "--test",
+        "train.csv",
+        "--learners",
+        "mlknn",
+        "--report",
+        "r.html",
+        "--json",
+    ).json
     assert "100 of the 100 rows of train.csv look the same" in found["warnings"][0]
+    assert found["warnings"][0] in Path("r.html").read_text()
 
 
 def test_a_new_category_is_pointed_out_in_a_test_file_but_not_in_a_fold(cli, parts):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
-from kernrec_plugins.multilabel.rows import split_of, warn_of_overlap
+from kernrec_plugins.multilabel.rows import split_of
 from kernrec_plugins.multilabel.trial import Split
 from kernrec_plugins.tables.multi_label import read_test
 from kernrec_plugins.tables.table import read_table
@@ -39,8 +39,7 @@ class Benchmark:
         X_test, Y_test = read_test(self.test, table, guess=False)
         if Y_test is None:
             raise InputError(f"{self.test} has no labels. Add them, or take {self.name} out of the manifest.")
-        warn_of_overlap(split := split_of(table, X_test), self.test.name)
-        return split, Y_test
+        return split_of(table, X_test), Y_test
 
 
 def read_manifest(folder: Path) -> list[Benchmark]:

@@ -34,16 +34,17 @@ def split_of(table: Table, X_test: Any) -> Split:
     return Split(X, table.Y, np.arange(len(table.Y)) if groups is None else groups, X_test)
 
 
-def warn_of_overlap(split: Split, name: str) -> None:
+def overlap_warnings(split: Split, name: str) -> list[str]:
     """A few equal rows are usual in text and among categories. Most of them mean that the test is none."""
     if sparse.issparse(split.X):
-        return
+        return []
     known, new = (pd.util.hash_pandas_object(pd.DataFrame(X), index=False) for X in (split.X, split.X_new))
-    if (seen := new.isin(known).sum()) > len(new) / 2:
-        _log.warning(
-            f"{seen:,} of the {len(new):,} rows of {name} look the same as a training row, so their scores "
-            "say little about rows that are new."
-        )
+    if (seen := new.isin(known).sum()) <= len(new) / 2:
+        return []
+    return [
+        f"{seen:,} of the {len(new):,} rows of {name} look the same as a training row, so their scores "
+        "say little about rows that are new."
+    ]
 
 
 def _simplified(X: pd.DataFrame, X_test: pd.DataFrame | None) -> tuple[Any, Any]:

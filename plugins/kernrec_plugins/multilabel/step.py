@@ -51,23 +51,24 @@ class Multilabel(Step, Methods):
 
         from kernrec_core.execution.executor import executor_of
         from kernrec_plugins.multilabel.comparison import Comparison, summary
-        from kernrec_plugins.multilabel.rows import split_of, warn_of_overlap
+        from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
 
         table, (X_test, truth) = run.table, self._test_rows(run)
         whole = split_of(table, X_test)
+        warnings: list[str] = []
         if self.test is None or truth is None:
             positions, splits = zip(*whole.folds(self.folds, run.seed), strict=True)
             truth, how = table.Y, f"Cross-validated on {len(splits)} folds"
         else:
             positions, splits = (np.arange(len(truth)),), (whole,)
             how = f"Tested on {counted(len(truth), 'row')} of {self.test.name}"
-            warn_of_overlap(whole, self.test.name)
+            warnings += overlap_warnings(whole, self.test.name)
         if X_test is not None and splits[0] is not whole:
             splits += (whole,)
         comparison = Comparison.of(self.methods(), splits, executor_of(run), run.seed)
         trials = comparison.pooled(positions)
         results = {name: summary(trial, truth) for name, trial in trials.items()}
-        warnings = [f"{name} failed: {reason}" for name, reason in comparison.failures.items()]
+        warnings += [f"{name} failed: {reason}" for name, reason in comparison.failures.items()]
         warnings += [f"{name}: {warning}" for name, trial in trials.items() for warning in trial.warnings]
         for warning in warnings:
             logging.getLogger("kernrec").warning("%s", warning)

@@ -76,7 +76,7 @@ class StudyResults:
         report = Report(
             "Multi-label learners compared", f"Tuned on training rows and tested on: {', '.join(self.found)}"
         )
-        report.notes([*notes, *self.warnings()])
+        report.notes(notes)
         report.heading("Overview")
         report.text(f"{ABOUT_BASELINE} The mean rank is over these six measures, and 1 is best.")
         for title, header, rows in self.overview():

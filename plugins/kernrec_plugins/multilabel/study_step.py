@@ -55,6 +55,7 @@ class MultilabelStudy(Step, Methods):
         from kernrec_core.execution.executor import executor_of
         from kernrec_plugins.knowledge.resumable import run_resumably
         from kernrec_plugins.multilabel.comparison import summary
+        from kernrec_plugins.multilabel.rows import overlap_warnings
         from kernrec_plugins.multilabel.study_results import StudyResults
         from kernrec_plugins.multilabel.trial import baseline
 
@@ -68,10 +69,12 @@ class MultilabelStudy(Step, Methods):
             for benchmark, (split, truth) in read.items()
         }
         results = StudyResults(found)
-        for warning in results.warnings():
+        warnings = [text for b, (split, _) in read.items() for text in overlap_warnings(split, b.test.name)]
+        warnings += results.warnings()
+        for warning in warnings:
             logging.getLogger("kernrec").warning("%s", warning)
         results.write_csv(run.out / "multilabel.csv")
-        results.write_report(report := run.out / "multilabel.html", self.notes, run.resolved())
+        results.write_report(report := run.out / "multilabel.html", [*self.notes, *warnings], run.resolved())
         view = [grid(header, rows, title) for title, header, rows in results.overview()]
         return Outcome(
             {"datasets": found, "report": report},
