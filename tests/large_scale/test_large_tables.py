@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from kernrec_core import AutoSVC, Dataset, InputError, Kernel
 from kernrec_core.progress import shown_by
-from kernrec_plugins.autosvc import fitting, large_tables, learned, limits
+from kernrec_plugins.autosvc import fitting, large_tables, learned, limits, search
 from kernrec_plugins.large_scale import fit
 from kernrec_plugins.svm.candidate import Candidate
 
@@ -23,6 +23,7 @@ from kernrec_plugins.svm.candidate import Candidate
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
     monkeypatch.setattr(fit, "_FEWEST_STEPS", 20)
+    monkeypatch.setattr(search, "_EFFORT_WITH_BUDGET", 1)
     monkeypatch.setattr(large_tables, "_TRIED_ROWS", 300)
     monkeypatch.setattr(large_tables, "_TRIED_ROWS_WITH_BUDGET", 300)
 

@@ -54,29 +54,24 @@ def choose(
     member = learned.member(favour)
 
     sample, found, tried = _try_svms(data, learned, held, prior, judge, limits)
-    rival, finalists = tried[0], [own, *tried]
+    finalists = [own, *tried]
+    winner = best_of(finalists)
+    rival = tried[0] if winner is own else winner
     share, gain = judge.best_blend(own, rival.probabilities)
-    members: list[Member | LearnedMember] = [member]
-    encoder = sample.encoder
-    if best_of(finalists) is not own:
-        rival = best_of(finalists)
-        share = max(judge.best_blend(own, rival.probabilities)[0], 0.5)
+    if winner is rival:
+        share = max(share, 0.5)
     elif share < _LEAST_SHARE or gain < _LEAST_GAIN:
         share = 0.0
-    if share:
-        final = _exact_fit(data, goal, limits)
-        [svm] = final.members([rival])
-        members = [replace(member, weight=1 - share), replace(svm, weight=share)][share == 1 :]
-        members.sort(key=lambda each: each.candidate is not best_of(finalists).candidate)
-        encoder, notes = final.encoder, notes + final.notes
     baseline = tried[-1] if found.baseline else None
     summary = _summary(member, own, rival, share, len(sample.y))
-    return Choice(
-        Search(found.trials + finalists, finalists, baseline, found.failures, [], summary),
-        members,
-        encoder,
-        notes,
-    )
+    record = Search(found.trials + finalists, finalists, baseline, found.failures, [], summary)
+    if not share:
+        return Choice(record, [member], sample.encoder, notes)
+    final = _exact_fit(data, goal, limits)
+    members: list[Member | LearnedMember] = [replace(svm, weight=share) for svm in final.members([rival])]
+    if share < 1:
+        members.insert(0 if winner is own else 1, replace(member, weight=1 - share))
+    return Choice(record, members, final.encoder, notes + final.notes)
 
 
 def _weights(data: Dataset, rows: np.ndarray) -> np.ndarray | None:

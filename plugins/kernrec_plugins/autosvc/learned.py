@@ -64,8 +64,9 @@ def _learn_on(
     chosen = data.sample_rows(size, limits.seed, LEAST_PER_CLASS)
     sample = data.take(chosen)
     if goal.splits is None:
-        # A fifth, until there are enough rows to choose a few numbers on.
-        held_rows = min(len(sample.y) // 5, 5000 + len(sample.y) // 100)
+        # A fifth, until there are enough rows, and enough outside the largest class, to choose on.
+        rows, others = len(sample.y), len(sample.y) - int(sample.class_counts.max())
+        held_rows = min(rows // 5, max(5000 + rows // 100, 500 * rows // others))
         is_held = held_out_split(sample.y, sample.groups, held_rows, limits.seed)
     else:
         is_held = goal.splits.test[-1, goal.positions[chosen]]

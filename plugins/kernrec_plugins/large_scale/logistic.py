@@ -102,7 +102,7 @@ def _store_centred(strip: np.ndarray, halves: np.ndarray, gram: np.ndarray, top:
         row, own, others = gram[top + j, top:], halves[top + j], halves[top:]
         for i in range(height):
             row[i] = strip[i, j] - own - others[i]
-    return total
+    return float(total)
 
 
 @compiled_sums

@@ -76,7 +76,7 @@ def learn_metric(
     differences = X[random.choice(usable, 500)] - X[random.choice(usable, 500)]
     distance = np.linalg.norm(differences, 1 if manhattan else 2, axis=1).mean() or 1.0
     log_weights, log_noise = np.full(X.shape[1], np.log(_FIRST_DISTANCE / distance)), 0.0
-    mixing = identity = None if manhattan else np.eye(X.shape[1], dtype=np.float32)
+    mixing = None if manhattan else np.eye(X.shape[1], dtype=np.float32)
     weights_step, scale_step, noise_step, mixing_step = _Adam(0.3), _Adam(), _Adam(), _Adam(1.0)
     kernel = component("kernels", "manhattan", sigma=1.0) if manhattan else None
     for step in range(steps):
@@ -105,7 +105,9 @@ def learn_metric(
         log_weights += rate * (weights_step(by_weight - pull) + scale_step(by_weight.sum()) / 2)
         log_noise += rate * noise_step(by_covariance @ noise)
         if mixing is not None:
-            change = mixing_step(weighted.T @ by_mapped - _PULL_OF_MIXING * (mixing - identity))
+            change = mixing_step(
+                weighted.T @ by_mapped - _PULL_OF_MIXING * (mixing - np.eye(len(mixing), dtype=np.float32))
+            )
             mixing = (mixing + rate / np.sqrt(len(mixing)) * change).astype(np.float32)
         after_step()
     weights = np.exp(log_weights)
