@@ -23,7 +23,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC, InputError, KernelSVC
-from kernrec_plugins.autosvc import search
+from kernrec_plugins.autosvc import fitting, search
 from kernrec_plugins.autosvc.scoring import usual_metrics
 
 WINE = load_wine(return_X_y=True)
@@ -131,6 +131,11 @@ def test_the_best_attributes_agree_with_the_results(scoring):
     assert model.best_score_ == best["mean_test_score"] == table["mean_test_score"].max()
     assert table.filter(regex="^split").shape[1] == 4
     np.testing.assert_allclose(table.filter(regex="^split").mean(axis=1), table["mean_test_score"])
+
+
+def test_a_table_large_enough_for_the_learned_kernel_still_gets_every_split(monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_EXACT_ROWS", 100)
+    assert np.isfinite(AutoSVC(cv=KFold(4)).fit(X, Y).cv_results_["split3_test_score"]).all()
 
 
 def test_f1_of_a_rare_class_with_a_text_label_is_raised():

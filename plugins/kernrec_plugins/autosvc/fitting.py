@@ -105,7 +105,9 @@ def _choose(data: Dataset, has_kernels: bool, prior: Prior | None, goal: Goal, l
     may_learn = (
         goal.space.is_free and isinstance(data.values, np.ndarray) and classes <= _MOST_CLASSES_TO_LEARN
     )
-    is_large = rows > (_MOST_EXACT_ROWS_WITH_KERNELS if has_kernels else _MOST_EXACT_ROWS)
+    # The learned kernel is judged on one split, so `cv` asks for exact SVMs too.
+    wants_exact = has_kernels or goal.folds or goal.splits
+    is_large = rows > (_MOST_EXACT_ROWS_WITH_KERNELS if wants_exact else _MOST_EXACT_ROWS)
     if may_learn and is_large and limits.seconds_left > _LEAST_SECONDS_TO_LEARN:
         from kernrec_plugins.autosvc.large_tables import choose
 
@@ -120,12 +122,7 @@ def _choose(data: Dataset, has_kernels: bool, prior: Prior | None, goal: Goal, l
     found = replace(found, finalists=final.usable(found.finalists), failures=found.failures | final.failures)
     choice = Choice(found, members, final.encoder, final.notes)
     has_time = _LEAST_SECONDS_TO_LEARN < limits.seconds_left < math.inf
-    if (
-        may_learn
-        and has_time
-        and rows >= _FEWEST_ROWS_TO_LEARN
-        and not (is_large or has_kernels or goal.splits)
-    ):
+    if may_learn and has_time and rows >= _FEWEST_ROWS_TO_LEARN and not (is_large or wants_exact):
         from kernrec_plugins.autosvc.spare_time import with_learned_kernel
 
         return with_learned_kernel(choice, data, goal, limits)

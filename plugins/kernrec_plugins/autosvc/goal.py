@@ -36,6 +36,9 @@ class Space:
 
     def within(self, suggestions: Iterable[Suggestion], unit_of_C: float = 1.0) -> Iterator[Suggestion]:
         """The suggestions with the user's settings in place of their own, without those that then repeat."""
+        if self.is_free and unit_of_C == 1:
+            yield from suggestions
+            return
         seen = set()
         for suggestion in suggestions:
             first = suggestion.path[0]
@@ -45,10 +48,7 @@ class Space:
             )
             if self.is_free or (first.label, first.scaling, first.balanced) not in seen:
                 seen.add((first.label, first.scaling, first.balanced))
-                Cs = self.Cs or [
-                    candidate.C * unit_of_C if unit_of_C != 1 else candidate.C
-                    for candidate in suggestion.path
-                ]
+                Cs = self.Cs or [candidate.C * unit_of_C for candidate in suggestion.path]
                 yield replace(suggestion, path=[replace(first, C=C) for C in Cs])
 
 

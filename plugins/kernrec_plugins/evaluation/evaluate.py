@@ -17,7 +17,7 @@ from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
 from kernrec_plugins.evaluation.result import Evaluation, Setting
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
-from kernrec_plugins.grouping import count_folds, encode_groups, find_dependence
+from kernrec_plugins.grouping import count_folds, find_dependence, with_groups
 from kernrec_plugins.svm.candidate import Candidate, candidates_for
 from kernrec_plugins.svm.training import training_data
 
@@ -99,7 +99,7 @@ def evaluate(
     )
     grid = _grid(kernels, _numbers("C", C), _numbers("widths", widths), scaling)
     columns, _, whole = training_data(X, y)
-    whole = replace(whole, groups=encode_groups(groups, len(whole.y)))
+    whole = with_groups(whole, columns.names, groups)
     data = whole.sample(max_rows, random_state)
     warnings, notes = find_dependence(whole, columns.names).warnings, list(columns.notes)
     used_folds = count_folds(data.y, data.groups, folds)
