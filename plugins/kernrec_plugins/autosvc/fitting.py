@@ -105,8 +105,10 @@ def _choose(data: Dataset, has_kernels: bool, prior: Prior | None, goal: Goal, l
     may_learn = (
         goal.space.is_free and isinstance(data.values, np.ndarray) and classes <= _MOST_CLASSES_TO_LEARN
     )
-    # The learned kernel is judged on one split, so `cv` asks for exact SVMs too.
-    wants_exact = has_kernels or goal.folds or goal.splits
+    # The learned kernel takes rows as independent and is judged on one split, which suits neither a few
+    # subjects nor a user who gives `cv`.
+    few_subjects = data.groups is not None and len(np.unique(data.groups)) <= _MOST_EXACT_ROWS
+    wants_exact = has_kernels or few_subjects or goal.folds or goal.splits
     is_large = rows > (_MOST_EXACT_ROWS_WITH_KERNELS if wants_exact else _MOST_EXACT_ROWS)
     if may_learn and is_large and limits.seconds_left > _LEAST_SECONDS_TO_LEARN:
         from kernrec_plugins.autosvc.large_tables import choose
