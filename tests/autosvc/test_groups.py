@@ -6,7 +6,7 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold
 
 from kernrec_core import AutoSVC, Dataset
-from kernrec_plugins.autosvc import search
+from kernrec_plugins.autosvc import fitting, search
 from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.svm.candidate import candidates_for
@@ -33,6 +33,11 @@ def test_groups_hold_in_both_rounds_on_samples(monkeypatch):
     trials = AutoSVC(["rbf"]).fit(X, Y, groups=SUBJECT).trials_
     assert {trial["rows"] for trial in trials} == {240, 480}
     assert max(trial["auc"] for trial in trials) < 0.7
+
+
+def test_many_rows_of_few_subjects_get_cross_validated_svms(monkeypatch):
+    monkeypatch.setattr(fitting, "_MOST_EXACT_ROWS", 200)
+    assert np.isfinite(AutoSVC().fit(X, Y, groups=SUBJECT).cv_results_["split2_test_score"]).all()
 
 
 def test_measuring_keeps_groups_together():

@@ -108,7 +108,8 @@ def test_class_weights_multiply_the_odds():
     np.testing.assert_allclose(model.predict_proba(X[:4])[:, 1], 0.75, atol=0.03)
 
 
-def test_groups_keep_a_subjects_identity_from_passing_for_skill():
+def test_groups_keep_a_subjects_identity_from_passing_for_skill(monkeypatch):
+    monkeypatch.setattr("kernrec_plugins.autosvc.fitting._MOST_EXACT_ROWS", 100)  # fewer than the groups
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(200), 8)
     X, y = random.normal(size=(200, 4))[groups] + random.normal(size=(1600, 4)) / 50, groups % 2
