@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from corpus import print_row
 from lightgbm import LGBMClassifier
@@ -59,7 +60,9 @@ def main(folder: Path) -> None:
     for rows in args.rows:
         write_csv(pa.table([*X[:rows].T, y[:rows]], names=[*COLUMNS, "label"]), table)
         seconds, cpu_seconds, memory = run("fit", table, "-o", model)
-        own = np.mean(AutoSVC.load(model).predict(X[tests]).astype(int) == y[tests])
+        own = np.mean(
+            AutoSVC.load(model).predict(pd.DataFrame(X[tests], columns=COLUMNS)).astype(int) == y[tests]
+        )
         start = time.perf_counter()
         trees = LGBMClassifier(n_estimators=500, verbose=-1).fit(X[:rows], y[:rows])
         their_seconds = time.perf_counter() - start
