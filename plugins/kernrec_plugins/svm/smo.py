@@ -65,7 +65,7 @@ def optimise(
     residual: np.ndarray,
     tolerance: float,
     max_work: int,
-    tighten: bool,
+    tighten: bool | np.bool_,
 ) -> tuple[int, bool]:
     """Improve `coef` and `residual` in place. Returns the work done, and whether the optimum was reached.
 

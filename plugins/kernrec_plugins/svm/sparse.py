@@ -150,6 +150,8 @@ class SparseEncoder(Encoder):
 class SparseDataset(Dataset):
     """A data set whose `values` and `encoded` are `SparseRows`."""
 
+    values: Any
+
     @cached_property
     def encoder(self) -> SparseEncoder:
         """The encoding, as learned from these rows."""
@@ -157,7 +159,8 @@ class SparseDataset(Dataset):
 
     def require_variation(self) -> None:
         """Refuse a table in which all rows look the same."""
-        if not self.encoded.nnz or not self.encoded.var(axis=0).max() > 1e-14 * abs(self.encoded).max() ** 2:
+        X: Any = self.encoded
+        if not X.nnz or not X.var(axis=0).max() > 1e-14 * abs(X).max() ** 2:
             Dataset(np.zeros((len(self.y), 1)), np.zeros(1), self.y).require_variation()
 
     def fullest(self, max_cells: int) -> Dataset:
