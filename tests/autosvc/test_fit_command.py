@@ -128,6 +128,19 @@ def test_the_report_leads_with_the_verdict_and_ends_with_the_candidates(fit, tmp
     places = [page.index(f">{name}</h2>") for name in sections]
     assert places == sorted(places)
     assert page.count("<img") == 4
+    assert "<title>SVM for t.csv" in page
+
+
+def test_the_learned_kernel_is_not_called_an_svm(fit, cli, tmp_path):
+    # An SVM's probabilities cannot follow each level's own share of the classes so closely.
+    level = np.arange(1600) % 8
+    is_ill = np.arange(1600) // 8 % 10 <= level * 3 % 8
+    frame = pd.DataFrame({"level": level, "ill": is_ill})
+    fit(frame, "--no-assess", "--report", tmp_path / "r.html", candidates=())
+    assert "<title>Kernel logistic regression" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert (
+        cli("describe", tmp_path / "m", "--json").json["members"][0]["method"].startswith("kernel logistic")
+    )
 
 
 def test_describe_shows_what_a_file_of_format_1_holds(cli):

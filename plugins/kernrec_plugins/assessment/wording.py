@@ -141,7 +141,7 @@ def _conclusion(result: "Assessment") -> str:
 def _method(result: "Assessment") -> str:
     rows = counted(result.rows, "row") + (f" in {counted(result.groups, 'group')}" if result.groups else "")
     if result.method == LABELLED_ROWS:
-        return f"Measured on the file's {rows} with labels, which is a fair test only if they are new to it."
+        return f"Measured on the file's labels ({rows}): a fair test only if the model never saw those rows."
     if result.method == HELD_OUT_ROWS:
         return f"Measured on {rows}, held out of the whole fit, tuning included."
     return (

@@ -30,6 +30,7 @@ class Describe(Step):
         model, record = load_model(self.model)
         members = [
             {
+                "method": m.method,
                 "kernel": m.candidate.name,
                 "params": settings_of(m.candidate),
                 "gamma": m.gamma,
@@ -75,9 +76,10 @@ def _members_table(members: list[dict[str, Any]]) -> Any:
     def row(member: dict[str, Any]) -> list[Any]:
         params = member["params"] | ({"gamma": member["gamma"]} if member["gamma"] else {})
         shown = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in params.items())
-        return [member["kernel"], ", ".join(shown), member["weight"]]
+        return [member["method"], member["kernel"], ", ".join(shown), member["weight"]]
 
-    return grid(["kernel", "parameters", "weight"], map(row, members), "The members that the model averages")
+    header = ["method", "kernel", "parameters", "weight"]
+    return grid(header, map(row, members), "The members that the model averages")
 
 
 def _some(names: list[str]) -> str:

@@ -17,7 +17,9 @@ def write_report(path: Path, run: Run, result: Assessed, record: Mapping[str, An
     """How good the model is comes first, and how it was chosen last."""
     data, assessment, names = record["data"], result.assessment, result.fitted.model.columns.names
     size = f"{counted(data['rows'], 'row')} and {counted(len(names), 'column')}"
-    report = Report(f"An SVM for {run.data_name}", f"It predicts {data['target']} from {size}.")
+    methods = " and ".join(dict.fromkeys(member.method for member in result.fitted.model.members))
+    title = f"{methods[0].upper()}{methods[1:]} for {run.data_name}"
+    report = Report(title, f"It predicts {data['target']}, and was fitted on {size}.")
     said = assessment.warnings if assessment else []
     report.notes(warning for warning in record["warnings"] if warning not in said)
     if assessment and assessment.predictions:

@@ -28,6 +28,8 @@ class Member:
     svm: FittedSVM
     calibration: Calibration
 
+    method = "SVM"
+
     @property
     def gamma(self) -> float | None:
         """The gamma that its kernel used on the scaled columns; None if the kernel has none."""
@@ -42,6 +44,7 @@ class LearnedMember:
     weight: float
     model: "LargeModel"
 
+    method = "kernel logistic regression"
     gamma = None
 
 

@@ -1,5 +1,6 @@
 """Let a scikit-learn scorer, which asks an estimator, judge probabilities that are already there."""
 
+import inspect
 import logging
 import math
 import warnings
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import _safe_indexing
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, shown
 from kernrec_core.parameters import require_choice
 from kernrec_plugins.autosvc.model import log_odds
 from kernrec_plugins.autosvc.scoring import Measure
@@ -44,9 +45,13 @@ class _Answers(ClassifierMixin, BaseEstimator):
 
 def adapted(scoring: Any, classes: np.ndarray, y: np.ndarray, X: Any) -> tuple[str, Measure, tuple[str, ...]]:
     """The scorer's name, its measure, and what to tell the user about it."""
+    if isinstance(scoring, list | tuple | set | dict):
+        raise InputError(f"scoring cannot be {shown(scoring)}. Give one scorer, to choose the winner by.")
     if not callable(scoring):
         require_choice("scoring", scoring, tuple(get_scorer_names()))
     name = scoring if isinstance(scoring, str) else getattr(scoring, "__name__", repr(scoring))
+    if callable(scoring) and _is_metric(scoring):
+        raise InputError(f"scoring={name} is a metric, not a scorer. Give make_scorer({name}).")
     scorer, order, labels, notes = get_scorer(scoring), np.arange(len(classes)), classes, []
     if classes.dtype == object and not isinstance(classes[0], str):
         labels = np.array(classes.tolist())  # scikit-learn's metrics refuse numbers of dtype object
@@ -81,6 +86,11 @@ def adapted(scoring: Any, classes: np.ndarray, y: np.ndarray, X: Any) -> tuple[s
         return float(value)
 
     return name, measure, tuple(notes)
+
+
+def _is_metric(function: Any) -> bool:
+    """A metric starts with the true labels, and a scorer with an estimator."""
+    return list(inspect.signature(function).parameters)[:1] in (["y_true"], ["y1"], ["labels_true"])
 
 
 def _positive_class(name: str, classes: np.ndarray, y: np.ndarray) -> int:

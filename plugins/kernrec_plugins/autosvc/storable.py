@@ -61,6 +61,8 @@ class StorableClassifier(TableClassifier):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """A classifier that predicts as the saved one did. Its `record_` is what was saved with it.
 
+        Its own parameters are the defaults: `record_["parameters"]` has those that it was fitted with.
+
         Parameters
         ----------
         path : str or path

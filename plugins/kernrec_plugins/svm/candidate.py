@@ -10,7 +10,7 @@ import numpy as np
 
 from kernrec_core.catalog import component, component_class, component_names, source_digest
 from kernrec_core.choice import Choice
-from kernrec_core.errors import InputError, suggest
+from kernrec_core.errors import InputError, shown, suggest
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import (
     default_parameters,
@@ -124,13 +124,24 @@ class Candidate:
 
 def candidates_for(kernels: Any = None, C: float = 1.0) -> list[Candidate]:
     """The candidates of a preset's name or a list of kernels."""
-    candidates = [Candidate.of(spec, C) for spec in preset("kernels", kernels)]
+    specs = preset("kernels", kernels)
+    if any(map(_is_for_grid_search, specs)):
+        raise InputError(
+            f"kernels cannot be {shown(kernels)}: no estimator or parameter grid is needed. Leave it out, or "
+            "name kernels, as in ['rbf', {'rbf': {'gamma': 0.1}}]. Values of C go in C=[1, 10]."
+        )
+    candidates = [Candidate.of(spec, C) for spec in specs]
     labels = [candidate.label for candidate in candidates]
     if not labels:
         raise InputError("The list of kernels is empty. Name at least one, or leave the list out.")
     if repeated := [label for label in labels if labels.count(label) > 1]:
         raise InputError(f"The kernel {repeated[0]} is listed twice. List each once.")
     return candidates
+
+
+def _is_for_grid_search(spec: Any) -> bool:
+    is_grid = isinstance(spec, Mapping) and not spec.keys().isdisjoint({"C", "gamma", "kernel"})
+    return is_grid or hasattr(spec, "predict")
 
 
 def _dense_for(name: str, X: Any) -> np.ndarray:
