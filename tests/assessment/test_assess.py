@@ -126,6 +126,14 @@ def test_a_class_of_one_row_counts_as_missed_and_says_so():
     assert "the class '2' left no row to learn it from" in result.notes[0]
 
 
+def test_no_threshold_is_advised_for_a_class_that_lies_in_one_group():
+    X, y = load_iris(return_X_y=True)
+    result = assess(NEAREST, X, y, groups=np.where(y == 2, 0, np.arange(150) % 10))
+    assert (result.recall[2], "--threshold" in " ".join(result.warnings)) == (0, False)
+    assert "finding 0 of 50 rows" in result.verdict
+    assert any("no row to learn it from" in note for note in result.notes)
+
+
 def test_few_groups_give_few_folds_and_say_so():
     X, _, groups = subjects(3, 10)
     result = assess(GaussianNB(), X, np.arange(30) % 2, groups=groups)

@@ -105,6 +105,13 @@ def test_the_fits_share_the_budget(fit, monkeypatch):
     assert sum(budgets[1:]) < 100  # about as long as the first fit took
 
 
+def test_with_two_groups_each_is_tested_on_a_model_of_the_other(fit):
+    frame, site = blobs(), np.repeat(["north", "south"], 50)
+    found = fit(frame.assign(site=site), "--target", "kind", "--group", "site", "--json").json["assessment"]
+    same = assess(AutoSVC("rbf", C=1, scaling="standard"), frame.iloc[:, :2], frame.kind, groups=site)
+    assert (found["folds"], same.folds, same.auc) == (2, 2, pytest.approx(found["auc"], abs=0.01))
+
+
 def test_a_table_too_small_to_assess_is_still_fitted(fit):
     done = fit(blobs(3), "--json").json
     assert done["assessment"] is None

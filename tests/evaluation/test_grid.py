@@ -59,6 +59,20 @@ def test_the_command_shows_a_baseline_explains_its_terms_and_plots_the_grid(cli,
     assert (len(found["kernels"]), found["baseline_accuracy"], found["warnings"]) == (4, 0.5, [])
 
 
+def test_an_svm_that_always_gives_the_commonest_class_does_not_beat_the_baseline():
+    subject = np.repeat([0, 1, 2], [10, 20, 60])
+    labels = np.isin(np.arange(90), [0, 1, 2, 3, 10, 11, 30, 31, 32])
+    result = evaluate(X, labels, groups=subject, kernels="rbf", C=1e-4, **QUICK)
+    expected = np.mean([6 / 10, 18 / 20, 57 / 60])
+    assert (result.accuracy.mean(), result.baseline_accuracy) == pytest.approx((expected, expected))
+
+
+def test_a_long_list_of_applicable_settings_is_cut_short(cli, tmp_path):
+    pd.DataFrame({"x": np.arange(20) % 2, "y": np.arange(20) % 2}).to_csv(tmp_path / "t.csv", index=False)
+    flags = "--kernels", "linear", "--C", ",".join(map(str, range(10, 24))), "--beta", 0, "--repeats", 1
+    assert cli("evaluate", tmp_path / "t.csv", *flags).out.endswith(" and 2 more\n")
+
+
 def test_a_notebook_gets_a_table():
     page = evaluate(X, y, kernels=["linear", "rbf"], **QUICK)._repr_html_()
     assert (page.count("<tr>"), "commonest class" in page) == (3, True)

@@ -42,6 +42,13 @@ def test_ids_are_copied_as_written_and_never_become_formulas(predict, tmp_path):
     np.testing.assert_allclose([[cell.value for cell in row[2:]] for row in rows], found["probabilities"])
 
 
+def test_figures_on_the_training_table_draw_a_warning(predict, beads):
+    table = beads[0].assign(kind=beads[1])
+    assert "figures here are too good" in predict(table[::-1]).err
+    assert "too good" not in predict(table.assign(mass=table.mass + 0.01)).err
+    assert "too good" not in predict(beads[0]).err
+
+
 def test_text_that_xlsx_would_cut_short_is_refused(predict, tmp_path):
     ended = predict(f"tag,glow,mass\n{'x' * 40_000},0,20\n", "--id", "tag", "-o", tmp_path / "out.xlsx")
     assert (ended.code, "Write a CSV" in ended.err, (tmp_path / "out.xlsx").exists()) == (2, True, False)

@@ -100,6 +100,10 @@ def assess(
         if get_tags(estimator).input_tags.pairwise:
             train, test = (_safe_indexing(part, split.train, axis=1) for part in (train, test))
         given = {name: values[split.train] for name, values in params.items()}
+        if (
+            groups is not None and np.ptp(groups[split.train]) == 0
+        ):  # one of two sites can only split its rows
+            given.pop(_route(estimator, "groups") or "", None)
         return _answers(clone(estimator).fit(train, labels[split.train], **given), test, split.test)
 
     splits = _splits(design, cv, random_state, X, groups)

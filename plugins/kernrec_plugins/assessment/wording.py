@@ -59,7 +59,7 @@ def warnings(result: "Assessment") -> list[str]:
         )
     # One row proves nothing, and a class that the model never saw has its own note.
     held, sizes = result.predictions, result.confusion.sum(axis=1)
-    if held is not None and result.method == LABELLED_ROWS:
+    if held is not None:
         sizes = sizes * ~np.isin(np.arange(len(sizes)), held.y[held.unknown])
     recalls = {
         label: result.recall.get(label, 1) for label, n in zip(result.classes, sizes, strict=True) if n > 1

@@ -119,6 +119,8 @@ class _Job:
         X, y, groups = self.X, self.y, self.groups
         if rows is not None:
             X, y, groups = _rows_of(X, rows), y[rows], None if groups is None else groups[rows]
+            if groups is not None and (groups == groups[0]).all():  # one of two sites can only split its rows
+                groups = None
             if isinstance(weights := settings.class_weight, dict):  # a rare class may be missing here
                 settings = replace(
                     settings, class_weight={label: weights[label] for label in weights.keys() & set(y)}

@@ -1,17 +1,19 @@
 """Label a file's rows with a model, and judge the labels against those that the file has."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, suggest
 from kernrec_plugins.assessment import Assessment
 from kernrec_plugins.autosvc.model import Model
 from kernrec_plugins.svm.known_labels import known_labels
-from kernrec_plugins.svm.ranges import warn_of_strange_values
+from kernrec_plugins.svm.ranges import FACTS, ranges_of, warn_of_strange_values
 from kernrec_plugins.tables.new_rows import NewRows
 
 
@@ -59,12 +61,28 @@ def label_rows(model: Model, new: NewRows, thresholds: Mapping[str, float]) -> L
     if new.y is None:
         return Labelling(new, values, classes, probabilities, labels, np.arange(0), None)
     rows = np.flatnonzero([label is not None for label in new.y])
+    if _is_training_table(model.columns, values[rows]):
+        logging.getLogger("kernrec").warning(
+            "These seem to be the rows that the model was fitted on, so its figures here are too good. "
+            "Quote those of `kernrec fit`, or give new rows."
+        )
     truth, groups = (
         known_labels(new.y[rows].tolist(), classes),
         None if new.groups is None else new.groups[rows],
     )
     assessment = Assessment.of(truth, probabilities[rows], classes, [labels[row] for row in rows], groups)
     return Labelling(new, values, classes, probabilities, labels, rows, assessment)
+
+
+def _is_training_table(columns: Columns, values: np.ndarray) -> bool:
+    """Whether every fact about every numeric column, the number of rows included, is as in training."""
+    if columns.sparse or columns.ranges is None:
+        return False
+    varies = columns.ranges[FACTS.index("least")] < columns.ranges[FACTS.index("most")]
+    known = columns.ranges[:, varies]
+    if not varies.any() or known[FACTS.index("rows"), 0] != len(values):
+        return False
+    return np.allclose(ranges_of(values[:, varies]), known, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _least_probabilities(thresholds: Mapping[str, float], classes: list[str]) -> np.ndarray:

@@ -34,7 +34,7 @@ class Evaluation:
     applicable : list of str
         The kernels that are not significantly worse than the best, the highest ARR first.
     baseline_accuracy : float
-        The share of the commonest class.
+        The commonest class's mean share of a fold.
     notes, warnings : list of str
         Corners that were cut, and reasons to doubt the scores.
     """

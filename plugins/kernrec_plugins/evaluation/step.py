@@ -15,6 +15,8 @@ from kernrec_core.terminal import counted, grid
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS, CrossValidation, SampleSize
 from kernrec_plugins.svm import SCALINGS
 
+_MOST_NAMED = 12
+
 
 class Evaluate(Step, CrossValidation):
     """Cross-validate kernels on the table, and name those that are not significantly worse than the best."""
@@ -73,7 +75,7 @@ class Evaluate(Step, CrossValidation):
             *(f"{label} failed: {reason}" for label, reason in result.failures.items()),
             *textwrap.wrap(legend(result), 100),
             "",
-            f"Applicable: {('; ' if len(self.C) > 1 else ', ').join(result.applicable)}",
+            f"Applicable: {self._named(result.applicable)}",
         ]
         if self.report:
             from kernrec_plugins.evaluation.report import write_report
@@ -83,3 +85,7 @@ class Evaluate(Step, CrossValidation):
         facts = ("applicable", "baseline_accuracy", "beta", "repeats", "folds")
         found = {name: getattr(result, name) for name in facts}
         return Outcome({"data": run.data_json, "kernels": means_by_kernel(result), **found}, view)
+
+    def _named(self, labels: list[str]) -> str:
+        more = f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
+        return ("; " if len(self.C) > 1 else ", ").join(labels[:_MOST_NAMED]) + more
