@@ -29,7 +29,7 @@ class Choice:
             if hasattr(built, "check_parameters"):
                 built.check_parameters()
             elif hasattr(built, "_parameter_constraints"):
-                built._validate_params()  # scikit-learn has no public way
+                built._validate_params()  # noqa: SLF001 (scikit-learn has no public way)
         except ValueError as error:
             raise InputError(str(error)) from error
         return choice

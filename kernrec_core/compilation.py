@@ -11,7 +11,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,11 +29,11 @@ def compiled_sums(function: F) -> F:
 
 
 def _compile(function: F, fastmath: Any) -> F:
-    # Numba renews a function's cache only when its own file changes, so after an upgrade it could run an
-    # old copy of a callee from another file. The cache is named after the function, so the name says more.
-    if borrowed := _checksum_of_callees(function.__module__):
-        function.__qualname__ += f"_{borrowed:x}"
+    # Numba watches only a function's own file, and after a failed write its new index points at old code.
+    # Its files are named after the function, so a name that covers all that the code depends on mends both.
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    how = f"{numba.__version__} {_checksum(__name__)} {_checksum(function.__module__)}"
+    function.__qualname__ += f"_{zlib.crc32(how.encode()):x}"
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # nothing is compiled yet, so this is numba finding no folder for its cache
@@ -51,13 +50,12 @@ def _warn_of_no_cache() -> None:
 
 
 @cache
-def _checksum_of_callees(module: str) -> int:
-    """Of the files, at any remove, from which `module` imports compiled functions; 0 if there are none."""
-    homes = {value.__module__ for value in vars(sys.modules[module]).values() if is_jitted(value)}
-    return sum(
-        zlib.crc32(Path(inspect.getfile(sys.modules[home])).read_bytes(), _checksum_of_callees(home) % 2**32)
-        for home in homes - {module}
-    )
+def _checksum(module: str) -> int:
+    """Of a module's file and those, at any remove, from which it imports compiled functions or intrinsics."""
+    made_by_numba = [v for v in vars(sys.modules[module]).values() if type(v).__module__.startswith("numba.")]
+    homes = {value.__module__ for value in made_by_numba if hasattr(value, "__wrapped__")} - {module}
+    source = Path(inspect.getfile(sys.modules[module])).read_bytes()
+    return zlib.crc32(source, sum(map(_checksum, homes)) % 2**32)
 
 
 class _CompileNotice(event.Listener):
