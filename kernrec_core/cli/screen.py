@@ -69,7 +69,7 @@ class Screen(logging.Handler):
         return re.sub(r"(?m) +$", "", padded.get())
 
     def _write(self, text: str) -> None:
-        stream = self.out.file
+        stream: Any = self.out.file
         try:
             if isinstance(raw := getattr(stream, "buffer", None), io.RawIOBase):
                 # Unbuffered, Python drops whatever the system does not take at the first attempt.

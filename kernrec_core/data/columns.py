@@ -81,7 +81,7 @@ class Columns:
                 values[:, j] = column.numbers(kinds[j]) if known is None else _codes(column, known, {""})[0]
         for name in set(attrs.get(DAYS_ATTRIBUTE, ())) & set(names):
             kinds[names.index(name)] = kinds[names.index(name)].replace("numeric", "days")
-        for j in np.flatnonzero(np.isnan(values[0])):
+        for j in np.flatnonzero(np.isnan(values[0])).tolist():
             if np.isnan(values[:, j]).all():
                 kinds[j], categories[j] = "empty", ()
         described = names, tuple(kinds), tuple(categories), kept, n_given, _has_names(X)
@@ -169,7 +169,7 @@ class Columns:
         kind, known = self.kinds[j], self.categories[j]
         if known:
             codes, unseen = _codes(column, known, self._missing)
-            return codes, unseen and (
+            return codes, bool(unseen) * (
                 f"holds {listed(unseen)} (first in row {(codes == -1).argmax() + 1}), which the model never "
                 f"saw; it knows {listed(known, 3)}. Such rows are judged by their other columns."
             )

@@ -73,14 +73,14 @@ class _Loader(_SafeLoader, yaml.composer.Composer):
     """Composes nodes in Python, where the depth can be limited before the stack overflows."""
 
     def __init__(self, text: str, origin: str) -> None:
-        super().__init__(text)
+        _SafeLoader.__init__(self, text)
         self.origin, self.depth, self.anchors = origin, 0, {}
 
     def document(self) -> tuple[Any, dict[Location, int]]:
         self.get_event()  # the stream's start
         root = None
         while self.check_event(yaml.DocumentStartEvent):
-            if (node := self.compose_document()).tag != f"{_TAG}null":
+            if (node := self.compose_document()) and node.tag != f"{_TAG}null":
                 self._refuse_if(root, node, "A second document starts here. Remove the `---` above it.")
                 root = node
         lines: dict[Location, int] = {}

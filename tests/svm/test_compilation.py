@@ -11,7 +11,8 @@ SOURCES = {
     "cached_inner": "from numba.extending import intrinsic\n@intrinsic\ndef inner(context):\n    pass\n",
     "cached_middle": "from cached_inner import inner\nfrom kernrec_core.compilation import compiled\n"
     "@compiled\ndef middle():\n    return 1\n",
-    "cached_outer": "from cached_middle import compiled, middle\n@compiled\ndef outer():\n    return middle()\n",
+    "cached_outer": "from cached_middle import compiled, middle\n"
+    "@compiled\ndef outer():\n    return middle()\n",
 }
 
 

@@ -114,7 +114,8 @@ class Assessment:
         """The assessment whose `json` this is. Its labels are text."""
         given = {key.name: stored[key.name] for key in fields(cls) if key.name in stored}
         bounds = given["auc_interval"] and tuple(given["auc_interval"])
-        return cls(**given | {"confusion": np.array(given["confusion"]), "auc_interval": bounds})
+        given.update(confusion=np.array(given["confusion"]), auc_interval=bounds)
+        return cls(**given)
 
     def json(self) -> dict[str, Any]:
         """The `assessment` object of the commands' `--json`."""

@@ -136,7 +136,8 @@ def _goal(settings: Settings, space: Space, data: Dataset, classes: np.ndarray, 
     class_weight = settings.class_weight
     if class_weight is None and settings.scoring == "balanced_accuracy" and not space.only_svm:
         class_weight = "balanced"
-    folds, splits = None, None
+    folds: Any = None
+    splits = None
     if isinstance(settings.cv, Number):
         require_whole("cv", folds := settings.cv, 2)
     elif settings.cv is not None:

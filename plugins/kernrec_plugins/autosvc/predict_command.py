@@ -33,6 +33,13 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Label new rows with a saved model, and assess it if they have labels."""
-    settings = {"model": model, "output": output, "probabilities": probabilities, "report": report}
-    settings |= {"id": id, "threshold": threshold, "zero_based": zero_based}
+    settings = {
+        "model": model,
+        "output": output,
+        "probabilities": probabilities,
+        "report": report,
+        "id": id,
+        "threshold": threshold,
+        "zero_based": zero_based,
+    }
     run_step(context, "predict", settings, as_json, data=data_of(context, path))

@@ -49,7 +49,7 @@ class Splits(NamedTuple):
     def of_rows(self, rows: np.ndarray, y: np.ndarray) -> "Splits":
         """The splits of some rows, whose classes are `y`, less those with nothing to learn or test."""
         train, test = self.train[:, rows], self.test[:, rows]
-        usable = test.any(axis=1) & [len(np.unique(y[part])) > 1 for part in train]
+        usable = test.any(axis=1) & np.array([len(np.unique(y[part])) > 1 for part in train], dtype=bool)
         if not usable.any():
             raise InputError(
                 f"Among the {len(y):,} rows searched, no split of cv has two classes to train on and a row "

@@ -43,7 +43,7 @@ def with_groups(data: Dataset, names: Sequence[str], groups: Any) -> Dataset:
     if codes is None or not isinstance(values := data.values, np.ndarray):
         return replace(data, groups=codes)
     first = np.unique(codes, return_index=True)[1]
-    for j in np.flatnonzero((values == values[first][codes]).all(axis=0)):
+    for j in np.flatnonzero((values == values[first][codes]).all(axis=0)).tolist():
         # A subject's age may differ from every other's too, and is a fair feature.
         is_label = data.levels[j] or is_named_like_an_id(names[j])
         is_copy = values[first, j].tolist() == label_array(groups).ravel()[first].tolist()

@@ -67,7 +67,8 @@ def _dealt(
     """Each row's fold. Groups that hold much of a class go first, while others can make up for them."""
     groups = np.unique(groups, return_inverse=True)[1]
     part_of_class = 1 / np.bincount(y)[y]
-    bulk = np.bincount(groups, part_of_class).round(12)  # equal sums must tie, whatever the order of rows
+    # Equal sums must tie, whatever the order of rows.
+    bulk: np.ndarray = np.bincount(groups, part_of_class).round(12)
     if random is not None:
         bulk *= random.uniform(0.25, 1, len(bulk))
     rows = np.lexsort((groups, -bulk[groups]))

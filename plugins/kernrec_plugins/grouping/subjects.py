@@ -42,7 +42,7 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     ordered = np.sort(data.values.T)
     distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
-    for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)):
+    for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)).tolist():
         if is_named_like_an_id(names[j]):
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.

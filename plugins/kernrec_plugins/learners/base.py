@@ -103,7 +103,7 @@ class ProbabilisticLearner(MultiLabelLearner):
     def _has_probabilities(self) -> bool:
         return True
 
-    @available_if(lambda learner: learner._has_probabilities())
+    @available_if(lambda learner: learner._has_probabilities())  # noqa: SLF001 (its own)
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each label, as a (rows, labels) array."""
         return self._probabilities(self._rows(X))

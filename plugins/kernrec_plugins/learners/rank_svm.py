@@ -156,7 +156,7 @@ class RankSVM(LearnedThreshold, SupportVectorMachine):
         varies, coefficients = self._side == 0, np.zeros(Y.shape[1])
         self.threshold_intercept_ = 0.0
         if varies.any():
-            scores = KernelMachine._scores(self, X)[:, varies]
+            scores = KernelMachine._scores(self, X)[:, varies]  # noqa: SLF001 (its own base class)
             self._fit_threshold(scores, Y[:, varies], beyond=0.1, highest=False)
             coefficients[varies] = self.threshold_coef_
         self.threshold_coef_ = coefficients

@@ -31,7 +31,7 @@ def as_written(parameters: dict[str, Any]) -> list[str]:
     ]
 
 
-def _defaults(cls: type) -> dict[str, Any]:
+def _defaults(cls: Any) -> dict[str, Any]:
     if issubclass(cls, Step):
         return {
             field.alias or name: REQUIRED

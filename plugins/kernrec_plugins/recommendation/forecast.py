@@ -153,13 +153,13 @@ def _sigmoid(scores: np.ndarray) -> np.ndarray:
 
 
 def _ridge(inputs: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
-    X = np.vstack(inputs)
+    X = inputs.reshape(-1, inputs.shape[2])
     return np.linalg.solve(X.T @ X + penalty * np.eye(X.shape[1]), X.T @ targets.ravel())
 
 
 def _logistic(inputs: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
     """Newton's method. Importing scikit-learn's would take longer than all the rest of `recommend`."""
-    X, weights = np.vstack(inputs), np.zeros(inputs.shape[2])
+    X, weights = inputs.reshape(-1, inputs.shape[2]), np.zeros(inputs.shape[2])
     for _ in range(_NEWTON_STEPS):
         p = _sigmoid(X @ weights)
         weighted = X * np.sqrt(p * (1 - p))[:, None]

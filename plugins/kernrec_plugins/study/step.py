@@ -94,7 +94,8 @@ class Study(Design, Step):
         here = self._in_folder(run)
         with only_writer(here.out / "summary.csv"):
             measure = self._measuring_step(run)
-            measured = measure.run(here).json if measure else {"failures": {}, "measured": 0, "reused": 0}
+            nothing: dict[str, Any] = {"failures": {}, "measured": 0, "reused": 0}
+            measured = measure.run(here).json if measure else nothing
             knowledge = self._chosen(Knowledge.of(here.out)) if measure else self._stored(run)
             study = self._study_run(run, knowledge)
             answers = study.run(executor_of(run))

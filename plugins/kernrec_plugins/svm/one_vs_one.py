@@ -139,7 +139,15 @@ def _train(
                         rescale(signs, box, coef, residual, path[stage] / path[stage - 1])
                     gap = tolerance if place >= 0 else max(tolerance, _WARM_START_TOLERANCE)
                     spent, converged = optimise(
-                        block, diagonal, signs, box, coef, residual, gap, max_work, np.bool_(True)
+                        block,
+                        diagonal,
+                        signs,
+                        box,
+                        coef,
+                        residual,
+                        gap,
+                        max_work,
+                        np.bool_(True),  # type: ignore[arg-type]
                     )
                     work += spent
                     if place < 0:

@@ -73,7 +73,7 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
         warn(f"No row has a value for {listed(lost)}, so the predictions may be poor.")
     if columns.ranges is None or not len(values):
         return
-    for j in np.flatnonzero(missing.any(axis=0) & (was_missing == 0)):
+    for j in np.flatnonzero(missing.any(axis=0) & (was_missing == 0)).tolist():
         if words := sorted({*MISSING_TEXT, "None"}.intersection(columns.categories[j] or ())):
             warn(
                 f"Column {columns.names[j]!r} has missing values. In training it had none, but it had the "

@@ -12,7 +12,7 @@ import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import positions_among
-from kernrec_core.errors import InputError, listed, suggest
+from kernrec_core.errors import InputError, listed, nearest, suggest
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.layout import Layout, frame_of, in_percent, layout_of, remember
 from kernrec_plugins.tables.options import ReadOptions, as_texts
@@ -120,12 +120,12 @@ def _match(names: Names, layout: Layout, spare: Collection[int]) -> dict[str, in
         return found
     if names.are_given and layout["named"]:
         absent = absent or features
-        near = suggest(absent[0], [name for j, name in enumerate(names) if j not in found.values()])
+        near = nearest(absent[0], [name for j, name in enumerate(names) if j not in found.values()])
         raise InputError(
             f"{names.file} lacks {counted(len(absent), 'column')} that the model needs: {listed(absent)}. "
-            + (near if near.startswith("Did") else f"It has {listed(names)}. Add or rename columns.")
+            + (suggest(absent[0], near) if near else f"It has {listed(names)}. Add or rename columns.")
         )
-    every, left = range(len(names)), [j for j in range(len(names)) if j not in spare]
+    every, left = [*range(len(names))], [j for j in range(len(names)) if j not in spare]
     ways = [(trained, every), ([name for name in trained if name != target], every), (features, every)]
     ways += [(wanted[:-1], left), (features, left)]
     if fits := [dict(zip(order, places, strict=True)) for order, places in ways if len(order) == len(places)]:
