@@ -22,7 +22,11 @@ class Splits(NamedTuple):
             raise InputError(
                 f"cv cannot be {cv!r}. Give a number of folds, a splitter, or (train, test) pairs of indices."
             )
-        pairs = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+        try:
+            pairs = list(cv.split(X, y, groups) if hasattr(cv, "split") else cv)
+        except ValueError as error:
+            advice = "If it splits by group, give `groups` to fit." if groups is None else "Give fewer folds."
+            raise InputError(f"{cv!r} cannot split these rows: {error} {advice}") from error
         if not pairs:
             raise InputError("cv gave no splits. A generator can be used only once: give a list instead.")
         train, test = np.zeros((2, len(pairs), len(y)), dtype=bool)

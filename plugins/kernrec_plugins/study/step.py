@@ -122,7 +122,7 @@ class Study(Design, Step):
             [
                 *(self._view(answers, validation) for validation in self.validations),
                 *(grid(header, rows, title) for title, header, rows in digests),
-                f"{self.lead.name} has {lead}. Indented rows change one part.",
+                f"{self.lead.name} has {lead}. Any indented row changes one part.",
                 *notes,
                 f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
             ],
