@@ -8,7 +8,6 @@ It needs `pip install lightgbm`, and Linux or macOS.
 """
 
 import argparse
-import os
 import signal
 import subprocess
 import sys
@@ -29,19 +28,30 @@ from kernrec_core import AutoSVC
 TEST_ROWS, COLUMNS = 50_000, [f"x{number}" for number in range(20)]
 
 
-def run(*arguments: object, interrupt_after: float | None = None) -> tuple[float, float, float]:
-    """Seconds (since the interrupt, if there is one), CPU seconds and peak GiB."""
-    command = [sys.executable, "-m", "kernrec_core", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    if interrupt_after:
-        time.sleep(interrupt_after)
-        process.send_signal(signal.SIGINT)
+# A child's peak memory starts from its parent's, so the command is started by a small process.
+LAUNCHER = """import os, subprocess, sys
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(bool(status))"""
+
+
+def measured(command: list[str]) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak GiB."""
     start = time.perf_counter()
-    _, status, usage = os.wait4(process.pid, 0)
-    if bool(status) != bool(interrupt_after):
-        raise SystemExit(f"{command} ended with status {status}")
-    memory = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory
+    cpu_seconds, peak = map(
+        float, subprocess.check_output([sys.executable, "-c", LAUNCHER, *command]).split()
+    )
+    return time.perf_counter() - start, cpu_seconds, peak / (2**30 if sys.platform == "darwin" else 2**20)
+
+
+def seconds_to_stop(command: list[str], after: float) -> float:
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    time.sleep(after)
+    process.send_signal(signal.SIGINT)
+    start = time.perf_counter()
+    if not process.wait():
+        raise SystemExit(f"{command} ended before it was interrupted")
+    return time.perf_counter() - start
 
 
 def main(folder: Path) -> None:
@@ -53,13 +63,14 @@ def main(folder: Path) -> None:
         1_000_000 + TEST_ROWS, 20, n_informative=10, n_clusters_per_class=6, flip_y=0.05, random_state=0
     )
     table, model, tests = folder / "table.csv", folder / "model.kernrec", slice(-TEST_ROWS, None)
+    command = [sys.executable, "-m", "kernrec_core", "fit", str(table), "-o", str(model)]
     X = X.round(6, out=X)
     AutoSVC().fit(X[:2000], y[:2000])  # compile
     header = "rows", "seconds", "CPU seconds", "GiB", "file MB", "accuracy", "LightGBM", "its seconds"
     print_row(*header, "commonest class", header=True)
     for rows in args.rows:
         write_csv(pa.table([*X[:rows].T, y[:rows]], names=[*COLUMNS, "label"]), table)
-        seconds, cpu_seconds, memory = run("fit", table, "-o", model)
+        seconds, cpu_seconds, memory = measured(command)
         own = np.mean(
             AutoSVC.load(model).predict(pd.DataFrame(X[tests], columns=COLUMNS)).astype(int) == y[tests]
         )
@@ -73,7 +84,7 @@ def main(folder: Path) -> None:
             f"{np.mean(y[tests] == np.bincount(y[:rows]).argmax()):.4f}",
         )
     if args.interrupt:
-        waits = [run("fit", table, "-o", model, interrupt_after=share * seconds)[0] for share in (0.2, 0.6)]
+        waits = [seconds_to_stop(command, share * seconds) for share in (0.2, 0.6)]
         print(f"\nCtrl-C on {rows:,} rows: stopped within {max(waits):.2f} s")
 
 
