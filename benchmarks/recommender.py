@@ -55,7 +55,7 @@ def constants(truth):
 def held_out_chances(known, beta, held, model):
     examples = (array[~held] for array in (known.features, known.rows, known.cost, known.applicable))
     forecast = Forecast(known.names, known.kernels, beta, *model).fit(*examples)
-    return forecast.predict(known.features, known.rows)[1]
+    return forecast.chances(known.features, known.rows)
 
 
 def best_setting(truth, chances_by_model):

@@ -105,4 +105,6 @@ def test_reference_measures_on_benchmarks(name, data, mulan, reference):
     assert len(learner.alpha_) == expected["variables"]
     assert learner.dual_objective_ == pytest.approx(expected["dual_objective"], rel=1e-5)
     measures = multilabel_measures(Y_test, *learner.predict_with_scores(X_test))
-    assert measures == pytest.approx(expected["measures"], abs=0.005)
+    assert {name: measures[name] for name in expected["measures"]} == pytest.approx(
+        expected["measures"], abs=0.005
+    )

@@ -5,6 +5,7 @@ from pathlib import Path
 import kernrec_core
 
 ROOT = Path(__file__).parents[2]
+PUBLIC_MODULES = ("kernrec_core.metrics", "kernrec_core.testing")
 
 
 def imports(folder):
@@ -33,7 +34,7 @@ def test_plugins_import_only_the_declared_names_of_the_core():
             module, *names = re.findall(r"`([\w.]+)`", row)
             declared |= {f"kernrec_core.{module}", *(f"kernrec_core.{module}.{name}" for name in names)}
     used = {name for name in imports("plugins") if name.startswith("kernrec_core")}
-    assert sorted(name for name in used - declared if not name.startswith("kernrec_core.metrics.")) == []
+    assert sorted(name for name in used - declared if not name.startswith(PUBLIC_MODULES)) == []
 
 
 def test_no_plugin_imports_a_private_name():

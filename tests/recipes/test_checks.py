@@ -138,7 +138,8 @@ def test_a_missing_knowledge_base_is_found_before_any_work(recipe, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "step", ["fit: {model: other.csv}", "evaluate: {report: a.XLSX}", "predict: {model: m, output: a.xlsx}"]
+    "step",
+    ["fit: {model: other.csv}", "evaluate: {report: a.XLSX}", "predict: {model: m, output: a.parquet}"],
 )
 def test_an_output_is_not_named_like_what_it_is_not(recipe, step):
     with pytest.raises(InputError, match=r"line 3, .* would not be a \.\w+ file"):

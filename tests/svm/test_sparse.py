@@ -125,7 +125,7 @@ def test_a_sparse_test_file_gets_the_training_files_columns(tmp_path):
     X, new = (sparse.hstack([np.ones((Z.shape[0], 1)), Z], format="csr") for Z in (X, new))
     dump_svmlight_file(X, y, str(tmp_path / "train.svm"), zero_based=False)
     dump_svmlight_file(new, y[:30], str(tmp_path / "test.svm"), zero_based=False)
-    train = read_table(tmp_path / "train.svm")
+    train = read_table(tmp_path / "train.svm", labels="auto")
     found = read_test(tmp_path / "test.svm", train)[0]
     np.testing.assert_array_equal(found.toarray(), new[:, : train.X.shape[1]].toarray())
 

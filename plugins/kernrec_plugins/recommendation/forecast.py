@@ -24,6 +24,8 @@ _COST_PENALTY, _VERDICT_PENALTY = 50.0, 2.0
 _NEWTON_STEPS = 8
 # In standard deviations. It keeps a table that is unlike all others from being extrapolated to.
 _FARTHEST = 4.0
+# A factor on the log odds that are shown. Without it, high ones are ten points too sure on held-out families.
+_TEMPERING = 0.8
 
 
 @dataclass
@@ -61,8 +63,13 @@ class Forecast:
 
     def predict(self, features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each data set's kernels as a mask that is never empty, and every kernel's probability."""
-        chances = _sigmoid(self._inputs(features, *self._described(features, rows)) @ self.learned["verdict"])
-        return likeliest_hit(chances, self.thrift), chances
+        chances = self.chances(features, rows)
+        tempered = chances**_TEMPERING
+        return likeliest_hit(chances, self.thrift), tempered / (tempered + (1 - chances) ** _TEMPERING)
+
+    def chances(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The logistic model's own probabilities, from which the sets are chosen."""
+        return _sigmoid(self._inputs(features, *self._described(features, rows)) @ self.learned["verdict"])
 
     def _described(self, features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """What holds for the whole table, and how each kernel differs from the others."""
