@@ -24,7 +24,8 @@ class _WithPlugins(TyperGroup):
         return discover().offers["commands"]
 
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(dict.fromkeys([*self._offers, *self.commands]))
+        self.get_command(ctx, "")  # mounts all that work
+        return [name for name in dict.fromkeys([*self._offers, *self.commands]) if name in self.commands]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in self.commands:

@@ -135,7 +135,7 @@ def test_nested_parameters_of_a_base_object(problem):
     base = LogisticRegression()
     learner = clone(component("learners", "br", base=base)).set_params(base__C=0.5).fit(X, Y)
     assert learner.get_params()["base__C"] == learner.estimators_[0].C == 0.5
-    assert base.C == 1
+    assert base.C == LogisticRegression().C
     assert learner.set_params(base=MultinomialNB(), base__alpha=3).base.alpha == 3
 
 

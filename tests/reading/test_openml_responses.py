@@ -24,7 +24,7 @@ class Response(io.BytesIO):
 def test_nominal_numbers_and_booleans(monkeypatch, tmp_path, form):
     head = "".join(f"@attribute {name} {kind}\n" for name, kind in COLUMNS.items())
     arff = f"@relation ship\n{head}@data\n{BODIES[form]}".encode()
-    description = {"name": "ship", "status": "active", "format": form, "description": ""}
+    description = {"name": "ship", "status": "active", "format": form, "description": "", "file_id": "7"}
     description |= {"url": "http://127.0.0.1/ship.arff", "md5_checksum": hashlib.md5(arff).hexdigest()}
     features = [
         {"index": str(j), "name": name, "data_type": "nominal" if "{" in kind else kind}

@@ -301,7 +301,7 @@ def test_own_components_are_tested_against_the_built_in_ones(project):
         meta_features=["my_family", "sketch"], selectors=["ig", "my_selector"], validations="families"
     )
     tests = project.table("tests").set_index(["meta_features", "selector", "learner", "against", "measure"])
-    arr = project.table("summary").set_index(["meta_features", "selector", "learner"]).top_arr
+    arr = project.table("summary").groupby(["meta_features", "selector", "learner"]).top_arr.mean()
     for ours, against, theirs in [
         (("all", "ig", "my_learner"), "learner mlknn", ("all", "ig", "mlknn")),
         (("sketch", "my_selector", "mlknn"), "selector ig", ("sketch", "ig", "mlknn")),

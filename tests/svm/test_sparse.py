@@ -127,7 +127,7 @@ def test_a_sparse_test_file_gets_the_training_files_columns(tmp_path):
     dump_svmlight_file(new, y[:30], str(tmp_path / "test.svm"), zero_based=False)
     train = read_table(tmp_path / "train.svm", labels="auto")
     found = read_test(tmp_path / "test.svm", train)[0]
-    np.testing.assert_array_equal(found.toarray(), new[:, : train.X.shape[1]].toarray())
+    np.testing.assert_array_equal(sparse.csr_array(found).toarray(), new[:, : train.X.shape[1]].toarray())
 
 
 def test_a_model_file_with_a_wild_index_is_refused(tmp_path):
