@@ -147,7 +147,7 @@ def _train(
                         residual,
                         gap,
                         max_work,
-                        np.bool_(True),  # type: ignore[arg-type]
+                        np.bool_(True),
                     )
                     work += spent
                     if place < 0:
