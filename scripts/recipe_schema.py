@@ -4,7 +4,9 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
+from kernrec_core import registry
 from kernrec_core.catalog import component_class, component_names
+from kernrec_core.recipes.choices import ManyOf, OneOf
 from kernrec_core.recipes.recipe import Recipe
 
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
@@ -20,6 +22,23 @@ class _Generator(GenerateJsonSchema):
         for name in _BOUNDS.keys() & generated.keys():
             generated[_BOUNDS[name]] = generated.pop(name)
         return generated
+
+    def function_before_schema(self, schema: Any) -> dict[str, Any]:
+        generated = super().function_before_schema(schema)
+        # In `Several` and `AnyNumberOf`, one entry may stand for a list of one.
+        return {"anyOf": [generated["items"], generated]} if "items" in generated else generated
+
+    def function_plain_schema(self, schema: Any) -> dict[str, Any]:
+        field = getattr(schema["function"]["function"], "__self__", None)
+        if not isinstance(field, OneOf):
+            return super().function_plain_schema(schema)
+        # Names are offered, not enforced: a recipe's own plugins add more.
+        names = [*component_names(field.kind), *(["none"] if field.none else [])]
+        entry = {"type": ["string", "object"], "maxProperties": 1, "examples": names}
+        if not isinstance(field, ManyOf):
+            return entry
+        entry["examples"] = [*registry.presets(field.kind), *names]
+        return {**entry, "type": ["string", "object", "array"], "items": entry, "minItems": 1}
 
 
 def recipe_schema() -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """The command line's frame: `run`, and a place for the commands that plugins offer."""
 
-from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
@@ -10,7 +9,7 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperGroup
 
-from kernrec_core.cli.options import AsJson, shared_values
+from kernrec_core.cli.options import AsJson
 from kernrec_core.discovery import Offer, cause, discover
 
 _PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None}
@@ -37,35 +36,14 @@ class _WithPlugins(TyperGroup):
 
     def _mount(self, name: str, offer: Offer) -> None:
         try:
-            function = resolve_name(offer.target) if isinstance(offer.target, str) else offer.target
-            command = _as_command(function)
+            single = typer.Typer(**_PLAIN)
+            single.command()(resolve_name(offer.target) if isinstance(offer.target, str) else offer.target)
+            command = typer.main.get_command(single)
         except Exception as error:
             typer.echo(f"Warning: The command {name} of {offer.package} failed: {cause(error)}", err=True)
             return
-        if group := getattr(function, "shared_options", None):
-            command.params += _shared(group)
         command.name = name
         self.add_command(command)
-
-
-def _as_command(function: Callable[..., object]) -> Any:
-    single = typer.Typer(**_PLAIN)
-    single.command()(function)
-    return typer.main.get_command(single)
-
-
-@cache
-def _shared(group: Callable[..., object]) -> list[Any]:
-    """The group's options, which hand their values to `shared_values` and not to the command."""
-
-    def remember(context: typer.Context, option: Any, value: Any) -> None:
-        if value not in (None, (), []):
-            shared_values(context)[option.name] = value
-
-    options = _as_command(group).params
-    for option in options:
-        option.expose_value, option.callback = False, remember
-    return options
 
 
 app = typer.Typer(

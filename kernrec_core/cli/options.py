@@ -1,11 +1,9 @@
 """What the author of a command works with. Every `--help` imports this, so it imports little."""
 
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
 
 from typer import Context, Option
-
-F = TypeVar("F", bound=Callable[..., None])
 
 AsJson = Annotated[
     bool, Option("--json", help="Print one JSON object, and nothing else, on standard output.")
@@ -32,21 +30,6 @@ class Unparsed(NamedTuple):
     """The values of a repeatable flag, which together are a YAML list without its brackets."""
 
     parts: list[str] | None
-
-
-def takes_options(group: Callable[..., object]) -> Callable[[F], F]:
-    """A decorator that gives commands the options in `group`'s signature. typer cannot share options."""
-
-    def decorate(command: F) -> F:
-        vars(command)["shared_options"] = group
-        return command
-
-    return decorate
-
-
-def shared_values(context: Context) -> dict[str, Any]:
-    """The values that the user gave to those options."""
-    return context.meta.setdefault("kernrec.shared", {})
 
 
 def run_step(context: Context, step: str, settings: Mapping[str, Any], as_json: bool, **recipe: Any) -> None:

@@ -5,13 +5,10 @@ import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from kernrec_core import catalog
 from kernrec_core.errors import InputError
-
-if TYPE_CHECKING:
-    from kernrec_core.recipes.step import Run
 
 #: What the caller knows a task by, and the arguments of the function.
 Task = tuple[Any, tuple[Any, ...]]
@@ -41,13 +38,6 @@ class Executor(ABC):
     @abstractmethod
     def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[TaskResult]:
         """Yield one outcome per task as each ends. Tasks start in order and are drawn only when needed."""
-
-
-def executor_of(run: "Run") -> Executor:
-    """The executor that a recipe names; by default, as many local processes as its `jobs`."""
-    if run.executor is None:
-        return catalog.component("executors", "processes", jobs=run.jobs)
-    return run.executor.build(jobs=run.jobs) if run.executor.name == "processes" else run.executor.build()
 
 
 def pack(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:

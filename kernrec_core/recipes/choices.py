@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
-from pydantic.json_schema import JsonSchemaValue
+from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from kernrec_core import registry
@@ -32,13 +31,6 @@ class OneOf:
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         written = core_schema.plain_serializer_function_ser_schema(self.write)
         return core_schema.no_info_plain_validator_function(self.read, serialization=written)
-
-    def __get_pydantic_json_schema__(
-        self, core: CoreSchema, handler: GetJsonSchemaHandler
-    ) -> JsonSchemaValue:
-        # Names are offered, not enforced: a recipe's own plugins add more.
-        names = [*component_names(self.kind), *(["none"] if self.none else [])]
-        return {"type": ["string", "object"], "maxProperties": 1, "examples": names}
 
 
 class ManyOf(OneOf):
@@ -68,10 +60,3 @@ class ManyOf(OneOf):
 
     def write(self, value: Any) -> Any:
         return [OneOf.write(self, entry) for entry in as_list(value)]
-
-    def __get_pydantic_json_schema__(
-        self, core: CoreSchema, handler: GetJsonSchemaHandler
-    ) -> JsonSchemaValue:
-        entry = super().__get_pydantic_json_schema__(core, handler)
-        entry["examples"] = [*registry.presets(self.kind), *entry["examples"]]
-        return {**entry, "type": ["string", "object", "array"], "items": entry, "minItems": 1}

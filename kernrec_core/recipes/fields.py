@@ -4,9 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, ValidationInfo
-from pydantic.json_schema import JsonSchemaValue
-from pydantic_core import CoreSchema
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from kernrec_core.errors import nearest, shown, suggest
 
@@ -74,16 +72,6 @@ def _not_named_as(kinds: str, advice: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-class _OrLoneEntry:
-    """Tells editors that one entry may stand for a list of one."""
-
-    def __get_pydantic_json_schema__(
-        self, core: CoreSchema, handler: GetJsonSchemaHandler
-    ) -> JsonSchemaValue:
-        listed = handler(core)
-        return {"anyOf": [listed["items"], listed]}
-
-
 def as_list(value: Any) -> list[Any]:
     """A list as it is, and a lone value as a list of one."""
     return list(value) if isinstance(value, list | tuple) else [value]
@@ -106,7 +94,5 @@ OutputTable = Annotated[_Writable, _not_named_as(_OTHER_TABLES.replace(".xlsx", 
 OutputFile = Annotated[_Writable, _not_named_as(f".csv {_OTHER_TABLES}", "Give it a name that no table has.")]
 
 #: One or more values, and any number of them. A lone value needs no brackets.
-Several = Annotated[list[T], Field(min_length=1), BeforeValidator(as_list), _OrLoneEntry()]
-AnyNumberOf = Annotated[
-    list[T], BeforeValidator(lambda value: [] if value is None else as_list(value)), _OrLoneEntry()
-]
+Several = Annotated[list[T], Field(min_length=1), BeforeValidator(as_list)]
+AnyNumberOf = Annotated[list[T], BeforeValidator(lambda value: [] if value is None else as_list(value))]

@@ -35,7 +35,7 @@ class Inline(executor.Executor):
 def inline(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     found = Inline()
-    monkeypatch.setattr(executor, "executor_of", lambda run: found)
+    monkeypatch.setattr("kernrec_plugins.cluster.executor_of", lambda run: found)
     return found
 
 

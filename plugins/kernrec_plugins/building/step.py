@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 from pydantic import Field, ValidationError
 
 from kernrec_core.errors import InputError
-from kernrec_core.execution.executor import executor_of
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import AnyNumberOf, RecipePath, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.registry import preset
 from kernrec_core.terminal import counted, grid
 from kernrec_plugins.building.settings import ExperimentSettings
+from kernrec_plugins.cluster import executor_of
 
 if TYPE_CHECKING:
     from kernrec_plugins.building.build import Build

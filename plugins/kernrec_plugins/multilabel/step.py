@@ -49,7 +49,7 @@ class Multilabel(Step, Methods):
     def run(self, run: Run) -> Outcome:
         import numpy as np
 
-        from kernrec_core.execution.executor import executor_of
+        from kernrec_plugins.cluster import executor_of
         from kernrec_plugins.multilabel.comparison import Comparison, summary
         from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
 

@@ -52,7 +52,7 @@ class MultilabelStudy(Step, Methods):
         ]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_core.execution.executor import executor_of
+        from kernrec_plugins.cluster import executor_of
         from kernrec_plugins.knowledge.resumable import run_resumably
         from kernrec_plugins.multilabel.comparison import summary
         from kernrec_plugins.multilabel.rows import overlap_warnings

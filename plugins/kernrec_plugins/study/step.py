@@ -83,7 +83,7 @@ class Study(Design, Step):
         return [*lines, f"Write summary.csv, answers.csv, kernels.csv, tests.csv and report.html to {out}."]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_core.execution.executor import executor_of
+        from kernrec_plugins.cluster import executor_of
         from kernrec_plugins.knowledge import Knowledge
         from kernrec_plugins.knowledge.lock import only_writer
         from kernrec_plugins.study import tables

@@ -1,11 +1,13 @@
 """What every command that reads a table has in common."""
 
 import dataclasses
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Context, Option
 
-from kernrec_core.cli.options import shared_values, takes_options
 from kernrec_plugins.tables.options import ReadOptions
 
 TablePath = Annotated[
@@ -13,11 +15,11 @@ TablePath = Annotated[
 ]
 
 
-def _flag(name: str, kind: Any, help: str, metavar: str) -> tuple[str, Any, None]:
+def _flag(name: str, kind: Any, help: str, metavar: str) -> Parameter:
     flag = f"--{name.replace('_', '-')}"
     spelling = f"{flag}/--no-{flag[2:]}" if kind is bool else flag
     option = Option(spelling, help=help, metavar=metavar or None, show_default=False)
-    return name, Annotated[kind | None, option], None
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option])
 
 
 _FLAGS = [
@@ -30,15 +32,25 @@ _FLAGS = [
     ),
 ]
 
-#: Decorates a command, which then takes the flags for reading too. `data_of` gives their values.
-reads_table = takes_options(dataclasses.make_dataclass("TableFlags", _FLAGS, eq=False, repr=False))
+
+def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags for reading too, as typer cannot share options. `data_of` has their values."""
+    own = signature(command).parameters
+
+    @wraps(command)
+    def with_flags(**given: Any) -> None:
+        command(**{name: given[name] for name in own})
+
+    vars(with_flags)["__signature__"] = Signature([*own.values(), *_FLAGS])
+    return with_flags
 
 
 def data_of(context: Context, path: str) -> dict[str, Any]:
     """The recipe's `data` that a command's table and its flags for reading stand for."""
-    data = {"path": path, **shared_values(context)}
+    given = {flag.name: context.params[flag.name] for flag in _FLAGS}
+    data = {"path": path} | {key: value for key, value in given.items() if value not in (None, (), [])}
     for key in data.keys() & {"target", "group"}:  # as lists, or typer would keep the last in silence
-        if len(given := set(data[key])) > 1:
-            raise BadParameter(f"--{key} takes one column, but was given {sorted(given)}. Choose one.")
-        data[key] = given.pop()
+        if len(named := set(data[key])) > 1:
+            raise BadParameter(f"--{key} takes one column, but was given {sorted(named)}. Choose one.")
+        data[key] = named.pop()
     return data
