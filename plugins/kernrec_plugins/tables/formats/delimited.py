@@ -12,13 +12,13 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.formats.body import data_rows, may_be_footer
 from kernrec_plugins.tables.formats.dialect import Dialect, sniff, unwrapped
 from kernrec_plugins.tables.formats.header import Header, find_header, opening_rows
 from kernrec_plugins.tables.formats.parsing import parse, survey
 from kernrec_plugins.tables.options import ReadOptions
-from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import Column, Text, missing_note, missing_rows

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError, shown
 from kernrec_plugins.tables.options import ReadOptions
-from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading import limits
 from kernrec_plugins.tables.reading.numbers import number
 from kernrec_plugins.tables.reading.source import Source

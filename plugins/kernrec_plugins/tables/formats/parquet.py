@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
-from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.dates import days_of
 from kernrec_plugins.tables.reading.limits import check_shape, check_size
 from kernrec_plugins.tables.reading.source import Source

@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError, listed, suggest
 from kernrec_plugins.tables.formats.body import data_rows
 from kernrec_plugins.tables.formats.header import Row, filled, find_header, opening_rows
 from kernrec_plugins.tables.options import ReadOptions
-from kernrec_plugins.tables.reader import Cells, Reader, Verbatim
 from kernrec_plugins.tables.reading.limits import MAX_SHEET_CELLS
 from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, Source
 from kernrec_plugins.tables.reading.text import Column, Text, folded, written

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kernrec_core.catalog import component, component_names
+from kernrec_core.data.reader import Cells, Reader
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
-from kernrec_plugins.tables.reader import Cells, Reader
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import number
 from kernrec_plugins.tables.reading.source import Source
