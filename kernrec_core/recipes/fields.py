@@ -55,8 +55,9 @@ def _existing_file(path: Path) -> Path:
 def _writable_file(path: Path) -> Path:
     if path.is_dir():
         raise ValueError(f"{path} is a folder. Name a file in it.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+    is_stream = path.exists() and not path.is_file()  # a pipe or a device, which is written into
+    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
+    if not (is_stream or (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK))):
         raise ValueError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
     return path
 
