@@ -7,10 +7,14 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+
+from kernrec_core.progress import one_off_seconds
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,18 +38,37 @@ def _compile(function: F, fastmath: Any) -> F:
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     how = f"{numba.__version__} {_checksum(__name__)} {_checksum(function.__module__)}"
     function.__qualname__ += f"_{zlib.crc32(how.encode()):x}"
+    dispatcher = numba.njit(**options)(function)
     try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # nothing is compiled yet, so this is numba finding no folder for its cache
+        dispatcher._cache = _Cache(function)  # noqa: SLF001 (as `cache=True` does, which takes no class)
+    except RuntimeError:  # numba finds no folder for it
         _warn_of_no_cache()
-        return cast(F, numba.njit(**options)(function))
+    return cast(F, dispatcher)
+
+
+class _Cache(FunctionCache):
+    """Numba's own fails the run if one of its files is damaged, or cannot be written."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except (EOFError, UnpicklingError):  # cut short or zeroed, as by a power cut
+            for file in Path(self.cache_path).glob(f"{self._impl.filename_base}.*"):
+                file.unlink(missing_ok=True)
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            _warn_of_no_cache()
 
 
 @cache
 def _warn_of_no_cache() -> None:
     logging.getLogger("kernrec").warning(
-        "Neither the installation nor the home folder can be written, so every run compiles afresh. "
-        "Set NUMBA_CACHE_DIR to a writable folder."
+        "Compiled code cannot be saved, so every run compiles afresh. "
+        "Set NUMBA_CACHE_DIR to a writable folder with free space."
     )
 
 
@@ -58,18 +81,17 @@ def _checksum(module: str) -> int:
     return zlib.crc32(source, sum(map(_checksum, homes)) % 2**32)
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause of a first run. Numba raises this event only when its cache has no answer."""
+class _Compiling(event.TimingListener):
+    """Explains and times the pause of a first run. Numba raises this event only if its cache has no code."""
 
     said = False
 
     def on_start(self, started: event.Event) -> None:
+        super().on_start(started)
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("kernrec_"):
             self.said = True
             logging.getLogger("kernrec").info("Compiling for this machine. Later runs skip this step.")
 
-    def on_end(self, ended: event.Event) -> None:
-        pass
 
-
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _compiling := _Compiling())
+one_off_seconds.append(lambda: _compiling.duration if _compiling.done else 0)

@@ -8,6 +8,8 @@ Advance = Callable[..., None]
 Display = Callable[[str, int, int], AbstractContextManager[Advance]]
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
+#: Each gives the time spent so far on what will not recur, such as compiling. Estimates leave it out.
+one_off_seconds: list[Callable[[], float]] = []
 
 
 def progress(

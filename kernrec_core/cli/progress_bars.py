@@ -9,17 +9,21 @@ from time import monotonic
 from rich import progress
 from rich.console import Console
 
-from kernrec_core.progress import Advance
+from kernrec_core.progress import Advance, one_off_seconds
 from kernrec_core.terminal import plain
 
 _SECONDS_BETWEEN_LINES = 30
+
+
+def _clock() -> float:
+    return monotonic() - sum(seconds() for seconds in one_off_seconds)
 
 
 class ProgressBars:
     """Jobs may nest; each has its own bar."""
 
     def __init__(self, console: Console) -> None:
-        self._last_line = monotonic()
+        self._last_line = _clock()
         self._bars = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(30),
@@ -28,7 +32,7 @@ class ProgressBars:
             console=console,
             transient=True,
             refresh_per_second=4,
-            get_time=monotonic,
+            get_time=_clock,
             speed_estimate_period=math.inf,  # tasks differ so much in length that a moving window jumps about
         )
 
@@ -45,8 +49,8 @@ class ProgressBars:
 
     def _advance(self, job: progress.TaskID, units: int) -> None:
         self._bars.advance(job, units)
-        if not self._bars.console.is_interactive and monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
-            self._last_line = monotonic()
+        if not self._bars.console.is_interactive and _clock() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = _clock()
             task = next(task for task in self._bars.tasks if task.id == job)
             left = f", about {timedelta(seconds=task.time_remaining)} left" if task.time_remaining else ""
             line = f"{task.description}: {task.completed:,.0f}/{task.total:,.0f}{left}"

@@ -22,6 +22,22 @@ def test_a_log_gets_few_lines_and_an_estimate_that_ignores_resumed_work(monkeypa
     assert log.getvalue() == "Measuring: 56/100, about 0:04:24 left\n"
 
 
+def test_compiling_is_no_part_of_the_estimate(monkeypatch):
+    now = compiling = 0
+    monkeypatch.setattr(progress_bars, "monotonic", lambda: now)
+    monkeypatch.setattr(progress_bars, "one_off_seconds", [lambda: compiling])
+    log = io.StringIO()
+    with (
+        shown_by(ProgressBars(Console(file=log, force_terminal=False)).bar),
+        progress("Measuring", 4) as advance,
+    ):
+        now, compiling = 70, 50
+        advance()
+        now = 90
+        advance()
+    assert log.getvalue() == "Measuring: 2/4, about 0:00:40 left\n"
+
+
 def test_a_terminal_gets_a_bar_with_literal_text():
     screen = io.StringIO()
     console = Console(file=screen, force_terminal=True, force_interactive=True, _environ={"TERM": "xterm"})

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
@@ -8,7 +10,7 @@ from kernrec_plugins.knowledge.sqlite import file_uri
 
 
 @pytest.mark.parametrize(("asked", "given"), [(None, 8), (-1, 8), (-2, 7), (-20, 1), (3, 3)])
-def test_jobs_count_as_in_joblib(monkeypatch, asked, given):
+def test_negative_jobs_count_as_in_joblib_and_none_is_every_core(monkeypatch, asked, given):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
     assert job_count(asked) == given
 
@@ -17,6 +19,19 @@ def test_jobs_count_as_in_joblib(monkeypatch, asked, given):
 def test_other_numbers_of_jobs_are_refused(asked):
     with pytest.raises(InputError, match="number of jobs"):
         job_count(asked)
+
+
+def test_a_blas_that_loads_after_the_first_limit_is_limited():
+    code = """
+import numpy, threadpoolctl
+from kernrec_core.threads import one_blas_thread
+with one_blas_thread():
+    pass
+import scipy.linalg
+with threadpoolctl.threadpool_limits(2), one_blas_thread():
+    assert all(pool["num_threads"] == 1 for pool in threadpoolctl.threadpool_info()), "not limited"
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)  # this process has loaded SciPy already
 
 
 @pytest.mark.parametrize(
