@@ -111,18 +111,13 @@ def component(kind: str, name: str, /, **params: Any) -> Any:
     """
     cls = component_class(kind, name)
     known = parameter_names(cls)
-    for param in params:
-        if param not in known and not _takes_any_keyword(cls):
+    for param in [param for param in params if param not in known]:
+        if all(p.kind is not p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values()):
             raise InputError(f"{name!r} has no parameter {param!r}. {suggest(param, known)}")
     for param in known:
         if param not in params and param not in default_parameters(cls):
             raise InputError(f"{name!r} needs a value for its parameter {param!r}.")
     return cls(**params)
-
-
-@cache
-def _takes_any_keyword(cls: type) -> bool:
-    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values())
 
 
 def _offers(kind: str) -> dict[str, list[Offer]]:

@@ -4,8 +4,6 @@ import reprlib
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-_MOST_LISTED = 15
-
 
 class InputError(ValueError):
     """A file, recipe or argument cannot be used. The message gives the cause, the place and the way out.
@@ -32,8 +30,7 @@ def suggest(wrong: object, choices: Iterable[object]) -> str:
         return f"Did you mean {' or '.join(map(repr, near))}?"
     if not names:
         return "There is nothing to choose from."
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return f"Choose from {', '.join(map(repr, names[:_MOST_LISTED]))}{more}."
+    return f"Choose from {listed(names, most=15)}."
 
 
 def shown(value: object) -> str:

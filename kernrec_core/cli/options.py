@@ -8,10 +8,6 @@ from typer import Context, Option
 AsJson = Annotated[
     bool, Option("--json", help="Print one JSON object, and nothing else, on standard output.")
 ]
-Beta = Annotated[
-    float | None,
-    Option(metavar="B", help="The share of AUC worth giving up for ten times the speed. Default: 0.01."),
-]
 Jobs = Annotated[
     int | None, Option(metavar="N", help="How many cores to use; -2 is all but one. Default: all.")
 ]

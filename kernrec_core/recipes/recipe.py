@@ -39,10 +39,6 @@ def _read_data(value: Any, info: ValidationInfo) -> Section | None:
     return None if value is None else source.model_validate(value, context=info.context)
 
 
-def _write_data(data: Section | None) -> dict[str, Any] | None:
-    return None if data is None else data.model_dump(mode="json")
-
-
 def _jobs(jobs: int) -> int:
     job_count(jobs)
     return jobs
@@ -64,7 +60,7 @@ class Plugins(Section):
 class Recipe(Plugins):
     """Some data, and the steps to take. Paths start at the recipe's folder."""
 
-    data: Annotated[Any, PlainValidator(_read_data), PlainSerializer(_write_data)] = None
+    data: Annotated[Any, PlainValidator(_read_data)] = None
     """The table that steps such as `recommend`, `evaluate` and `fit` work on."""
     data_dir: Annotated[RecipePath, AfterValidator(_existing_folder)] | None = None
     """A folder of data sets with a manifest. `--data-dir` overrides it."""

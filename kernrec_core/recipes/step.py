@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
     from kernrec_core.recipes.recipe import Recipe
 
-__all__ = ["Outcome", "Run", "Section", "Step"]
-
 
 @dataclass(frozen=True)
 class Outcome:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator, clone
 
 from kernrec_core.testing.contract import close, enforce, require, require_array
 
@@ -33,8 +34,6 @@ _CASES: dict[str, Callable[[], Problem]] = {
 
 def check_learner(learner: Any) -> None:
     """0/1 predictions and finite scores of the right shape, that are repeatable and point the right way."""
-    from sklearn.base import BaseEstimator
-
     enforce(learner, BaseEstimator, (_predicts,), _CASES)
     enforce(
         learner, BaseEstimator, (_scores_relevant_labels_higher,), {"an easy problem": lambda: _problem(60)}
@@ -43,14 +42,10 @@ def check_learner(learner: Any) -> None:
 
 def check_selector(selector: Any) -> None:
     """A repeatable mask that keeps at least one column, and a `transform` that agrees with it."""
-    from sklearn.base import BaseEstimator
-
     enforce(selector, BaseEstimator, (_selects,), _CASES)
 
 
 def _fitted(estimator: Any, problem: Problem) -> Any:
-    from sklearn.base import clone
-
     estimator = clone(estimator)
     X, Y = (part.copy() for part in problem)
     require(estimator.fit(X, Y) is estimator, "fit must return self")

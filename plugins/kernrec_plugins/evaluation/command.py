@@ -4,8 +4,13 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from kernrec_core.cli.options import AsJson, Beta, Jobs, Kernels, ReportPath, Seed, Unparsed, run_step
+from kernrec_core.cli.options import AsJson, Jobs, Kernels, ReportPath, Seed, Unparsed, run_step
 from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+
+Beta = Annotated[
+    float | None,
+    Option(metavar="B", help="The share of AUC worth giving up for ten times the speed. Default: 0.01."),
+]
 
 
 @reads_table

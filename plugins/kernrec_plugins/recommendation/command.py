@@ -2,7 +2,8 @@
 
 from typer import Context
 
-from kernrec_core.cli.options import AsJson, Beta, KnowledgePath, ReportPath, run_step
+from kernrec_core.cli.options import AsJson, KnowledgePath, ReportPath, run_step
+from kernrec_plugins.evaluation.command import Beta
 from kernrec_plugins.tables.command import TablePath, data_of, reads_table
 
 
