@@ -1,12 +1,12 @@
 """Bring any table to NumPy or pandas, and any column to numbers or to coded categories."""
 
 import datetime as dt
+import logging
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -41,9 +41,11 @@ def as_table(X: Any) -> Any:
         if isinstance(frame, nw.DataFrame | nw.LazyFrame):
             columns = {}
             for column in (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).iter_columns():
-                cells = column.to_list() if column.dtype.is_nested() else column.to_numpy()
-                is_declared = column.dtype in (nw.Categorical, nw.Enum)
-                columns[column.name] = pd.Categorical(cells) if is_declared else cells
+                if column.dtype in (nw.Categorical, nw.Enum):  # Arrow's `to_numpy` makes a category of nulls
+                    columns[column.name] = pd.Categorical(column.to_list())
+                elif not column.name.startswith("__index_level_"):  # where Arrow keeps a pandas index
+                    by_list = column.dtype.is_nested() or column.dtype in (nw.Int128, nw.UInt128)
+                    columns[column.name] = column.to_list() if by_list else column.to_numpy()
             return pd.DataFrame(columns)
         given, X = X, np.asarray(X)
         if X.dtype.kind in "US":
@@ -56,6 +58,17 @@ def as_table(X: Any) -> Any:
     if type(X).__name__ == "MaskedArray":  # importing numpy.ma to ask would slow every start
         return X.astype(float if X.dtype.kind in "iufb" else object).filled(np.nan)
     return np.asarray(X) if isinstance(X, np.ndarray) else X
+
+
+def warn_of_other_order(X: Any, **by_row: Any) -> None:
+    """Rows are paired by position, as in scikit-learn. Say so if pandas would pair them otherwise."""
+    for name, other in by_row.items():
+        are_indexed = hasattr(X, "iloc") and hasattr(other, "iloc") and len(X) == len(other)
+        if are_indexed and not X.index.equals(other.index) and X.index.isin(other.index).all():
+            logging.getLogger("kernrec").warning(
+                f"X and {name} have the same index in different orders, but rows are paired by position. "
+                f"If the index says which belong together, pass {name}.loc[X.index]."
+            )
 
 
 class TypedColumn:
@@ -78,12 +91,9 @@ class TypedColumn:
 
     def factorized(self) -> tuple[np.ndarray, list[Any]]:
         """The `codes` and `distinct` values of a column of any type."""
-        if self.series.dtype.name == "category":
-            codes, distinct = self.series.array.codes, self.series.dtype.categories.tolist()
-            used = np.bincount(codes.astype(np.int64) + 1, minlength=len(distinct) + 1)[1:] > 0
-            return np.append(np.cumsum(used) - 1, -1)[codes], list(compress(distinct, used))
+        is_arrow = self.series.dtype.name.startswith("dictionary")  # whose values may hold a null as well
         try:
-            codes, distinct = self.series.array.factorize()
+            codes, distinct = (self.series.astype(object) if is_arrow else self.series).array.factorize()
         except (TypeError, NotImplementedError) as error:
             raise TypeError(
                 f"Column {self.series.name!r}: each argument must be a string or a number ({error})."

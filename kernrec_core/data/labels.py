@@ -41,6 +41,10 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
 
 def label_array(y: Any) -> np.ndarray:
     """Like `np.asarray`, but a NaN in a list of text is no class "nan", and numbers are never objects."""
+    if hasattr(y, "to_pylist"):  # Arrow's way to NumPy turns a dictionary's nulls into its last value
+        y = y.to_pylist()
+    elif str(getattr(y, "dtype", "")).endswith("Int128"):  # of polars; NumPy has no such type
+        y = y.to_list()
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         given = np.asarray(y, dtype=object)

@@ -6,16 +6,22 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris, make_classification
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import confusion_matrix, log_loss
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
     KFold,
+    RepeatedStratifiedKFold,
     ShuffleSplit,
     StratifiedKFold,
+    TunedThresholdClassifierCV,
+    cross_val_predict,
     cross_val_score,
 )
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -44,6 +50,48 @@ def test_it_agrees_with_cross_val_score_on_the_same_folds():
         "neg_log_loss": -result.log_loss,
     }.items():
         assert value == pytest.approx(cross_val_score(GaussianNB(), X, y, scoring=name).mean())
+
+
+def test_repeated_folds_give_the_mean_and_count_each_row_once():
+    X, y = make_classification(100, flip_y=0, class_sep=0.5, random_state=0)
+    splits = list(RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=0).split(X, y))
+    result = assess(GaussianNB(), X, y, cv=splits)
+    for name, value in {"roc_auc": result.auc, "accuracy": result.accuracy}.items():
+        assert value == pytest.approx(cross_val_score(GaussianNB(), X, y, cv=splits, scoring=name).mean())
+    each = [cross_val_predict(GaussianNB(), X, y, cv=splits[k : k + 5]) for k in range(0, 20, 5)]
+    mean = np.mean([confusion_matrix(y, predicted) for predicted in each], axis=0)
+    assert abs(result.confusion - mean).max() <= 0.5
+    assert result.confusion.sum(axis=1).tolist() == [50, 50]
+    assert (result.rows, result.groups, result.folds, result.repeats) == (100, None, 20, 4)
+    assert "100 rows" in result.verdict
+    assert "tested 4 times" in result.verdict
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_the_same_folds_again_add_no_evidence(grouped):
+    X, y, groups = subjects(30, noise=1)
+    splits, given = list(GroupKFold(3).split(X, y, groups)), {"groups": groups} if grouped else {}
+    once, thrice = (assess(GaussianNB(), X, y, cv=splits * n, **given) for n in (1, 3))
+    assert thrice.auc_interval == pytest.approx(once.auc_interval)
+    assert (thrice.groups, thrice.confusion.tolist()) == (once.groups, once.confusion.tolist())
+
+
+def test_rows_that_are_tested_unequally_often_count_alike():
+    X, y = make_classification(60, class_sep=0.5, random_state=0)
+    cv, tests = ShuffleSplit(6, test_size=0.3, random_state=0), []
+    for train, test in cv.split(X):
+        tests.append(pd.Series(GaussianNB().fit(X[train], y[train]).predict(X[test]) == y[test], test))
+    by_row, result = pd.concat(tests).groupby(level=0).mean(), assess(GaussianNB(), X, y, cv=cv)
+    assert (result.rows, result.confusion.sum()) == (len(by_row), len(by_row))
+    assert result.accuracy == pytest.approx(by_row.mean())
+
+
+def test_rows_that_a_bootstrap_draws_twice_are_learned_twice():
+    X, y = make_classification(80, random_state=0)
+    train = np.random.default_rng(0).integers(80, size=80)
+    test = np.setdiff1d(np.arange(80), train)
+    expected = log_loss(y[test], GaussianNB().fit(X[train], y[train]).predict_proba(X[test]))
+    assert assess(GaussianNB(), X, y, cv=[(train, test)]).log_loss == pytest.approx(expected)
 
 
 def test_groups_stop_a_model_from_recognising_subjects(caplog):
@@ -97,6 +145,32 @@ def test_groups_and_weights_reach_the_estimator_and_the_figures(estimator):
     _, y, groups = subjects(20)
     result = assess(estimator, groups[:, None], y, groups=groups, sample_weight=groups + 1)
     assert result.accuracy == pytest.approx(np.average(y, weights=groups + 1))
+
+
+class Weighed(GaussianNB):
+    """Its first column holds what each row's weight should be."""
+
+    def fit(self, X, y, sample_weight=None):
+        assert sample_weight.tolist() == X[:, 0].tolist()
+        return super().fit(X, y, sample_weight)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        StackingClassifier([("a", Weighed())], cv=2),
+        VotingClassifier([("a", Weighed()), ("b", "drop")], voting="soft"),
+        VotingClassifier([("a", make_pipeline(StandardScaler(with_mean=False, with_std=False), Weighed()))]),
+        TunedThresholdClassifierCV(Weighed(), cv=2, thresholds=5),
+        make_pipeline("passthrough", OneVsRestClassifier(GridSearchCV(Weighed(), {}, cv=2))),
+    ],
+)
+def test_weights_reach_the_classifiers_inside_another(estimator):
+    X, y = make_classification(60, 5, class_sep=2, random_state=0)
+    X[:, 0] = np.arange(60) % 4 + 1
+    before = repr(estimator)
+    assert assess(estimator, X, y, sample_weight=X[:, 0], cv=2, n_jobs=2).rows == 60
+    assert repr(estimator) == before
 
 
 def test_a_search_gets_the_groups():
@@ -156,7 +230,11 @@ def test_few_groups_give_few_folds_and_say_so():
         ({"sample_weight": [-1] * 80}, "negative"),
         ({"estimator": NEAREST, "sample_weight": [1] * 80}, "takes no sample_weight"),
         ({"cv": 1}, "at least 2"),
-        ({"cv": ShuffleSplit(20, random_state=0)}, "none twice"),
+        ({"cv": []}, "tests no row"),
+        (
+            {"estimator": VotingClassifier([("a", NEAREST), ("b", GaussianNB())]), "sample_weight": 1},
+            "takes no",
+        ),
         ({"cv": KFold(2), "groups": np.arange(80) % 20}, "both sides"),
         ({"estimator": SVC(decision_function_shape="ovo"), "y": np.arange(80) % 3}, "ovr"),
     ],

@@ -90,9 +90,9 @@ def test_a_perfect_result_on_few_rows_leaves_doubt():
     assert high == pytest.approx(1)
 
 
-@pytest.mark.parametrize("units", [5, 12, 200])
+@pytest.mark.parametrize("units", [2, 3, 4, 5, 6, 12, 200])
 def test_the_critical_value_is_students(units):
-    assert critical_value(units) == pytest.approx(stats.t.ppf(0.975, units - 1), rel=0.005)
+    assert critical_value(units) == pytest.approx(stats.t.ppf(0.975, units - 1), rel=2e-4)
 
 
 def test_a_class_that_is_never_found_is_named_with_a_remedy():

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from kernrec_core import AutoSVC, InputError, KernelSVC, read_table
+from kernrec_core import AutoSVC, InputError, KernelSVC, assess, component, evaluate, read_table, recommend
 from kernrec_core.data.columns import Columns
 
 NAN = np.nan
@@ -57,6 +57,54 @@ def test_durations_keep_their_nanoseconds_and_a_record_batch_its_names():
     columns, values = Columns.learn(pa.record_batch({"wait": pa.array([432, 864], pa.duration("ns"))}))
     assert columns.names == ("wait",)
     np.testing.assert_allclose(values[:, 0], [5e-12, 1e-11])
+
+
+@pytest.mark.parametrize(
+    "coded",
+    [
+        pa.array(["a", None, "b"]).dictionary_encode(),
+        pa.array([5, None, 7]).dictionary_encode(),
+        pa.DictionaryArray.from_arrays([0, 1, 2], ["a", None, "b"]),
+    ],
+)
+def test_a_null_in_an_arrow_dictionary_is_missing(coded):
+    table = pa.table({"v": coded})
+    for X in table, table.to_batches()[0], pd.DataFrame({"v": arrow(coded)}):
+        np.testing.assert_array_equal(Columns.learn(X)[1][:, 0], [0, NAN, 1])
+    with pytest.raises(InputError, match="y contains NaN"):
+        KernelSVC().fit(np.eye(3), table["v"])
+
+
+def test_the_index_that_arrow_keeps_for_pandas_is_no_column():
+    table = pa.Table.from_pandas(pd.DataFrame({"v": [1, 2, 3]}, index=[7, 0, 4]))
+    assert Columns.learn(table)[0].names == ("v",)
+
+
+def test_integers_of_128_bits_are_numbers(beads):
+    X = pl.DataFrame({"v": pl.Series([1, None, 2**100], dtype=pl.Int128)})
+    np.testing.assert_array_equal(Columns.learn(X)[1][:, 0], [1, NAN, 2.0**100])
+    y = pl.Series([0, 1] * 20, dtype=pl.Int128)
+    assert KernelSVC().fit(beads[0], y).score(beads[0], y) == 1
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda X, y: assess(KernelSVC(), X, y, cv=2),
+        lambda X, y: evaluate(X, y, kernels=["rbf"], repeats=1, folds=2),
+        recommend,
+        lambda X, y: component("learners", "mlknn").fit(X, y.to_frame()),
+        lambda X, y: component("selectors", "chi").fit(X, y),
+        lambda X, y: component("classifiers", "naive_bayes").fit(X, y),
+    ],
+)
+def test_an_index_in_another_order_is_warned_of(beads, caplog, use):
+    X, y = beads[0].sort_values("glow"), pd.Series(np.arange(40) % 2)
+    use(X, y.loc[X.index])
+    use(X.set_axis(X.index + 100), y)
+    assert "index" not in caplog.text
+    use(X, y)
+    assert caplog.text.count("X and y have the same index in different orders") == 1
 
 
 def test_numbers_that_are_declared_categories_stay_so():

@@ -15,6 +15,7 @@ from kernrec_plugins.assessment.predictions import Predictions
 # In cross-validation each row also trains the models that answer the others, which DeLong's variance
 # leaves out. That doubles it if there is no signal, and adds less as the signal grows.
 _INFLATION_BY_FOLDS = 1.5
+_FIRST_T_VALUES = 12.7062, 4.3027, 3.1824, 2.7764
 
 
 class Auc(NamedTuple):
@@ -54,9 +55,11 @@ def interval(held: Predictions, auc: Auc) -> tuple[float, float]:
 
 
 def critical_value(units: int) -> float:
-    """Student's 97.5% point for a mean of `units` values, by a series that spares importing SciPy."""
+    """Student's 97.5% point for a mean of `units` values, without SciPy, which `predict` does not load."""
     freedom = max(units - 1, 1)
-    return 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+    if freedom <= len(_FIRST_T_VALUES):  # too few for the series in 1 / freedom
+        return _FIRST_T_VALUES[freedom - 1]
+    return 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.589 / freedom**4
 
 
 def _against_rest(

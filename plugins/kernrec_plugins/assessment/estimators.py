@@ -7,14 +7,17 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn import get_config
-from sklearn.base import clone, is_classifier
+from sklearn import config_context, get_config
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
@@ -58,7 +61,8 @@ def assess(
         Passed to `fit`, and used in every figure but the confusion matrix, which counts rows.
     cv : int, splitter or list of splits, optional
         Default: 3 to 10 folds, the most for the smallest tables. Beyond 3,000 rows, a fifth of them (at
-        most 10,000) are held out once. No row may be tested twice.
+        most 10,000) are held out once. A row that is tested several times, as by `RepeatedKFold`, counts
+        once, with the mean of its results.
     n_jobs : int or None, default=1
         Threads for the folds; None or -1 for all cores.
     random_state : int, RandomState or None, default=0
@@ -82,6 +86,7 @@ def assess(
         hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
     ):
         raise InputError(f"assess needs a scikit-learn classifier, such as AutoSVC(), not {estimator!r}.")
+    warn_of_other_order(X, y=y, groups=groups, sample_weight=sample_weight)
     classes, codes = encode_labels(y)
     (X,), labels = indexable(X), classes[codes]
     if (rows := X.shape[0] if hasattr(X, "shape") else len(X)) != len(codes):
@@ -90,7 +95,9 @@ def assess(
         grouping.encode_groups(groups, rows),
         checked_sample_weight(sample_weight, codes, classes),
     )
-    params = _fit_params(estimator, groups, weights)
+    estimator, is_routed = _taking_weights(estimator, weights)
+    with config_context(enable_metadata_routing=is_routed):
+        params = _fit_params(estimator, groups, weights)
     design = _design(estimator, X, codes, groups, weights)
     for warning in design.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
@@ -100,11 +107,10 @@ def assess(
         if get_tags(estimator).input_tags.pairwise:
             train, test = (_safe_indexing(part, split.train, axis=1) for part in (train, test))
         given = {name: values[split.train] for name, values in params.items()}
-        if (
-            groups is not None and np.ptp(groups[split.train]) == 0
-        ):  # one of two sites can only split its rows
-            given.pop(_route(estimator, "groups") or "", None)
-        return _answers(clone(estimator).fit(train, labels[split.train], **given), test, split.test)
+        with config_context(enable_metadata_routing=is_routed):
+            if groups is not None and np.ptp(groups[split.train]) == 0:
+                given.pop(_route(estimator, "groups") or "", None)  # one of two sites can only split its rows
+            return _answers(clone(estimator).fit(train, labels[split.train], **given), test, split.test)
 
     splits = _splits(design, cv, random_state, X, groups)
     if weights is not None:  # a row of no weight is as good as absent
@@ -138,8 +144,8 @@ def _splits(design: Design, cv: Any, random_state: Any, X: Any, groups: Any) -> 
         return design.cross_validation(int(folds), seed)
     rows = np.arange(len(design.y))
     splits = [Split(rows[train], rows[test]) for train, test in check_cv(cv).split(X, design.y, groups)]
-    if not splits or np.bincount(np.concatenate([split.test for split in splits])).max() > 1:
-        raise InputError("cv must test some rows, and none twice. Use a splitter such as StratifiedKFold.")
+    if not (splits := [split for split in splits if len(split.test)]):
+        raise InputError("cv tests no row. Use a splitter such as StratifiedKFold.")
     units = rows if design.groups is None else design.groups
     if any(np.isin(units[split.test], units[split.train]).any() for split in splits):
         raise InputError(
@@ -149,6 +155,32 @@ def _splits(design: Design, cv: Any, random_state: Any, X: Any, groups: Any) -> 
     return splits
 
 
+def _taking_weights(estimator: Any, weights: np.ndarray | None) -> tuple[Any, bool]:
+    """The estimator, and whether to fit it with metadata routing.
+
+    Some, such as `TunedThresholdClassifierCV`, pass weights on only to the parts that have requested them.
+    """
+    is_routed = get_config()["enable_metadata_routing"]
+    if weights is None or is_routed or _route(estimator, "sample_weight"):
+        return estimator, is_routed
+    with config_context(enable_metadata_routing=True):
+        for part in _parts(requesting := clone(estimator)):
+            if has_fit_parameter(part, "sample_weight"):
+                part.set_fit_request(sample_weight=is_classifier(part))  # as in a pipeline without routing
+            elif is_classifier(part) and not any(map(is_classifier, _parts(part)[1:])):
+                return estimator, False  # it would ignore them in silence
+            if hasattr(part, "set_score_request"):
+                part.set_score_request(sample_weight=True)
+            scorer: Any = get_scorer(getattr(part, "scoring", None)) if hasattr(part, "refit") else None
+            if hasattr(scorer, "set_score_request"):
+                part.scoring = scorer.set_score_request(sample_weight=True)
+    return requesting, True
+
+
+def _parts(estimator: Any) -> list[Any]:
+    return [estimator, *(part for part in estimator.get_params().values() if isinstance(part, BaseEstimator))]
+
+
 def _fit_params(estimator: Any, groups: np.ndarray | None, weights: np.ndarray | None) -> dict[str, Any]:
     params = {}
     if groups is not None and (name := _route(estimator, "groups")):
@@ -156,8 +188,8 @@ def _fit_params(estimator: Any, groups: np.ndarray | None, weights: np.ndarray |
     if weights is not None:
         if not (name := _route(estimator, "sample_weight")):
             raise InputError(
-                f"{type(estimator).__name__}.fit takes no sample_weight. Leave the weights out, or choose a "
-                "classifier that takes them."
+                f"{type(estimator).__name__}, or a classifier in it, takes no sample_weight. Leave the "
+                "weights out, or choose one that takes them."
             )
         params[name] = weights
     return params
@@ -165,14 +197,22 @@ def _fit_params(estimator: Any, groups: np.ndarray | None, weights: np.ndarray |
 
 def _route(estimator: Any, name: str) -> str | None:
     """The keyword under which `fit` takes this metadata, if it does."""
+    is_routed = get_config()["enable_metadata_routing"]
+    if (
+        name == "sample_weight"
+        and not is_routed
+        and isinstance(estimator, StackingClassifier | VotingClassifier)
+    ):
+        members = [member for _, member in estimator.estimators if member != "drop"]
+        return name if all(_route(member, name) == name for member in members) else None
     if has_fit_parameter(estimator, name):
         return name
-    if get_config()["enable_metadata_routing"]:
+    if is_routed:
         return name if get_routing_for_object(estimator).consumes("fit", [name]) else None
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
         return (inner := _route(last, name)) and f"{step}__{inner}"
-    if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):  # a search, such as GridSearchCV
+    if hasattr(estimator, "return_train_score"):  # a search, such as GridSearchCV
         return name if name == "groups" else _route(estimator.estimator, name)
     return None
 

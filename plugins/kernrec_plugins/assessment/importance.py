@@ -74,7 +74,7 @@ def column_importance(
 
 def _sample(held: Predictions, rows: np.ndarray) -> Predictions:
     """These rows, weighted so that each class keeps its share."""
-    arrays = ("y", "predicted", "scores", "unknown", "folds", "groups")
+    arrays = ("y", "predicted", "scores", "unknown", "folds", "groups", "rows")
     y, weights = held.y[rows], held.weights[rows]
     weights = weights * held.class_weights[y] / np.bincount(y, weights)[y]
     return replace(held, weights=weights, **{name: getattr(held, name)[rows] for name in arrays})

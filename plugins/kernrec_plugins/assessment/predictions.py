@@ -22,7 +22,10 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """Arrays with an entry for each tested row, one model's rows after another's. Classes are indices."""
+    """Arrays with an entry for each test of a row, one model's rows after another's. Classes are indices.
+
+    The tests of one row share its weight and its group, so that repeats add no evidence.
+    """
 
     classes: list[Any]
     y: np.ndarray
@@ -33,6 +36,7 @@ class Predictions:
     folds: np.ndarray  # which model answered
     groups: np.ndarray  # from 0. Without groups, each row is its own
     weights: np.ndarray
+    rows: np.ndarray  # positions in the table
 
     @classmethod
     def gather(
@@ -72,8 +76,9 @@ class Predictions:
             are_probabilities,
             np.concatenate(unknown),
             folds,
-            np.arange(len(rows)) if groups is None else _numbered(np.asarray(groups)[rows]),
-            np.ones(len(rows)) if weights is None else weights[rows],
+            _numbered(rows if groups is None else np.asarray(groups)[rows]),
+            (1 if weights is None else weights[rows]) / np.bincount(rows)[rows],
+            rows,
         )
 
     @cached_property
@@ -87,10 +92,11 @@ class Predictions:
         return int(np.count_nonzero(np.bincount(self.groups[self.y != self.class_weights.argmax()])))
 
     def confusion(self, weighted: bool = False) -> np.ndarray:
-        """True classes down the side, and predicted ones along the top."""
-        size = len(self.classes)
-        cells = np.bincount(self.y * size + self.predicted, self.weights if weighted else None, size**2)
-        return cells.reshape(size, size)
+        """True classes down the side, and predicted ones along the top. Unless `weighted`, whole rows."""
+        size, shares = len(self.classes), self.weights if weighted else 1 / np.bincount(self.rows)[self.rows]
+        cells = np.bincount(self.y * size + self.predicted, shares, size**2).reshape(size, size)
+        # Rounding the running totals keeps each class's number of rows.
+        return cells if weighted else np.diff(cells.cumsum(axis=1).round(), prepend=0).astype(np.int64)
 
     def variance(self, influence: np.ndarray) -> float:
         """Of a figure whose error is the sum of these terms, one for each row. A group errs as one."""

@@ -21,6 +21,8 @@ class Assessment:
     method : {"nested cross-validation", "held-out rows", "labelled rows"}
     rows, folds : int
         How many rows were tested, and by how many models.
+    repeats : float
+        How often each of those rows was tested, on average. A row counts once in every figure.
     groups : int or None
         How many groups those rows form, if rows were kept together.
     auc : float or None
@@ -67,6 +69,7 @@ class Assessment:
     notes: list[str] = field(default_factory=list)
     #: The rows behind the figures, for curves. A model file does not keep them.
     predictions: Predictions | None = None
+    repeats: float = 1.0
 
     @classmethod
     def of(
@@ -87,13 +90,13 @@ class Assessment:
         right, commonest = held.predicted == held.y, held.y == held.class_weights.argmax()
         gains = right.astype(float) - commonest
         noise = held.variance(shares * (gains - shares @ gains)) ** 0.5
-        groups = int(held.groups.max()) + 1
+        rows, groups = len(np.unique(held.rows)), int(held.groups.max()) + 1
         unknown = [held.classes[code] for code in np.unique(held.y[held.unknown])]
         return cls(
             method=method,
-            rows=len(held.y),
+            rows=rows,
             folds=int(held.folds.max()) + 1,
-            groups=groups if groups < len(held.y) else None,
+            groups=groups if groups < rows else None,
             auc=auc.value if auc else None,
             auc_interval=interval(held, auc) if auc else None,
             accuracy=float(np.average(right, weights=held.weights)),
@@ -105,8 +108,9 @@ class Assessment:
             classes=held.classes,
             confusion=held.confusion(),
             caveats=list(caveats),
-            notes=[*notes, *wording.unknown_classes(unknown, int(held.unknown.sum()), method)],
+            notes=[*notes, *wording.unknown_classes(unknown, len(set(held.rows[held.unknown])), method)],
             predictions=held,
+            repeats=len(held.y) / rows,
         )
 
     @classmethod

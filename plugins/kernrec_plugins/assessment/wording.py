@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kernrec_core.errors import listed
 from kernrec_core.terminal import counted
 
 if TYPE_CHECKING:
@@ -144,6 +145,12 @@ def _method(result: "Assessment") -> str:
         return f"Measured on the file's labels ({rows}): a fair test only if the model never saw those rows."
     if result.method == HELD_OUT_ROWS:
         return f"Measured on {rows}, held out of the whole fit, tuning included."
+    if result.repeats > 1:
+        return (
+            f"Measured on {rows} by {result.method} with {result.folds} splits: the whole fit, tuning "
+            f"included, was repeated without the {_units(result)} that it was tested on. A row was tested "
+            f"{result.repeats:.3g} times on average and counts once, so counts of rows are rounded means."
+        )
     return (
         f"Measured on {rows} by {result.folds}-fold {result.method}: the whole fit, tuning included, was "
         f"repeated without the {_units(result)} that it was tested on."
@@ -192,12 +199,7 @@ def _found(result: "Assessment", labels: Sequence[Any]) -> str:
 
 
 def _named(labels: Sequence[Any]) -> str:
-    return f"the {'class' if len(labels) == 1 else 'classes'} {_listed(labels)}"
-
-
-def _listed(labels: Sequence[Any]) -> str:
-    more = f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
-    return ", ".join(map(_quoted, labels[:_MOST_NAMED])) + more
+    return f"the {'class' if len(labels) == 1 else 'classes'} {listed(list(map(str, labels)), _MOST_NAMED)}"
 
 
 def _quoted(label: Any) -> str:

@@ -10,6 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from kernrec_core.data.columns import Columns
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels, label_array
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
@@ -23,6 +24,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Learn from the rows of `X` and their classes. One class is enough."""
         columns, values = Columns.learn(X)
         table = self.prepare(values, columns.levels)
+        warn_of_other_order(X, y=y)
         classes, codes = _classes(y)
         if len(codes) != len(values):
             raise InputError(

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_number, require_positive
 from kernrec_core.progress import progress as shown_progress
@@ -99,6 +100,7 @@ def evaluate(
         repeats=repeats, folds=folds, max_rows=max_rows, seed=random_state, solver=solver, cost=cost
     )
     grid = _grid(kernels, _numbers("C", C), _numbers("widths", widths), scaling)
+    warn_of_other_order(X, y=y, groups=groups)
     columns, _, whole = training_data(X, y)
     whole = with_groups(whole, columns.names, groups)
     data = whole.sample(max_rows, random_state)

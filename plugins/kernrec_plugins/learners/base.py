@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice
 from kernrec_plugins.learners.inputs import Features, label_matrix
@@ -36,6 +37,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
         self.check_parameters()
         self.__dict__.pop("classes_", None)  # a fit that fails must not leave half of an earlier model
         self._features, rows = self._learn_features(X)
+        warn_of_other_order(X, y=y)
         Y = label_matrix(y, rows.shape[0])
         validate_data(self, X, skip_check_array=True)
         self._fit(rows, Y)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.parameters import require_number
 from kernrec_plugins.knowledge import Knowledge, KnowledgeLike
 from kernrec_plugins.recommendation import shipped
@@ -91,6 +92,7 @@ def recommend(
     11
     """
     require_number("beta", beta, 0, 1)
+    warn_of_other_order(X, y=y)
     data, caveats = dense_data(X, y)
     experience, model = _fitted(beta, knowledge, meta_features, selector, learner, classifier)
     features = experience.describe(data)

@@ -10,6 +10,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice, require_number, require_whole
@@ -39,6 +40,7 @@ class ScoringSelector(SelectorMixin, BaseEstimator):
         self.check_parameters()
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        warn_of_other_order(X, y=y)
         self.scores_ = self._score(X, y)
         validate_data(self, X, skip_check_array=True)
         return self
