@@ -4,6 +4,8 @@ import gzip
 import hashlib
 import socket
 import threading
+import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -24,16 +26,23 @@ def server():
             if (content := running.files.get(self.path)) is None:
                 self.send_error(404)
                 return
-            self.send_response(200)
+            mishap = running.mishaps.pop(0) if running.mishaps else None
+            if mishap == "hang up":
+                return
+            self.send_response(429 if mishap == "busy" else 200)
+            self.send_header("Retry-After", "1")
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
-            self.wfile.write(content[:20] if self.path in running.cut else content)
+            with suppress(ConnectionError):
+                self.wfile.write(content[:20] if self.path in running.cut or mishap else content)
+                running.sent.append(self.path)
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.files, running.cut, running.asked = dict(FILES), set(), []
+        running.mishaps, running.sent = [], []
         running.url = f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
@@ -75,6 +84,26 @@ def test_a_bad_file_is_named_and_not_kept_and_the_next_run_resumes(fetch, server
     server.files, server.cut, server.asked = FILES, set(), []
     assert fetch("--json").json["datasets"] == ["a", "b", "c"]
     assert server.asked == ["/b.csv"]
+
+
+def test_files_get_the_usual_permissions(fetch, tmp_path):
+    fetch()
+    (tmp_path / "mine").touch()
+    assert (tmp_path / "a.csv").stat().st_mode == (tmp_path / "mine").stat().st_mode
+
+
+@pytest.mark.parametrize(("mishap", "least_seconds"), [("hang up", 0), ("break off", 0), ("busy", 1)])
+def test_a_file_is_asked_for_again_after_any_wait_that_is_wanted(fetch, server, mishap, least_seconds):
+    server.mishaps, started = [mishap], time.monotonic()
+    assert fetch("--json").json["downloaded"] == 3
+    assert server.asked == ["/a.csv", *FILES]
+    assert time.monotonic() - started >= least_seconds
+
+
+def test_a_reply_longer_than_listed_is_not_read_to_its_end(fetch, server):
+    server.files["/a.csv"] = bytes(2**26)
+    assert "a.csv: Its checksum differs" in fetch().err
+    assert "/a.csv" not in server.sent
 
 
 def test_a_damaged_file_is_fetched_again(fetch, tmp_path):
