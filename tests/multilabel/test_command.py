@@ -162,9 +162,8 @@ def test_a_new_category_is_pointed_out_in_a_test_file_but_not_in_a_fold(cli, par
     assert "'new'" in warning
 
 
-def test_a_sparse_table_is_tested_on_a_short_file(cli, monkeypatch):
-    monkeypatch.setattr("kernrec_plugins.tables.sparse._FEWEST_CELLS", 10_000)
-    lines = [f"{i % 2},2 {1 + i % 2}:1 {600 + i}:0.1\n" for i in range(40)]
+def test_a_sparse_table_is_tested_on_a_short_file(cli):
+    lines = [f"{i % 2},2 {1 + i % 2}:1 {20_000 + i}:0.1\n" for i in range(220)]
     Path("many.svm").write_text("".join(lines))
     Path("few.svm").write_text("".join(lines[:2]))
     found = cli(

@@ -22,9 +22,9 @@ def test_a_duplicated_row_is_not_its_own_neighbour():
 
 
 @pytest.mark.parametrize("k", [3, 120])
-def test_ties_go_to_the_earlier_row_in_every_block(k, problem, monkeypatch):
-    monkeypatch.setattr(neighbours, "_BLOCK_CELLS", 1)
-    X, Y = problem[0].round(), problem[1]
+def test_ties_go_to_the_earlier_row_in_every_block(k, problem):
+    random = np.random.default_rng(0)
+    X, Y = (random.choice(part, 750) for part in (problem[0].round(), problem[1]))  # two blocks
     distances = ((X[:, None] - X) ** 2).sum(axis=2)
     asked = Y[distances.argsort(kind="stable")[:, :k]].sum(axis=1)
     np.fill_diagonal(distances, np.inf)

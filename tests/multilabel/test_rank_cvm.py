@@ -69,8 +69,16 @@ def test_a_kernel_matrix_too_large_to_store_gives_the_same_model(solver, problem
     learner = component("learners", "rank_cvmz", C=0.05, solver=solver, tol=0.2)
     expected = learner.fit(X, Y).decision_function(new)
     monkeypatch.setattr(gram, "MAX_STORED_CELLS", 0)
-    monkeypatch.setattr(gram, "_BLOCK_CELLS", 1)
     assert_allclose(learner.fit(X, Y).decision_function(new), expected, atol=1e-9)
+
+
+def test_a_kernel_matrix_of_several_blocks():
+    X = np.random.default_rng(0).normal(size=(1100, 3))
+    matrix = gram.Gram(lambda A, B: A @ B.T, X)
+    matrix.add(X[:, :1], X[:, 1:2])
+    expected = X @ X.T + np.outer(X[:, 0], X[:, 1])
+    assert_allclose(matrix.diagonal, expected.diagonal())
+    assert_allclose(matrix.times(X.T), X.T @ expected.T, atol=1e-9)
 
 
 @pytest.mark.parametrize("solver", ["coordinate", "frank_wolfe"])

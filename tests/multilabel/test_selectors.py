@@ -8,7 +8,6 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import check_estimator
 
 from kernrec_core import InputError, component
-from kernrec_plugins.selectors import contingency, relief
 
 
 @pytest.fixture(params=["relief", "ig", "chi"])
@@ -30,13 +29,14 @@ def test_relief_agrees_with_skrebate(problem, reference):
         assert_allclose(component("selectors", "relief").fit(X, y).scores_, expected, atol=1e-9)
 
 
-def test_sparse_rows_in_small_blocks_score_the_same(name, problem, monkeypatch):
-    X, Y, _ = problem
-    expected = component("selectors", name).fit(X, Y).scores_
-    for module in (contingency, relief):
-        monkeypatch.setattr(module, "_BLOCK_CELLS", 320)
-    selector = component("selectors", name).fit(sparse.csr_array(X), sparse.csr_array(Y))
-    assert_allclose(selector.scores_, expected)
+def test_sparse_rows_in_several_blocks_score_the_same_in_any_order(name):
+    random = np.random.default_rng(0)
+    X = random.random((1100, 5))
+    Y, empty = X[:, :2] + X[:, 2:4] > 1, 0 if name == "relief" else 3900  # relief takes blocks of rows
+    expected = component("selectors", name).fit(X[::-1], Y[::-1]).scores_
+    X = sparse.hstack([sparse.csr_array((len(X), empty)), sparse.csr_array(X)])
+    selector = component("selectors", name).fit(X, sparse.csr_array(Y))
+    assert_allclose(selector.scores_[empty:], expected)
     assert sparse.issparse(selector.transform(sparse.csr_array(X)))
 
 

@@ -14,7 +14,6 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 from kernrec_core import InputError, component
-from kernrec_plugins.learners import include_labels
 
 TRANSFORMATIONS = ["br", "lp", "clr", "ilc"]
 
@@ -71,12 +70,12 @@ def test_ilc_fits_one_model_to_every_pair_of_row_and_label(problem):
     assert_array_equal(component("learners", "ilc", base=SVC()).fit(X, Y).predict(new), expected)
 
 
-def test_ilc_bounds_its_repeated_rows(problem, monkeypatch):
+def test_ilc_bounds_its_repeated_rows(problem):
     X, Y, _ = problem
     learner = component("learners", "ilc", base=GaussianNB()).fit(X, Y)
     whole = learner.decision_function(X)
-    monkeypatch.setattr(include_labels, "_BLOCK_CELLS", 1)
-    assert_allclose(learner.decision_function(X), whole)
+    copies = (800, 1)  # more rows than one block holds
+    assert_allclose(learner.decision_function(np.tile(X, copies)), np.tile(whole, copies))
     with pytest.raises(InputError, match="for 400 labels"):
         learner.fit(np.zeros((1000, 1)), np.zeros((1000, 400)))
 

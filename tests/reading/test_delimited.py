@@ -222,25 +222,23 @@ def test_bad_file(refusal, content, cause):
     assert cause in message
 
 
-@pytest.fixture
-def small_blocks(monkeypatch):
-    monkeypatch.setattr("kernrec_plugins.tables.formats.parsing._BLOCK_BYTES", 300)
-    monkeypatch.setattr("kernrec_plugins.tables.formats.parsing._BLOCK_BYTES_PER_COLUMN", 0)
+WIDE_CELL = "w" * 1000  # so that 4,300 rows are more than one block of 4 MiB
 
 
-def test_blocks_that_differ_in_type_are_read_alike(read, small_blocks):
-    body = [[k + 0.5, "oak" if k < 9 else "01"] for k in range(250)]
-    body[200][0] = "lost"
-    table = read([["x", "y"], *body])
-    assert table.y.tolist() == [label for _, label in body]
-    assert table.X["x"].dropna().tolist() == [x for x, _ in body if x != "lost"]
+def test_blocks_that_differ_in_type_are_read_alike(read):
+    body = [[k + 0.5, WIDE_CELL, "oak" if k < 9 else "01"] for k in range(4300)]
+    body[4290][0] = "lost"
+    table = read([["x", "w", "y"], *body])
+    assert table.y.tolist() == [label for *_, label in body]
+    assert table.X["x"].dropna().tolist() == [x for x, *_ in body if x != "lost"]
 
 
-def test_long_row_is_noticed_anywhere_in_a_block(refusal, small_blocks):
-    for line in range(200, 232):
-        rows = [[100.5, 2.5 if k % 3 else "", k % 2] for k in range(240)]
-        rows[line - 1].append(7)
-        assert f"line {line}: 4 cells" in refusal(rows)
+def test_long_row_is_noticed_at_the_edge_of_a_block(refusal):
+    lines = [f"100.5,{WIDE_CELL},{k % 2}\n" for k in range(4300)]
+    edge = 2**22 // len(lines[0])
+    for k in range(edge - 1, edge + 3):
+        content = "".join([*lines[:k], lines[k].replace("\n", ",7\n"), *lines[k + 1 :]])
+        assert f"line {k + 1}: 4 cells" in refusal(content, header=0)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@ import tracemalloc
 
 import pytest
 
-from kernrec_plugins.tables.reading import limits
-
 ARFF = "@relation r\n" + "".join(f"@attribute a{j} numeric\n" for j in range(2000)) + "@data\n"
 
 
@@ -31,12 +29,11 @@ def test_refused_in_little_memory(refusal, content, limit):
         tracemalloc.stop()
 
 
-def test_compressed_file_is_measured_before_it_is_held(refusal, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 2**27)
-    bomb = gzip.compress(bytes(2**20)) * 200
+def test_compressed_file_is_measured_before_it_is_held(refusal):
+    bomb = gzip.compress(bytes(2**20)) * 1025
     tracemalloc.start()
     try:
-        assert "128 MiB when unpacked" in refusal(bomb)
+        assert "1,024 MiB when unpacked" in refusal(bomb)
         assert tracemalloc.get_traced_memory()[1] < 2**26
     finally:
         tracemalloc.stop()
