@@ -1,5 +1,8 @@
 """`kernrec predict`."""
 
+import csv
+import io
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -26,7 +29,7 @@ def predict(cli, beads, tmp_path):
 
 
 def test_ids_are_copied_as_written_and_never_become_formulas(predict, tmp_path):
-    ids = ["007", "=1+1", "{=1}", "NA", "1234567890123456789"]
+    ids = ["007", "=1+1", "{=1}", "NA", "1234567890123456789", "<r>a & b</r>"]
     new = "tag,glow,mass,kind\n" + "".join(f"{tag},0,20.10,shiny\n" for tag in ids)
     flags = "--id", "tag", "--id", "mass", "--id", "kind"
     assert predict(new, *flags).out.splitlines()[:3] == [
@@ -52,6 +55,17 @@ def test_figures_on_the_training_table_draw_a_warning(predict, beads):
 def test_text_that_xlsx_would_cut_short_is_refused(predict, tmp_path):
     ended = predict(f"tag,glow,mass\n{'x' * 40_000},0,20\n", "--id", "tag", "-o", tmp_path / "out.xlsx")
     assert (ended.code, "Write a CSV" in ended.err, (tmp_path / "out.xlsx").exists()) == (2, True, False)
+
+
+def test_more_rows_than_a_sheet_holds_are_refused_before_they_are_predicted(predict, tmp_path):
+    ended = predict("glow,mass\n" + "0,9e9\n" * 2**20, "-o", tmp_path / "out.xlsx")
+    assert (ended.code, "1,048,576 rows" in ended.err, "lies far" in ended.err) == (2, True, False)
+
+
+def test_a_printed_id_never_splits_its_row(predict):
+    ids = ["a\x0cb", "c\x1cd", "e\nf"]
+    out = predict(pd.DataFrame({"tag": ids, "glow": 0, "mass": 20}), "--id", "tag").out
+    assert list(csv.reader(io.StringIO(out)))[1:] == [[tag, "dull"] for tag in (r"a\x0cb", r"c\x1cd", "e\nf")]
 
 
 @pytest.mark.parametrize("least", [0.2, 0.8])

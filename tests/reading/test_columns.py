@@ -4,6 +4,7 @@ import math
 from datetime import date, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from kernrec_plugins.tables.reading.dates import all_days
@@ -137,6 +138,76 @@ def test_ambiguous_dates_need_the_flag(read, refusal, with_column):
 @pytest.mark.parametrize("cells", [["1.2.3", "1.10.2"], ["10-19", "20-29"], ["may", "june"], ["1/2", "3/4"]])
 def test_not_dates(read, with_column, cells):
     assert "v" in read(with_column("v", cells)).summary()["categorical"]
+
+
+SECONDS = [145_012, 59, 86_400, 3 * 86_400 + 1, 500_000]
+
+
+@pytest.mark.parametrize(
+    ("write", "seconds"),
+    [
+        (lambda s: f"{s // 3600}:{s // 60 % 60:02}:{s % 60:02}", SECONDS),
+        (lambda s: str(pd.Timedelta(seconds=s)), [*SECONDS, -3600, 0.25]),
+        (lambda s: str(timedelta(seconds=s)), [*SECONDS, -3600, 0.25]),
+        (lambda s: pd.Timedelta(seconds=s).isoformat(), SECONDS),
+        (lambda s: f"{s // 86_400} days", [0, 86_400, -172_800, 864_000]),
+        (lambda s: f"{s // 60:.0f}:{s % 60:05.2f}", [83.45, 3599.5]),
+    ],
+)
+def test_durations_become_days(read, with_column, write, seconds):
+    table = read(with_column("v", map(write, seconds)))
+    np.testing.assert_allclose(table.X["v"][: len(seconds)] * 86_400, seconds, atol=1e-6)
+    assert table.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "mentions"),
+    [
+        (["23:16", "1:05:10"], "'23:16' was read as hours and minutes"),
+        (["12:40", "45:10"], "'12:40' was read as hours and minutes"),
+        (["31/01/75", "31/01/67"], "'31/01/67' has a two-digit year, read as 2067"),
+        (["$900", "¥900"], "amounts in '$', '¥'"),
+        (["US$ 9", "A$ 9"], "amounts in 'US$', 'A$'"),
+        (["9 €", "9 \uffe1"], "amounts in '€', '£'"),
+        (["5%", "7"], "percent sign"),
+        (["1,4", "1,10", "4", "10"], "If they are lists, give --categorical"),
+    ],
+)
+def test_an_ambiguous_column_draws_one_warning(read, with_column, cells, mentions):
+    (warning,) = read(with_column("v", cells)).warnings
+    assert "'v'" in warning
+    assert mentions in warning
+    assert read(with_column("v", cells), categorical="v").warnings == []
+
+
+@pytest.mark.parametrize(
+    "cells", [["08:30", "24:00"], ["31/01/75", "31/01/15"], ["2067-01-31"], ["$9", "9", "$(4)"], ["5%", "0"]]
+)
+def test_their_plain_neighbours_draw_none(read, with_column, cells):
+    assert read(with_column("v", cells)).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "other", "cell", "is_doubted"),
+    [
+        ("\t", "7", "1,4", True),
+        ("\t", "0,25", "1,4", False),
+        (";", "7", "1,4", False),
+        (";", "7", "1,10", True),
+    ],
+)
+def test_lists_are_doubted_unless_the_file_has_decimal_commas(read, delimiter, other, cell, is_doubted):
+    lines = [["a", "v", "y"], *([other, [cell, "4", "2,3"][k % 3], "pq"[k % 2]] for k in range(12))]
+    table = read("".join(delimiter.join(line) + "\n" for line in lines))
+    assert (bool(table.warnings), table.X["v"][2]) == (is_doubted, 2.3)
+
+
+def test_a_bound_among_measurements_is_its_number(read, with_column):
+    table = read(with_column("v", [">20", "<1", "<= 0.5", "≥30", *range(2, 16)]))
+    assert (table.X["v"][:5].tolist(), table.warnings) == ([20, 1, 0.5, 30, 2], [])
+    assert any("'v'" in note and "'>20'" in note for note in table.notes)
+    for cells in ["<20", "20", "30", ">30"], [f"<{k}" for k in range(15)]:
+        assert read(with_column("v", cells)).X["v"][: len(cells)].tolist() == cells
 
 
 SCATTERED = [1000 + (k * 37) % 101 for k in range(45)]

@@ -3,12 +3,13 @@
 import io
 import sys
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xlsxwriter
 from sklearn.datasets import dump_svmlight_file
 
 from kernrec_plugins.tables.formats.libsvm import LibsvmReader
@@ -65,6 +66,32 @@ def test_kinds_of_cell(read):
     }
     np.testing.assert_equal(table.X["ratio"].to_numpy(), [np.nan, 0.5, 0.25])
     assert table.y.tolist() == ["1", "2", "01"]
+
+
+def test_durations_in_a_workbook(read):
+    rows = [["wait", "y"], [timedelta(hours=42), "a"], [timedelta(hours=6), "b"], ["12:00:00", "a"]]
+    assert read(saved(workbook(S=rows))).X["wait"].tolist() == [1.75, 0.25, 0.5]
+
+
+@pytest.mark.parametrize("engine", ["xlsxwriter", "openpyxl"])
+def test_formulas_that_were_never_calculated_are_missing(read, engine):
+    frame = pd.DataFrame({"a": [1.5, 2.5, 3.5], "twice": [3, "=2*B3", "=2*B4"], "y": list("pqp")})
+    frame.to_excel(held := io.BytesIO(), index=False, engine=engine, startcol=1)
+    table = read(held.getvalue())
+    np.testing.assert_equal(table.X["twice"].to_numpy(), [3, np.nan, np.nan])
+    assert ["'twice' has formulas that were never calculated" in text for text in table.warnings] == [True]
+
+
+def test_formulas_with_results_may_be_zero_and_a_total_needs_none(read):
+    with xlsxwriter.Workbook(held := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for k, row in enumerate([["n", "a", "y"], [7, 0, "p"], [7, 1, "q"], ["Total", None]]):
+            sheet.write_row(k, 0, row)
+        sheet.write_formula("A2", "=2*B2", value=0)
+        sheet.write_formula("A3", "=2*B3", value=2)
+        sheet.write_formula("B4", "=SUM(B2:B3)")
+    table = read(held.getvalue())
+    assert (table.X.to_dict("list"), table.warnings) == ({"n": [0, 2], "a": [0, 1]}, [])
 
 
 def test_class_merged_over_its_rows(read):

@@ -1,8 +1,10 @@
 """Multi-label tables."""
 
 import io
+import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
@@ -60,6 +62,27 @@ def test_meka(read):
         _ = table.y
 
 
+@pytest.mark.parametrize(
+    ("relation", "is_doubted"),
+    [
+        ("Coast: -c 2", False),
+        ("Coast: -C 2-weka.filters.unsupervised.instance.Randomize-S42", False),
+        ("Coast: -C 2-weka.filters.unsupervised.attribute.Normalize-S1.0 -C 1", True),
+    ],
+)
+def test_meka_s_labels_are_taken_before_trailing_flags(read, relation, is_doubted):
+    table = read(arff(relation, [row[5:7] + row[:5] + row[7:] for row in ROWS]), labels="auto")
+    assert (table.label_names, bool(table.warnings)) == (NAMES[:2], is_doubted)
+
+
+def test_a_name_in_mulan_s_xml_that_matches_no_column_is_refused(tmp_path):
+    (path := tmp_path / "coast.arff").write_text(arff("coast", ROWS))
+    (tmp_path / "coast.xml").write_text('<labels><label name="sea"/><label name="skye"/></labels>')
+    with pytest.raises(InputError, match=r"no column 'skye' \(a label in .*coast.xml"):
+        read_table(path, labels="auto")
+    assert read_table(path, "sea").target == "sea"
+
+
 def test_libsvm(read, tmp_path):
     held = io.BytesIO()
     dump_svmlight_file(X, Y, held, multilabel=True, zero_based=False)
@@ -73,6 +96,60 @@ def test_libsvm(read, tmp_path):
 def test_one_column_of_lists(read):
     table = read("tags;x\n1,10;0,5\n2;1,5\n;2,5\n", labels="tags")
     assert (table.label_names, table.Y.tolist()) == (["1", "2", "10"], [[1, 0, 1], [0, 1, 0], [0, 0, 0]])
+
+
+TAGS = [["l'île", "sea"], [], ["open sky"], ["l'île", "open sky", "sea"]]
+
+
+def tagged(cells):
+    return pd.DataFrame({"tags": cells, "x": np.arange(len(cells)) + 0.5})
+
+
+def assert_tags(table):
+    assert (table.label_names, table.warnings) == (["l'île", "open sky", "sea"], [])
+    assert table.Y.tolist() == [[name in row for name in table.label_names] for row in TAGS]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [list, set, tuple, np.array, lambda row: list(np.array(row)), json.dumps, "|".join, "; ".join],
+)
+def test_lists_as_programs_write_them(read, write):
+    assert_tags(read(tagged([str(write(row)) for row in TAGS]).to_csv(index=False), labels="tags"))
+
+
+@pytest.mark.parametrize("labels", ["tags", ["Tags"]])
+def test_lists_in_parquet(read, labels):
+    pytest.importorskip("pyarrow")
+    table = read(tagged(TAGS).to_parquet(), labels=labels)
+    assert_tags(table)
+    assert read_test("t", table, content=tagged(TAGS).to_parquet())[1].tolist() == table.Y.tolist()
+
+
+@pytest.mark.parametrize(
+    ("cells", "names"),
+    [
+        (["[1, 10]", "[ 2 10]"], ["1", "2", "10"]),
+        (['{a,"b, c"}', "{}"], ["a", "b, c"]),
+        (["(a),(b)", "(a)"], ["(a)", "(b)"]),
+    ],
+)
+def test_lists_without_quotes(read, cells, names):
+    assert read(tagged(cells).to_csv(index=False), labels="tags", header=1).label_names == names
+
+
+@pytest.mark.parametrize(
+    ("cells", "doubt"),
+    [
+        (["a|b", "a, c"], "split at ',', and not at '|'"),
+        (["a b", "a/c"], "no row with several labels"),
+        (["[0, 1, 1]", "[1, 0, 0]"], "rows of 0 and 1"),
+    ],
+)
+def test_doubtful_lists_draw_a_warning(read, cells, doubt):
+    (warning,) = read(tagged(cells).to_csv(index=False), labels="tags", header=1).warnings
+    assert "'tags'" in warning
+    assert doubt in warning
 
 
 def test_one_label_as_the_target_draws_a_warning(read):

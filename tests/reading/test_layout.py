@@ -150,3 +150,39 @@ def test_a_row_of_units_gets_no_prediction_but_a_row_of_missing_values_does(seco
     header, *body = clean.read_text(encoding="utf-8").splitlines()
     content = "\n".join([header, second, *body[:5]]).encode()
     assert len(read_like("new.csv", Columns.learn(read_table(clean).X)[0], content=content).X) == rows
+
+
+@pytest.mark.parametrize("ending", ["", ",remark"])
+def test_row_labels_shift_no_column(read, ending):
+    content = f",p,q{ending}\n7,1,2{ending and ','}\n3,4,5{ending and ','}\n".encode()
+    named = Columns.learn(pd.DataFrame({"p": [5], "q": [6]}))[0]
+    for columns in named, Columns.learn([[5, 6]])[0]:
+        for header in None, 1:
+            new = read_like("new.csv", columns, content=content, header=header)
+            assert (new.X.to_numpy().tolist(), new.y) == ([[1, 2], [4, 5]], None)
+
+
+def test_another_currency_than_in_training_is_warned_of(like, caplog):
+    training = "price,y\n$5,a\n$7,b\n"
+    assert like("price\n9\n8 $\n", training).X["price"].tolist() == [9, 8]
+    assert not caplog.records
+    like("price\n¥900\n", training)
+    assert "'price' has amounts in '$', '¥'" in caplog.text
+
+
+def test_whole_days_in_training_may_have_hours_later(like, caplog):
+    training = "stay,y\n" + "".join(f"{k % 15} days,{k % 2}\n" for k in range(30))
+    assert like("stay\n2 days 06:00:00\n", training).X["stay"].tolist() == [2.25]
+    assert not caplog.records
+
+
+def test_dates_with_the_year_first_are_remembered(like):
+    training = "seen,y\n24/01/15,a\n24/02/16,b\n"
+    assert like("seen\n13/01/02\n", training, date_order="ymd").X["seen"][0] == 15_707  # 2 January 2013
+
+
+def test_a_footer_is_skipped_only_if_it_cannot_be_a_row(like, caplog):
+    new = like("mass,doors,seen\n1.5,4,\nTotal,4,\nSource: the field book\n")
+    assert len(new.X) == 2
+    assert "Kept line 3 ('Total')" in new.notes[0]
+    assert "Skipped line 4" in caplog.text

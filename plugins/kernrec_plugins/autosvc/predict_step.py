@@ -73,10 +73,14 @@ class Predict(Step):
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.autosvc.labelling import label_rows
         from kernrec_plugins.autosvc.model_file import load_model
+        from kernrec_plugins.tables.spreadsheet import require_room
 
         model, _ = load_model(self.model)
         with warnings_heard() as warnings:
-            done = label_rows(model, self._rows(run, model.columns), self.threshold)
+            new = self._rows(run, model.columns)
+            if self.output:
+                require_room(self.output, new.X.shape[0])
+            done = label_rows(model, new, self.threshold)
         for note in done.new.notes:
             logging.getLogger("kernrec").info(note)
         found: dict[str, Any] = {"predictions": done.labels}
@@ -124,6 +128,6 @@ class Predict(Step):
 
         if done.assessment and done.is_judged:
             logging.getLogger("kernrec").info(done.assessment.verdict)
-        is_table = self.probabilities or self.id
-        lines = csv_text(*done.table(self.probabilities)).splitlines() if is_table else done.labels
-        return ["\n".join(map(plain, lines))]
+        if self.probabilities or self.id:
+            return [csv_text(*done.table(self.probabilities)).removesuffix("\n")]
+        return ["\n".join(map(plain, done.labels))]

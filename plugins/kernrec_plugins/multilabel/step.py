@@ -52,8 +52,12 @@ class Multilabel(Step, Methods):
         from kernrec_plugins.cluster import executor_of
         from kernrec_plugins.multilabel.comparison import Comparison, summary
         from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
+        from kernrec_plugins.tables.spreadsheet import require_room
 
         table, (X_test, truth) = run.table, self._test_rows(run)
+        if self.output:
+            n_learners = sum(method.name != BASELINE for method in self.methods())
+            require_room(self.output, n_learners * (table.X if X_test is None else X_test).shape[0])
         whole = split_of(table, X_test)
         warnings: list[str] = []
         if self.test is None or truth is None:

@@ -9,10 +9,7 @@ import numpy as np
 from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, Columns
 from kernrec_core.errors import InputError, listed
 from kernrec_plugins.tables.new_rows import read_like
-from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.labels import label_matrix, label_sets
-from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import missing_rows
 from kernrec_plugins.tables.table import Table
 
@@ -21,21 +18,15 @@ def read_test(
     path: str | os.PathLike[str], train: Table, *, zero_based: bool | None = None, **options: Any
 ) -> tuple[Any, np.ndarray | None]:
     """A file's X and Y, with the columns and labels of `train`. Y is None if it has no labels."""
-    chosen = ReadOptions.of(options)
-    source = Source.load(path, None, chosen.encoding)
-    X = read_like(path, _columns_of(train), content=source.content, zero_based=zero_based, **options).X
-    source.is_new = True
+    new = read_like(path, _columns_of(train), zero_based=zero_based, **options)
+    assert new.sheet is not None
+    X, sheet, source = new.X, new.sheet, new.sheet.source
     wanted = [train.target] if train.target else train.label_names
-    sheet = Sheet.open(
-        source, chosen, lambda names: [j for j in map(names.position, wanted) if j is not None]
-    )
     found = {name: j for name in wanted if (j := sheet.names.position(name)) is not None}
     if all(missing_rows(sheet.column(j)).all() for j in found.values()):
         return X, None
     if absent := [name for name in wanted if name not in found]:
         raise InputError(f"{source.name} has some of the labels, but not {listed(absent)}. Add them.")
-    if len(sheet) != X.shape[0]:
-        raise InputError(f"Cannot tell where the rows of {source.name} start. Give --header.")
     if not train.target:
         return X, label_matrix(sheet, list(found.values()))
     Y, names = label_sets(sheet, found[train.target])

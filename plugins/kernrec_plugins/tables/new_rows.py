@@ -19,6 +19,7 @@ from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.dates import is_date
 from kernrec_plugins.tables.reading.names import Names
+from kernrec_plugins.tables.reading.numbers import is_number, shared_unit
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.target import labels_of
@@ -35,6 +36,7 @@ class NewRows(NamedTuple):
     target: str
     ids: dict[str, list[str | None]]
     notes: list[str]
+    sheet: Sheet | None = None
 
 
 def read_like(
@@ -91,7 +93,8 @@ def read_like(
         logging.getLogger("kernrec").warning("%s", warning)
     copied = {names[j]: sheet.cells.columns[j] for j in (names.find(name, "--id") for name in ids)}
     written = {name: as_text(cells).labels().tolist() for name, cells in copied.items()}
-    return NewRows(X, y.labels() if y and y.values else None, groups, layout["target"], written, source.notes)
+    labels = y.labels() if y and y.values else None
+    return NewRows(X, labels, groups, layout["target"], written, source.notes, sheet)
 
 
 def _header_line(columns: Columns, rows: list[list[str]]) -> int | None:
@@ -101,13 +104,10 @@ def _header_line(columns: Columns, rows: list[list[str]]) -> int | None:
         categories = {category for known in columns.categories for category in known or ()}
         return 0 if sum(cell in categories for cell in rows[0]) > len(rows[0]) / 2 else None
     below = dict(enumerate(rows[-1] if rows[1:] else ()))
-    numbers = [below.get(j, "") for j, kind in zip(places, columns.kinds, strict=True) if kind == "numeric"]
-    # Words where all the numbers belong may be a row of units, which only the reader's guess skips.
-    return None if numbers and all(map(_is_word, numbers)) else 1
-
-
-def _is_word(cell: str) -> bool:
-    return bool(cell) and cell not in NULLS and not any(map(str.isdecimal, cell[:3]))
+    numbers = [below.get(j) for j, levels in zip(places, columns.categories, strict=True) if levels is None]
+    known = [cell for cell in numbers if cell and cell not in NULLS]
+    # Only words where numbers belong may be a row of units, which only the reader's guess skips.
+    return 1 if not known or any(is_number(c) or is_date(c) or shared_unit([c]) for c in known) else None
 
 
 def _match(names: Names, layout: Layout, spare: Collection[int]) -> dict[str, int]:
@@ -125,14 +125,16 @@ def _match(names: Names, layout: Layout, spare: Collection[int]) -> dict[str, in
             f"{names.file} lacks {counted(len(absent), 'column')} that the model needs: {listed(absent)}. "
             + (suggest(absent[0], near) if near else f"It has {listed(names)}. Add or rename columns.")
         )
-    every, left = [*range(len(names))], [j for j in range(len(names)) if j not in spare]
+    has_row_labels = names.are_given and 0 in names.unnamed  # as pandas and R write them
+    every = [*range(has_row_labels, len(names))]
+    left = [j for j in every if j not in spare]
     ways = [(trained, every), ([name for name in trained if name != target], every), (features, every)]
     ways += [(wanted[:-1], left), (features, left)]
     if fits := [dict(zip(order, places, strict=True)) for order, places in ways if len(order) == len(places)]:
         best = min(fits, key=lambda fit: any(fit[name] in spare for name in features))
         return {name: best[name] for name in wanted if name in best}
     raise InputError(
-        f"{names.file} has {counted(len(names), 'column')}, to be matched by position, but the model needs "
+        f"{names.file} has {counted(len(every), 'column')}, to be matched by position, but the model needs "
         f"{len(features):,} ({listed(features)}), or all {len(trained):,} of the training table."
     )
 
@@ -176,7 +178,8 @@ def _type(sheet: Sheet, j: int, column: Column, feature: dict[str, Any]) -> Colu
     texts = column.values[:20] if isinstance(column, Text) else []
     has_dates = j in sheet.cells.dates or (texts and all(map(is_date, texts)))
     if kind == "numeric" and has_dates:
-        warn(f"Column {name!r} held numbers in training. Its dates were counted in days.")
+        if feature["unit"] != "days":
+            warn(f"Column {name!r} held numbers in training. Its dates were counted in days.")
         kind = "date"
     elif kind == "numeric" and feature["percent"] not in (None, in_percent(sheet, j)):
         where = "in training but not here" if feature["percent"] else "here but not in training"

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from kernrec_core.data.frames import text_of
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.reading.limits import check_shape
-from kernrec_plugins.tables.reading.text import written
 from kernrec_plugins.tables.table import Table, read_table
 
 
@@ -42,7 +42,7 @@ def read_openml(
     # Passing through the reader treats missing values, labels and dropped columns exactly as for a file.
     frame = _dense(fetched) if fetched.frame is None else fetched.frame
     target = fetched.target_names[0]
-    frame = frame.assign(**{target: frame[target].map(written, na_action="ignore")})
+    frame = frame.assign(**{target: frame[target].map(text_of, na_action="ignore")})
     nominal = [c for c in fetched.feature_names if frame[c].dtype.kind not in "iuf" and c not in drop]
     declared: dict[str, Any] = {
         "format": "delimited",

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from pathlib import Path
 
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
@@ -13,6 +14,7 @@ from kernrec_core.files import replacing
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 # Signed numbers and bare signs are common class labels, and can call nothing.
 _HARMLESS = re.compile(r"[+-]+|[+-](\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?%?", re.ASCII)
+_MOST_SHEET_ROWS = 2**20 - 1  # below the header
 
 
 def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
@@ -35,6 +37,12 @@ def write_csv(
     """Replace `path` with `csv_text` in UTF-8, whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_text(csv_text(header, rows), encoding="utf-8", newline="")
+
+
+def require_room(path: Path, n_rows: int) -> None:
+    """Refuse more rows than the file can hold, before any work goes into them."""
+    if path.suffix.lower() == ".xlsx" and n_rows > _MOST_SHEET_ROWS:
+        raise InputError(f"{n_rows:,} rows are beyond the limits of an xlsx sheet. Write a CSV file.")
 
 
 def write_xlsx(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

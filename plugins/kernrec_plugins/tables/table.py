@@ -152,7 +152,8 @@ def read_table(
         return targets.candidates(names, target, names.find_all(drop, "--drop") | group_of(names))
 
     def verbatim(names: Names) -> set[int]:
-        lists = {j for j, name in enumerate(names) if name == labels}
+        named = as_texts(labels) if isinstance(labels, Sequence) else ()
+        lists = {j for j in map(names.position, named) if j is not None}
         return {*candidates(names), *_categorical(names, chosen), *group_of(names), *lists}
 
     if len(as_texts(group)) > 1:

@@ -38,7 +38,7 @@ class ArffReader(Reader):
     def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
         lines = _Lines(source)
         try:
-            attributes = _header(source.name, lines)
+            relation, attributes = _header(source.name, lines)
             names = [attribute.name for attribute in attributes]
             check_shape(source.name, n_rows := source.n_line_ends - len(names), 0)
             check_shape(source.name, n_rows - source.utf8.count(b"{"), len(names))  # the dense rows
@@ -59,15 +59,19 @@ class ArffReader(Reader):
             declared=declared,
             dates={j for j, attribute in enumerate(attributes) if attribute.kind == "date"},
             decimal=".",
-            labels=_meka_labels(source, len(names)),
+            labels=_meka_labels(source, relation, len(names)),
         )
 
 
-def _meka_labels(source: Source, width: int) -> range:
+def _meka_labels(source: Source, relation: str, width: int) -> range:
     """MEKA's `@relation 'name: -C 6'` makes the first six columns labels, and `-C -6` the last six."""
-    stated = re.search(r"(?m)^[ \t]*(?i:@relation)\s[^:\n]*:(?:.*?\s)?-C\s+(-?\d{1,9})\b(.*)", source.opening)
-    # Weka appends its filters to the name. One that worked on columns may have moved the labels.
-    count = int(stated[1]) if stated and ".attribute." not in stated[2] else 0
+    name, _, filters = relation.partition("-weka.filters.")  # Weka appends them, with options of their own
+    stated = re.search(r":(?:.*?\s)?-[Cc]\s+(-?\d{1,9})\b", name)
+    if (count := int(stated[1]) if stated else 0) and ".attribute." in filters:
+        source.warnings.append(
+            f"The name of the relation gives the labels as -C {count}, but a Weka filter has since worked on "
+            "the columns. If it moved or removed labels, give --labels or --target."
+        )
     return range(width)[:count] if count >= 0 else range(width)[count:]
 
 
@@ -93,8 +97,8 @@ class _Lines:
                 yield words
 
 
-def _header(name: str, lines: _Lines) -> list[Attribute]:
-    attributes: list[Attribute] = []
+def _header(name: str, lines: _Lines) -> tuple[str, list[Attribute]]:
+    relation, attributes = "", list[Attribute]()
     for keyword, *words in lines:
         if keyword.lower() == "@attribute":
             attributes.append(Attribute.declared(words))
@@ -102,8 +106,10 @@ def _header(name: str, lines: _Lines) -> list[Attribute]:
         elif keyword.lower() == "@data" and attributes:
             if words:
                 raise LineError("values follow @data on its own line. Move them to the next.")
-            return attributes
-        elif keyword.lower() != "@relation":
+            return relation, attributes
+        elif keyword.lower() == "@relation":
+            relation = " ".join(words)
+        else:
             raise LineError(f"expected @attribute lines and then @data, but found {keyword[:40]!r}.")
     raise InputError(f"{name} has no @data line, so it has no rows. It may be cut short: save it again.")
 

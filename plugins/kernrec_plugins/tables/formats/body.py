@@ -38,12 +38,17 @@ def data_rows(source: Source, rows: Iterable[Row], header: Header, unit: str = "
                 if len(first_cells) < 1000:
                     first_cells.add(held[0].cells[0])
                 yield _fitted(source, held.popleft(), width, unit)
-    while len(held) > 1 and not source.is_new and _is_footer(held, first_cells, width):
-        row = held.pop()
+    footers: deque[Row] = deque()
+    while len(held) > 1 and _is_footer(held, first_cells, width):
+        footers.appendleft(held.pop())
+    for row in footers:
         text = next(cell for cell in row.cells if cell.strip())
-        source.notes.append(
-            f"Skipped {unit} {row.line} ({shown(text)}), which looks like a total or a footer."
-        )
+        which = f"{unit} {row.line} ({shown(text)}), which looks like a total or a footer."
+        if source.is_new and extent(row.cells) <= width <= len(row.cells):
+            source.notes.append(f"Kept {which}")
+            held.append(row)
+        else:
+            source.skipped(f"Skipped {which}")
     yield from (_fitted(source, row, width, unit) for row in held)
     empty = [line for line in empty if held and line < held[-1].line]
     for lines, what in ((empty, "empty row"), (repeats, "repeated header"), (comments, "# comment")):
@@ -66,7 +71,7 @@ def _is_footer(held: deque[Row], first_cells: set[str], width: int) -> bool:
     first = last.cells[0]
     recurs = first.strip() and (first in first_cells or any(row.cells[0] == first for row in earlier))
     words = [cell for cell in map(clean, last.cells) if cell]
-    if width == 1 or recurs or is_number(words[0]):
+    if width == 1 or recurs or not words or is_number(words[0]):
         return False
     if _is_summary(last.cells):
         return True

@@ -80,7 +80,7 @@ class DelimitedReader(Reader):
             text, lines = _tidied(source, dialect, header)
             columns = parse(text, 0, Dialect("\t"), width, numeric, wordy, decimal or ".")
         for j, spellings in numeric.items():
-            if not isinstance(columns[j], Text):
+            if columns and not isinstance(columns[j], Text):
                 source.notes += missing_note(header.names[j] or f"column{j + 1}", spellings)
         return Cells(
             header.names,

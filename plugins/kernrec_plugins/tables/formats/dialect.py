@@ -98,6 +98,9 @@ def sniff(source: Source, delimiter: str | None, first_line: int) -> tuple[Diale
             raise InputError(f"{source.name}, line 1: {delimiter!r} cannot separate cells. Give --delimiter.")
     if delimiter is None:
         delimiter = _delimiter(source, first_line)
+        line = source.opening.partition("\n")[0]
+        if delimiter in _RUNS and source.header_line and source.header_line([[line]]):
+            delimiter = ","  # the line names a model's only column, so the spaces are inside its cells
         if delimiter != ",":
             source.notes.append(f"Cells are separated by {_NAMES[delimiter]} (--delimiter).")
     return _quoting(source, delimiter), first_line

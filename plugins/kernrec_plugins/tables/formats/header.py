@@ -93,7 +93,8 @@ def find_header(source: Source, sample: list[Row], line: int | None, unit: str =
     if line is None and source.header_line:
         line = source.header_line([row.cells for row in sample[:2]])
     if line:
-        names, body = _uncommented(sample[0].cells), [row for row in rows if row.line > sample[0].line]
+        names = _uncommented(sample[0].cells) if is_comment(sample[0].cells, length) else sample[0].cells
+        body = [row for row in rows if row.line > sample[0].line]
     else:
         names, body = _guess(source, sample, rows, length, unit, has_names=line is None)
     if not body:

@@ -1,23 +1,25 @@
 """Apache Parquet."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
+from kernrec_core.data.frames import text_of
 from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.dates import days_of
 from kernrec_plugins.tables.reading.limits import check_shape, check_size
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Column, Text, written
+from kernrec_plugins.tables.reading.text import Column, Text
 
 
 class ParquetReader(Reader):
     """Parquet, through pyarrow, which the extra `parquet` installs.
 
     Dictionary columns are categories, and UUIDs and JSON are text. The index that pandas stores is not a
-    column unless it has a name, and columns of lists, records or tensors are left out.
+    column unless it has a name. Lists, records and tensors are no features, but a list may hold the labels.
     """
 
     suffixes = (".parquet", ".pq")
@@ -33,7 +35,7 @@ class ParquetReader(Reader):
                 f"{source.name} is a Parquet file, which needs pyarrow. Run: pip install pyarrow"
             ) from None
         try:
-            fields, table = _load(source)
+            fields, table, as_written = _load(source, verbatim)
         except InputError:
             raise
         except (pa.ArrowException, OSError, ValueError) as error:
@@ -41,12 +43,12 @@ class ParquetReader(Reader):
                 f"{source.name} is not readable Parquet; it may be cut short ({error}). Save it again."
             ) from None
         names = [field.name for field in fields]
-        as_written = verbatim(names) if names else ()
-        nested = {j: "lists or records" for j, name in enumerate(names) if name not in table.column_names}
+        loaded = set(table.column_names)
+        nested = {j: "lists or records" for j, field in enumerate(fields) if _is_nested(field.type)}
         return Cells(
             names,
             [
-                _column(pa.nulls(len(table)) if j in nested else table[name], j in as_written)
+                _column(table[name] if name in loaded else pa.nulls(len(table)), j in as_written)
                 for j, name in enumerate(names)
             ],
             unusable=nested,
@@ -56,8 +58,8 @@ class ParquetReader(Reader):
         )
 
 
-def _load(source: Source) -> tuple[list[Any], Any]:
-    """The fields, those of the index first, and the data of those that are not nested."""
+def _load(source: Source, verbatim: Verbatim) -> tuple[list[Any], Any, Collection[int]]:
+    """The fields, those of the index first; the data of those that can be used; and which are verbatim."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -68,11 +70,27 @@ def _load(source: Source) -> tuple[list[Any], Any]:
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     fields = [f for f in schema if not f.name.startswith("__index_level_")]
     fields.sort(key=lambda field: field.name not in index)
-    names = [f.name for f in fields if not pa.types.is_nested(getattr(f.type, "storage_type", f.type))]
+    as_written = verbatim([f.name for f in fields]) if fields else ()
+    names = [f.name for f in fields if not _is_nested(f.type)]
+    lists = [f.name for j, f in enumerate(fields) if j in as_written and _may_list_labels(f.type)]
     # As a dictionary, a long text that every row repeats is held once.
-    table = ParquetFile(pa.BufferReader(source.content), read_dictionary=names).read(names, use_threads=False)
+    file = ParquetFile(pa.BufferReader(source.content), read_dictionary=names)
+    table = file.read(names + lists, use_threads=False)
     table.validate(full=True)
-    return fields, table
+    return fields, table, as_written
+
+
+def _is_nested(kind: Any) -> bool:
+    import pyarrow as pa
+
+    return pa.types.is_nested(getattr(kind, "storage_type", kind))
+
+
+def _may_list_labels(kind: Any) -> bool:
+    import pyarrow as pa
+
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    return is_list and not (_is_nested(kind.value_type) or pa.types.is_floating(kind.value_type))
 
 
 def _column(values: Any, as_written: bool) -> Column:
@@ -80,6 +98,8 @@ def _column(values: Any, as_written: bool) -> Column:
 
     if getattr(values.type, "extension_name", "") == "arrow.uuid":
         return Text.of([key and str(key) for key in values.to_pylist()])
+    if _is_nested(values.type):
+        return Text.of([repr([str(v) for v in row or () if v is not None]) for row in values.to_pylist()])
     values = values.cast(kind := getattr(values.type, "storage_type", values.type))
     if pa.types.is_null(kind):
         return np.full(len(values), np.nan)
@@ -91,6 +111,6 @@ def _column(values: Any, as_written: bool) -> Column:
     coded = (values if pa.types.is_dictionary(kind) else values.dictionary_encode()).combine_chunks()
     codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
     texts = [
-        None if value is None or value != value else written(value) for value in coded.dictionary.to_pylist()
+        None if value is None or value != value else text_of(value) for value in coded.dictionary.to_pylist()
     ]
     return Text.of([*texts, None])[codes]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kernrec_plugins.tables.formats.dialect import Dialect
 from kernrec_plugins.tables.formats.header import Row
-from kernrec_plugins.tables.reading.numbers import Readings
+from kernrec_plugins.tables.reading.numbers import LIST, Readings
 from kernrec_plugins.tables.reading.text import PLAINLY_MISSING, Column, LazyText, is_missing_number
 
 _PLAIN = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
@@ -30,8 +30,9 @@ def survey(sample: list[Row], width: int, verbatim: Collection[int]) -> tuple[Nu
         if not all(map(_PLAIN.fullmatch, known)):
             wordy |= set() if known[0].lower() in ("true", "false") else {j}
         elif known and j not in verbatim:
-            numeric[j] = cells.keys() - known
             numbers += known
+            if "," not in "".join(known) or not all(map(LIST.fullmatch, known)):
+                numeric[j] = cells.keys() - known
     return numeric, wordy, list(Readings.of(numbers[:: len(numbers) // 500 + 1]).votes)
 
 

@@ -4,12 +4,13 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 import numpy as np
 
+from kernrec_core.data.frames import text_of
 from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError, listed, suggest
 from kernrec_plugins.tables.formats.body import data_rows
@@ -17,7 +18,7 @@ from kernrec_plugins.tables.formats.header import Row, filled, find_header, open
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import MAX_SHEET_CELLS
 from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, Source
-from kernrec_plugins.tables.reading.text import Column, Text, folded, written
+from kernrec_plugins.tables.reading.text import Column, Text, folded
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
@@ -26,6 +27,9 @@ _INDEX_PARTS = "workbook.xml", "_rels/workbook.xml.rels"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 # The address of a cell that has content. One that is merely formatted closes at once, with "/>".
 _ADDRESS = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
+# What follows the address of a formula, with its saved value if it has one.
+_FORMULA = rb"\s*<(?:\w+:)?f\b(?:[^<>]*/>|[^<]*<[^<>]*>)\s*(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?"
+_UNCALCULATED = "#CALC!"  # a spelling of a missing value
 _ODS_TAG = rb'<table:(?:covered-)?table(?P<kind>-row|-cell|)(?=[ />])(?:[^>]*-repeated="(?P<n>\d+))?[^>]*'
 
 Grid = list[list[Any]]
@@ -34,8 +38,8 @@ Grid = list[list[Any]]
 class XlsxReader(Reader):
     """One sheet of an xlsx, xls or ods workbook: the one named, or else the first with a sizeable table.
 
-    Formulas give the values that Excel last saved, and errors such as #DIV/0! are missing. Titles, units and
-    totals are found as in delimited text.
+    Formulas give the values that Excel last saved. Errors such as #DIV/0! are missing, and so are formulas
+    that were never calculated. Titles, units and totals are found as in delimited text.
     """
 
     suffixes = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -60,9 +64,14 @@ class XlsxReader(Reader):
         header = find_header(source, opening_rows(_rows(grid, options.header or 1)), options.header, "row")
         as_written = verbatim(header.names)
         lines = [row.line for row in data_rows(source, _rows(grid, header.first_line), header, "row")]
-        columns = [
-            _column([grid[line - 1][j] for line in lines], j in as_written) for j in range(len(header.names))
-        ]
+        columns = []
+        for j, name in enumerate(header.names):
+            columns.append(column := _column([grid[line - 1][j] for line in lines], j in as_written))
+            if isinstance(column, Text) and _UNCALCULATED in column.values:
+                source.warnings.append(
+                    f"Column {name or j + 1!r} has formulas that were never calculated, and were read as "
+                    "missing. Open the workbook in a spreadsheet, recalculate it and save it."
+                )
         return Cells(
             header.names,
             columns,
@@ -90,18 +99,37 @@ def _check_extent(sheet: str, addresses: Iterator[tuple[int, int]]) -> None:
         )
 
 
+def _xlsx_parts(source: Source, title: str) -> tuple[ElementTree.Element, zipfile.Path]:
+    """The description of the workbook, and the file of one sheet."""
+    root = zipfile.Path(io.BytesIO(source.content))
+    book, links = (ElementTree.fromstring((root / f"xl/{part}").read_bytes()) for part in _INDEX_PARTS)
+    entry = {sheet.get("name"): sheet.attrib for sheet in book.iterfind(".//{*}sheet")}[title]
+    key = next(value for name, value in entry.items() if name.endswith("}id"))
+    part = {link.get("Id"): link.get("Target", "") for link in links.iter()}[key]
+    return book, root / (part[1:] if part.startswith("/") else f"xl/{part}")
+
+
 def _xlsx_addresses(source: Source, title: str) -> Iterator[tuple[int, int]]:
-    with zipfile.ZipFile(io.BytesIO(source.content)) as archive:
-        book, links = (ElementTree.parse(archive.open(f"xl/{part}")) for part in _INDEX_PARTS)
-        entry = {sheet.get("name"): sheet.attrib for sheet in book.iterfind(".//{*}sheet")}[title]
-        key = next(value for name, value in entry.items() if name.endswith("}id"))
-        part, rest = {link.get("Id"): link.get("Target", "") for link in links.iter()}[key], b""
-        with archive.open(part[1:] if part.startswith("/") else f"xl/{part}") as stream:
-            while block := stream.read(2**22):
-                if found := re.findall(_ADDRESS, rest + block):
-                    letters, numbers = map(set, zip(*found, strict=True))
-                    yield max(map(int, numbers)), max(map(_column_number, letters))
-                rest = block[-1000:]
+    rest = b""
+    with _xlsx_parts(source, title)[1].open("rb") as stream:
+        while block := stream.read(2**22):
+            if found := re.findall(_ADDRESS, rest + block):
+                letters, numbers = map(set, zip(*found, strict=True))
+                yield max(map(int, numbers)), max(map(_column_number, letters))
+            rest = block[-1000:]
+
+
+def _uncalculated(source: Source, title: str) -> list[tuple[int, int]]:
+    """The row and column, from 0, of each formula in the columns where no formula has a result.
+
+    A program that cannot calculate saves none, or saves 0 and asks the spreadsheet to calculate on opening.
+    """
+    book, part = _xlsx_parts(source, title)
+    asks = any(calc.get("fullCalcOnLoad") in ("1", "true") for calc in book.iterfind("{*}calcPr"))
+    text, no_result = part.read_bytes(), (None, b"", b"0") if asks else (None,)
+    found = [m.groups() for m in re.finditer(_ADDRESS + _FORMULA, text)] if b"f>" in text else []
+    calculated = {letters for letters, _, value in found if value not in no_result}
+    return [(int(row) - 1, _column_number(at) - 1) for at, row, _ in found if at not in calculated]
 
 
 def _ods_addresses(source: Source) -> Iterator[tuple[int, int]]:
@@ -141,6 +169,9 @@ def _chosen_sheet(source: Source, workbook: "CalamineWorkbook", wanted: str | No
             source.notes.append(f"Read the sheet {title!r}, and not {listed(others)} (--sheet).")
     sheet = _load(source, workbook, title)
     grid = sheet.to_python(skip_empty_area=False)
+    for top, left in _uncalculated(source, title) if b"xl/workbook.xml" in source.content else ():
+        if top < len(grid) and left < len(grid[0]):
+            grid[top][left] = _UNCALCULATED
     # A value that is merged down over several rows belongs to each of them.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and bottom < len(grid) and left < len(grid[0]):
@@ -166,9 +197,7 @@ def _text(cell: Any) -> str:
         return cell
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
-    if isinstance(cell, timedelta):
-        return repr(cell / timedelta(days=1))
-    return cell.isoformat(" ") if isinstance(cell, datetime) else written(cell)
+    return cell.isoformat(" ") if isinstance(cell, datetime) else text_of(cell)
 
 
 def _column(cells: list[Any], as_written: bool) -> Column:

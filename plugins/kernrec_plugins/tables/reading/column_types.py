@@ -3,18 +3,20 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from kernrec_core.errors import listed, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading import dates
-from kernrec_plugins.tables.reading.numbers import Readings, is_number, shared_unit
+from kernrec_plugins.tables.reading.numbers import LIST, Readings, currencies, is_number, shared_unit
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import (
     NULLS,
     Column,
     Text,
+    as_text,
     is_missing_number,
     missing_note,
     nulls_are_missing,
@@ -24,7 +26,7 @@ from kernrec_plugins.tables.reading.text import (
 _FEW_NUMBERS = 12
 _FEW_WORDS = 5
 _SAMPLED_VALUES = 60
-_LIST = re.compile(r"1?\d(, ?[1-9]|, ?1\d)*")
+_BOUNDS = tuple("<>≤≥")
 _MARK_NAMES = {".": "point", ",": "comma"}
 
 
@@ -32,7 +34,8 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 class ColumnType:
     """How a column was read, so that another file can be read likewise.
 
-    kind: numeric, date or categorical. words: text that stood among its numbers and became missing.
+    kind: numeric, date or categorical. unit: what follows each number, or else its currency sign.
+    words: text that stood among its numbers and became missing.
     """
 
     kind: str
@@ -78,7 +81,7 @@ class Converter:
             if type_.kind == "date":
                 self._days[j] = self._by_order(column.values)
             else:
-                self._readings[j] = Readings.of(_without_unit(column.values, type_.unit))
+                self._readings[j] = Readings.of(_bare(column.values, type_.unit))
         self._columns[j], self.types[j] = column, type_
 
     def convert(self, strict: Iterable[int] = ()) -> dict[int, Column]:
@@ -93,9 +96,14 @@ class Converter:
             if isinstance(column, Text) and j in self._readings:
                 mark = self._mark(j, column, marks)
                 with_comma |= mark == ","
-                converted[j] = self._spread(j, column, self._numbers(j, mark), j in strict)
+                converted[j] = self._spread(j, column, numbers := self._numbers(j, mark), j in strict)
+                self._point_out_signs(j, list(compress(column.values, abs(numbers) > 0)))
             elif isinstance(column, Text) and j in self._days:
-                converted[j] = self._spread(j, column, self._dates(j, column, orders), j in strict)
+                converted[j] = self._spread(j, column, days := self._dates(j, column, orders), j in strict)
+                for k, doubt in dates.doubts(column.values, days):
+                    self.warnings.append(f"Column {self.sheet.names[j]!r}: {shown(column.values[k])} {doubt}")
+        if len(orders) > 1:  # no one order can be remembered for all columns
+            self.date_order = None
         if with_comma:
             self.decimal = ","
             if not self.options.decimal:
@@ -112,26 +120,36 @@ class Converter:
 
     def _restore_lists(self) -> None:
         """Ticked boxes, as in `1,3`, are categories where the comma cannot be the file's decimal mark."""
-        numbers = (column for column in self._columns.values() if not isinstance(column, Text))
-        has_points = any("." in readings.votes for readings in self._readings.values())
-        if self._like_lists and self.sheet.cells.decimal == ".":
-            has_points |= any((column % 1 > 0).any() for column in numbers)
+        if not self._like_lists:
+            return
+        marks = {m for j, other in self._readings.items() if j not in self._like_lists for m in other.votes}
+        if any((column % 1 > 0).any() for column in self._columns.values() if not isinstance(column, Text)):
+            marks.add(self.sheet.cells.decimal or "")
         for j in self._like_lists:
-            if has_points or np.isnan(self._readings[j].comma).any():
-                self.types[j], name = ColumnType("categorical"), self.sheet.names[j]
+            name, values = self.sheet.names[j], as_text(self._columns[j]).values
+            is_usual = self.sheet.cells.usual_decimal == "," and not any(v.endswith(",10") for v in values)
+            if "." in marks or np.isnan(self._readings[j].comma).any():
+                self.types[j] = ColumnType("categorical")
                 self.notes.append(f"Column {name!r} holds lists such as 1,3, read as categories (--numeric).")
                 del self._readings[j]
+            elif not ("," in marks or is_usual):
+                self.warnings.append(
+                    f"In column {name!r}, cells such as 1,3 were read as numbers with a decimal comma. If "
+                    "they are lists, give --categorical; if not, --decimal comma."
+                )
 
     def _takes_numbers(self, j: int, column: Text) -> bool:
         sample = _sample(column)
         unit = shared_unit(sample) if self.options.guess and len(sample) > _FEW_NUMBERS else ""
-        if not any(map(is_number, _without_unit(sample, unit))):
+        if not any(map(is_number, _bare(sample, unit))):
             if is_empty := NULLS.issuperset(column.values):
                 self.add(j, column, ColumnType("numeric"))
             return is_empty
         known = column.without(is_missing_number)
-        readings = Readings.of(_without_unit(known.values, unit))
-        words = np.isnan(readings.under("."))
+        readings = Readings.of(_bare(known.values, unit))
+        words, bounds = np.isnan(readings.under(".")), np.array([v.startswith(_BOUNDS) for v in known.values])
+        if not self.options.guess or (~words & ~bounds).sum() <= _FEW_NUMBERS:
+            words |= bounds  # among a few numbers, >20 is a category like them
         if words.any() and not (self.options.guess and _are_strays(words, known.counts)):
             if self.options.guess and known.counts[words].sum() < known.counts.sum() / 2:
                 row, word = known.first(words)
@@ -140,11 +158,12 @@ class Converter:
                     f"({self.sheet.place(row)}), so it was read as categories (--numeric)."
                 )
             return False
+        unit = unit or next(iter(currencies(sample)), "")
         self._columns[j], self.types[j], self._readings[j] = known, ColumnType("numeric", unit), readings
-        if not self.options.decimal and "," in readings.votes and all(map(_LIST.fullmatch, known.values)):
+        if not self.options.decimal and "," in readings.votes and all(map(LIST.fullmatch, known.values)):
             self._like_lists.append(j)
         self.notes += missing_note(self.sheet.names[j], column.values)
-        if unit := unit or next((sign for sign in "%$€£¥" if sign in "".join(sample)), ""):
+        if unit := unit or ("%" if "%" in "".join(sample) else ""):
             how = "as fractions: 5% is 0.05" if unit == "%" else f"as numbers, without the {unit!r}"
             self.notes.append(f"Column {self.sheet.names[j]!r} was read {how} (--categorical).")
         return True
@@ -185,10 +204,29 @@ class Converter:
             )
         return readings.under(mark)
 
+    def _point_out_signs(self, j: int, numbers: list[str]) -> None:
+        """Say where the signs that were taken off the numbers made a difference."""
+        name = self.sheet.names[j]
+        if len(signs := currencies([self.types[j].unit, *numbers])) > 1:
+            where = "Here or in training, column" if self.sheet.source.is_new else "Column"
+            self.warnings.append(
+                f"{where} {name!r} has amounts in {listed(signs)}, which were read as if all were in one "
+                "currency. Convert them to one."
+            )
+        if 0 < "".join(numbers).count("%") < len(numbers):
+            self.warnings.append(
+                f"Only some numbers in column {name!r} have a percent sign. Check them: 5% is read as 0.05, "
+                "and 5 as 500%."
+            )
+        if bound := next((text for text in numbers if text.startswith(_BOUNDS)), None):
+            self.notes.append(f"In column {name!r}, cells such as {shown(bound)} were read as their bounds.")
+
     def _by_order(self, values: list[str]) -> dict[str, np.ndarray]:
         """The dates under each order that reads the most of them; under "" if the order does not matter."""
         if self.options.date_order:
             return {"": dates.all_days(values, self.options.date_order)}
+        if self.date_order == "ymd" and not re.search(r"\d{4}", " ".join(values)):  # as in training
+            return {"ymd": dates.all_days(values, "ymd")}
         day_first = dates.all_days(values, "dmy")
         if all(value[:4].isdigit() for value in values):
             return {"": day_first}
@@ -258,8 +296,11 @@ def _mostly_dates(column: Text) -> bool:
     return bool(sample) and sum(map(dates.is_date, sample)) >= 0.8 * len(sample)
 
 
-def _without_unit(values: list[str], unit: str) -> list[str]:
-    return [value.removesuffix(unit).rstrip() for value in values] if unit else values
+def _bare(values: list[str], unit: str) -> list[str]:
+    """Without the unit, and without the sign of a bound such as <0.5."""
+    if unit and not currencies([unit]):
+        values = [value.removesuffix(unit).rstrip() for value in values]
+    return [value[1:].lstrip("= ") if value.startswith(_BOUNDS) else value for value in values]
 
 
 def _are_strays(words: np.ndarray, counts: np.ndarray) -> bool:

@@ -1,10 +1,11 @@
-"""Dates and times of day, as days since 1970.
+"""Dates and times of day as days since 1970, and durations as days.
 
 pandas does the reading, by strict formats. Left to infer, it takes "may" and "1.2.3" for dates, swaps day
 and month to make a date fit, and places a two-digit year by today's date.
 """
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,13 @@ _MOMENT = re.compile(
     (?P<time>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\ ?(?:[ap]m)?\ ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?)?""",
     re.ASCII | re.VERBOSE,
 )
+# As spreadsheets, pandas and Python write them, and ISO 8601. A bare time of day is one too.
+_DURATION = re.compile(
+    r"""[-+]?(?:(?:\d{1,5}\ days?,?\ \+?)?\d{1,5}:[0-5]\d(?::[0-5]\d)?(?:\.\d+)? | \d{1,5}\ days?
+    | P(?:\d+D)?T(?:[\d.]++[HMS])++)""",
+    re.ASCII | re.VERBOSE,
+)
+_WITHOUT_SECONDS, _WITH_SECONDS = re.compile(r"[-+]?\d+:\d\d"), re.compile(r"[-+]?\d+:\d\d[:.][\d.]+")
 _VERSION = re.compile(r"\d\.\d\d?\.\d\d?|\d\d\.\d\.\d\d?")
 _FIELD = re.compile("|".join([r"\d+", *_MONTHS]))
 _FORMATS = {
@@ -40,14 +48,21 @@ _IN_ANY_ORDER = [
 
 
 def is_date(text: str) -> bool:
-    """Whether cleaned text has the shape of a date or a time."""
+    """Whether cleaned text has the shape of a date, a time or a duration."""
+    return _is_moment(text) or bool(_DURATION.fullmatch(text))
+
+
+def _is_moment(text: str) -> bool:
     return bool(text and _MOMENT.fullmatch(text.lower()) and not _VERSION.fullmatch(text))
 
 
 def all_days(values: list[str], order: str) -> np.ndarray:
     """The moment in each cleaned text, or NaN. `order` settles only what the text leaves open."""
     found = _parsed([value if len(value) >= 10 else "" for value in values], ["ISO8601"])
-    rest = [k for k in np.flatnonzero(np.isnat(found)) if is_date(values[k])]
+    spans = [k for k in np.flatnonzero(np.isnat(found)) if _DURATION.fullmatch(values[k])]
+    lengths = pd.to_timedelta([_in_full(values[k]) for k in spans], errors="coerce")
+    found[spans] = np.datetime64(0, "us") + lengths.to_numpy("m8[us]")
+    rest = [k for k in np.flatnonzero(np.isnat(found)) if _is_moment(values[k])]
     parts = [match for k in rest if (match := _MOMENT.fullmatch(values[k].lower()))]
     days = [" ".join(_FIELD.findall(part["day"] or "1970-01-01")) for part in parts]
     # Without the letters, since pandas reads GMT+2 as POSIX does: west of Greenwich.
@@ -55,6 +70,24 @@ def all_days(values: list[str], order: str) -> np.ndarray:
     since_midnight = _parsed(times, ["ISO8601", "mixed"]) - np.datetime64(0, "us")
     found[rest] = _parsed(days, _FORMATS[order] + _IN_ANY_ORDER) + since_midnight
     return days_of(found)
+
+
+def doubts(values: list[str], days: np.ndarray) -> Iterator[tuple[int, str]]:
+    """Where `all_days` may have misread its texts: the position of one, and what to say after quoting it."""
+    future = np.flatnonzero(days > days_of(np.array(np.datetime64("now")))).tolist()
+    for k in [k for k in future if not re.search(r"\d{4}", values[k])][:1]:
+        year = np.datetime64(int(days[k]), "D").astype("M8[Y]")
+        yield k, f"has a two-digit year, read as {year}. If that is the wrong century, write four digits."
+    short = [k for k, value in enumerate(values) if len(value) < 10 and _WITHOUT_SECONDS.fullmatch(value)]
+    if short and (days[short].max() > 1 or any(map(_WITH_SECONDS.fullmatch, values))):
+        yield short[0], "was read as hours and minutes. If such cells are minutes and seconds, write h:mm:ss."
+
+
+def _in_full(duration: str) -> str:
+    """pandas wants hours, minutes and seconds. Only seconds have fractions."""
+    if duration.count(":") != 1:
+        return duration
+    return re.sub(r"(\d+:)", r"0:\1", duration) if "." in duration else f"{duration}:00"
 
 
 def days_of(moments: np.ndarray) -> np.ndarray:

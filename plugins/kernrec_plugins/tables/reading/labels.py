@@ -1,5 +1,7 @@
 """Find the label columns of a multi-label table, and make their 0/1 matrix."""
 
+import ast
+import json
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -22,6 +24,11 @@ _ABSENT = dict.fromkeys(["0", "0.0", "-1", "-1.0", "false", "f", "no", "n"], 0)
 _TRUTH = _ABSENT | dict.fromkeys(["1", "1.0", "+1", "true", "t", "yes", "y"], 1)
 # So many 0/1 columns at the end of a table are seldom a few flags and one class.
 _SUSPECT_RUN = 4
+# Lists, sets and tuples, as Python, NumPy, JSON and SQL write them. NumPy puts no commas between items,
+# and a tuple has one even after a lone item.
+_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
+_BRACKETED = re.compile(rf"(?!\([^,]+\)$)(?:set)?[\[({{]((?:{_QUOTED}|[^\[\](){{}}])*+)[\])}}]")
+_ITEM = re.compile(rf"{_QUOTED}|\d++(?=[\s\d]*+$)|[^,\s][^,]*")
 
 
 def label_positions(sheet: Sheet, spec: LabelSpec, unused: Collection[int]) -> list[int]:
@@ -74,17 +81,46 @@ def label_matrix(sheet: Sheet, positions: list[int]) -> np.ndarray:
 def label_sets(sheet: Sheet, j: int) -> tuple[np.ndarray, list[str]]:
     """Y and the names of its columns, from a column of lists."""
     column = as_text(sheet.column(j))
-    sets = [{label.strip() for label in value.split(",")} - {""} for value in column.values]
+    sets = [set(map(str.strip, labels)) - {""} for labels in _lists(sheet, j, column.values)]
     names = sorted(set().union(*sets), key=lambda name: (len(name) * name.isdecimal(), name))
-    if len(names) > 10 * MAX_CLASSES:
+    if len(names) > 10 * MAX_CLASSES or not (names or sheet.source.is_new):
         raise InputError(f"Column {sheet.names[j]!r} lists {len(names):,} different labels. Check --labels.")
     distinct = np.array([[name in labels for name in names] for labels in [*sets, set()]], dtype=np.int64)
     return distinct[column.codes], names
 
 
+def _lists(sheet: Sheet, j: int, cells: list[str]) -> list[list[str]]:
+    """The labels in each cell: a list in brackets, or else separated by commas, pipes or semicolons."""
+    column = f"Column {sheet.names[j]!r}"
+    inner = {cell: _BRACKETED.fullmatch(re.sub(r"np\.\w+\((.*?)\)", r"\1", cell)) for cell in cells}
+    mark, *others = [mark for mark in ",|;" if any(mark in c and not inner[c] for c in cells)] or [","]
+    try:
+        lists = [[*map(_unquoted, _ITEM.findall(m[1]))] if m else c.split(mark) for c, m in inner.items()]
+    except (ValueError, SyntaxError) as error:
+        raise InputError(f"{column} has a label in faulty quotes ({error}). Correct it.") from None
+    doubt = ""
+    if others:
+        doubt = f"was split at {mark!r}, and not at {listed(others)}"
+    elif any(len(labels) > 2 and set(labels) <= {"0", "1"} for labels in lists):
+        doubt = "seems to hold rows of 0 and 1, but was read as listing the labels '0' and '1'"
+    elif not sheet.source.is_new and all(len(labels) < 2 for labels in lists):
+        doubt = "has no row with several labels"
+    if doubt:
+        sheet.source.warnings.append(f"{column} {doubt}. Separate the labels' names as in a,b or ['a', 'b'].")
+    return lists
+
+
+def _unquoted(item: str) -> str:
+    if not re.fullmatch(_QUOTED, item):
+        return item
+    return json.loads(item) if item[0] == '"' else ast.literal_eval(item)
+
+
 def warn_of_other_labels(sheet: Sheet, target: int, features: Collection[int]) -> None:
     """When one label is the target, the others give it away, and are unknown for a new row."""
-    labels = _stated(sheet)
+    labels = list(sheet.cells.labels)
+    with suppress(InputError):  # an XML file that describes something else is no reason to refuse one target
+        labels = _stated(sheet)
     if not labels and not sheet.cells.sparse and _is_flag(sheet, target):
         columns = sorted({target, *features})
         run = _trailing_flags(sheet, columns)
@@ -101,9 +137,9 @@ def warn_of_other_labels(sheet: Sheet, target: int, features: Collection[int]) -
 
 def _stated(sheet: Sheet) -> list[int]:
     """The labels in Mulan's `birds.xml` beside `birds-train.arff`, or else those that the file marks."""
-    if beside := re.fullmatch(r"(.+?)([-_](train|test))?\.arff(\.\w+)?", sheet.source.name):
-        with suppress(InputError):  # there is none, or it describes something else
-            return sorted(sheet.names.find_all(_mulan_names(Path(f"{beside[1]}.xml")), "--labels"))
+    beside = re.fullmatch(r"(.+?)([-_](train|test))?\.arff(\.\w+)?", sheet.source.name)
+    if beside and (xml := Path(f"{beside[1]}.xml").expanduser()).is_file():
+        return sorted(sheet.names.find_all(_mulan_names(xml), f"a label in {xml}"))
     return list(sheet.cells.labels)
 
 

@@ -23,6 +23,8 @@ _DIGITS = {
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'", "\u221e": "inf"})
 _WITH_UNIT = re.compile(r".*\d( ?(?:[^\W\d_]|°)[^\d\s]{0,7})")
 _LONGEST = 400
+#: Ticked boxes, such as 1,3, which may pass for a number with a decimal comma.
+LIST = re.compile(r"1?\d(, ?[1-9]|, ?1\d)*")
 
 
 def number(text: str, mark: str) -> float:
@@ -50,6 +52,11 @@ def number(text: str, mark: str) -> float:
 def is_number(text: str) -> bool:
     """Whether cleaned text is a number under either decimal mark."""
     return not (math.isnan(number(text, ".")) and math.isnan(number(text, ",")))
+
+
+def currencies(texts: list[str]) -> list[str]:
+    """The currency signs in some texts, in order of appearance."""
+    return list(dict.fromkeys(re.findall(_CURRENCY, unicodedata.normalize("NFKC", " ".join(texts)))))
 
 
 def shared_unit(values: list[str]) -> str:

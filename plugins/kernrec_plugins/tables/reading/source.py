@@ -39,7 +39,7 @@ class Source:
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    #: Rows to predict. Each must get its answer, so none is taken for a footer.
+    #: Rows to predict. Each must get its answer, so none of the right length is taken for a footer.
     is_new: bool = False
     #: What a model makes of the first two rows: 1 if names come first, 0 if data does, None if in doubt.
     header_line: Callable[[list[list[str]]], int | None] | None = None

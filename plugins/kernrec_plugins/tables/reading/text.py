@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kernrec_core.data.frames import text_of
 from kernrec_core.errors import listed
 
 _SPREADSHEET_ERRORS = (
@@ -55,11 +56,6 @@ def clean(text: str) -> str:
 def folded(text: str) -> str:
     """A key that is equal for spellings that a person would take for the same word."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def written(value: Any) -> str:
-    """A typed cell as a person would write it."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
 class Text:
@@ -158,7 +154,7 @@ def as_text(column: Column) -> Text:
     if isinstance(column, Text):
         return column
     codes, numbers = pd.factorize(column)
-    return Text(codes, list(map(written, numbers.tolist())))
+    return Text(codes, list(map(text_of, numbers.tolist())))
 
 
 def missing_rows(column: Column) -> np.ndarray:
