@@ -27,8 +27,8 @@ from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
 from kernrec_plugins.assessment import Assessment
 from kernrec_plugins.assessment.auc import auc_of
-from kernrec_plugins.autosvc.fit_assessed import fit_assessed
-from kernrec_plugins.autosvc.fitting import Settings
+from kernrec_plugins.auto.fitting import Settings
+from kernrec_plugins.fit.assessed import fit_assessed
 
 FEWEST_ROWS, MOST_TRAINING_ROWS, MOST_TEST_ROWS = 100, 1000, 5000
 

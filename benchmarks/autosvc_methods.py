@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
-from unittest import mock
 
 import numpy as np
+from released import Released
 from scipy.stats import loguniform
 from sklearn.base import clone
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
@@ -19,7 +19,6 @@ from kernrec_core import AutoSVC
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.autosvc import prior, trial
 
 CS, GAMMAS = [0.1, 1, 10, 100, 1000], np.array([1 / 16, 1 / 4, 1, 4, 16])
 
@@ -97,16 +96,18 @@ def _random(unit: float, **options: Any) -> Any:
     return RandomizedSearchCV(SVC(), space, n_iter=10, random_state=0, **options)
 
 
-def auto(patch: tuple[Any, str, Any] | None = None, **options: Any) -> Method:
-    """AutoSVC, with one of its constants changed if `patch` is given."""
-
+def auto(**options: Any) -> Method:
     def fit(X: Any, y: np.ndarray, knowledge: Knowledge) -> Fitted:
-        with mock.patch.object(*patch or (prior, "_BANDWIDTH", prior._BANDWIDTH)):
-            start = time.process_time()
-            model = AutoSVC(knowledge=knowledge, **options).fit(X, y)
-            return Fitted(time.process_time() - start, model, model)
+        start = time.process_time()
+        model = AutoSVC(knowledge=knowledge, **options).fit(X, y)
+        return Fitted(time.process_time() - start, model, model)
 
     return fit
+
+
+def released(python: str) -> Method:
+    model = Released(python)
+    return lambda X, y, knowledge: Fitted(model.fit(X, y, knowledge).seconds, model, model)
 
 
 BASELINE = "grid search"
@@ -114,8 +115,7 @@ HEADLINE: dict[str, Method] = {
     BASELINE: _search(_grid),
     "default SVC": default_svc,
     "AutoSVC": auto(),
-    "fixed shortlist": auto((prior, "_BANDWIDTH", np.inf)),
-    "winner alone": auto((trial, "_MOST_MEMBERS", 1)),
+    "method='svm'": auto(method="svm"),
 }
 OTHERS: dict[str, Method] = {
     "halving search": _search(_halving, both_scores=False),

@@ -14,7 +14,7 @@ import numpy as np
 from corpus import entries, print_row
 
 from kernrec_core.data.columns import Columns
-from kernrec_plugins.svm.ranges import far_values, ranges_of
+from kernrec_plugins.preprocessing.ranges import far_values, ranges_of
 
 SPLITS, FACTORS = 5, (2.54, 1 / 2.54, 10, 0.1, 1000, 0.001)
 

@@ -85,7 +85,7 @@ class Columns:
             if np.isnan(values[:, j]).all():
                 kinds[j], categories[j] = "empty", ()
         described = names, tuple(kinds), tuple(categories), kept, n_given, _has_names(X)
-        return cls(*described, attrs.get(LAYOUT_ATTRIBUTE)), _finite(values, names)
+        return cls(*described, attrs.get(LAYOUT_ATTRIBUTE)), _without_rounding_noise(_finite(values, names))
 
     @property
     def levels(self) -> np.ndarray:
@@ -228,6 +228,18 @@ def _finite(values: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
         row, j = np.argwhere(infinite)[0]
         raise InputError(f"Column {names[j]!r} holds infinity in row {row + 1}. Write a number or NaN.")
     return values
+
+
+def _without_rounding_noise(values: np.ndarray) -> np.ndarray:
+    """A column that varies only in its last binary digits, as a total of shares does, becomes constant."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    spread, is_noise = high / 2 - low / 2, np.zeros(len(low), dtype=bool)
+    for j in np.flatnonzero((spread > 0) & (spread < 4 * np.finfo(np.float32).eps * abs(high))):
+        known = values[~np.isnan(values[:, j]), j]
+        if (known % 1).any():  # whole numbers are exact
+            was_float32 = (known == known.astype(np.float32)).all()
+            is_noise[j] = was_float32 or spread[j] < 32 * np.finfo(np.float64).eps * abs(high[j])
+    return np.where(is_noise & ~np.isnan(values), high, values) if is_noise.any() else values
 
 
 def _categories(name: str, column: TypedColumn) -> tuple[str, ...]:

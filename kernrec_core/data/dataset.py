@@ -90,7 +90,7 @@ class Dataset:
 
     def require_variation(self) -> None:
         """Refuse a table in which all rows look the same."""
-        if not self.encoded.shape[1]:
+        if not len(self.encoder.sources):
             raise InputError(
                 "No column varies from row to row, so nothing can tell the classes apart. "
                 "Check that the right columns were kept."

@@ -3,7 +3,7 @@
 It uses no labels, so one encoding, and one Gram matrix, can serve all folds of a cross-validation.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,6 +50,13 @@ class Encoder:
             numeric, ones, median, 0 * ones, ones, self.indicator_column, self.indicator_code, 1e100
         )
 
+    def with_missing_flags(self, values: np.ndarray, levels: np.ndarray) -> "Encoder":
+        """The same, and an indicator for each numeric column that is missing in some rows."""
+        missing = np.isnan(values)
+        flagged = np.flatnonzero((levels == 0) & missing.any(axis=0) & ~missing.all(axis=0))
+        codes = np.append(self.indicator_code, np.full(len(flagged), _MISSING))
+        return replace(self, indicator_column=np.append(self.indicator_column, flagged), indicator_code=codes)
+
     @property
     def sources(self) -> np.ndarray:
         """For each encoded column, the position of the column that it came from."""
@@ -66,8 +73,8 @@ class Encoder:
         np.clip(numbers, -self.farthest, self.farthest, out=encoded[:, : len(self.numeric)])
         if len(self.indicator_column):
             codes = values[:, self.indicator_column]
-            codes[np.isnan(codes)] = _MISSING
-            encoded[:, len(self.numeric) :] = codes == self.indicator_code
+            is_flag = self.indicator_code == _MISSING
+            encoded[:, len(self.numeric) :] = np.where(is_flag, np.isnan(codes), codes == self.indicator_code)
         return encoded
 
 

@@ -1,8 +1,11 @@
 """`assess` with scikit-learn's classifiers, which are quick."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris, make_classification
 from sklearn.dummy import DummyClassifier
@@ -25,10 +28,10 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from kernrec_core import InputError
+from kernrec_core import AutoSVC, InputError
 from kernrec_plugins.assessment.estimators import assess
 
 NEAREST = KNeighborsClassifier(1, algorithm="kd_tree")
@@ -244,3 +247,14 @@ def test_bad_input_is_refused(change, mentions):
     X, y, _ = subjects(20)
     with pytest.raises(InputError, match=mentions):
         assess(**{"estimator": GaussianNB(), "X": X, "y": y} | change)
+
+
+def test_threads_see_the_callers_configuration_and_leave_the_warning_filters_alone():
+    X = pd.DataFrame({"noise": np.random.default_rng(0).normal(size=90), "kind": np.arange(90) % 2})
+    by_name = FunctionTransformer(lambda frame: frame[["kind"]])
+    pipeline = make_pipeline(StandardScaler(), by_name, AutoSVC(["linear"], scoring="f1"))
+    with sklearn.config_context(transform_output="pandas"):
+        assess(pipeline, X, X["kind"], cv=2)
+        filters = list(warnings.filters)
+        assert assess(pipeline, X, X["kind"], cv=4, n_jobs=2).auc == 1
+    assert warnings.filters == filters

@@ -1,7 +1,7 @@
 """Model files of each format version, beside the answers that they gave when they were written.
 
 All were fitted on made-up rows. The first averages all eleven kernels under all five scalings; those of
-format 2 hold each kind of member. Never write these files again: if this test fails, users' saved models
+formats 2 and 3 hold each kind of member. Never write these files again: if this test fails, users' saved models
 have changed their answers.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from kernrec_core import AutoSVC
-from kernrec_plugins.autosvc.model_file import FORMAT_VERSION
+from kernrec_plugins.models.model_file import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 VERSIONS = [str(version) for version in range(1, FORMAT_VERSION + 1)]
@@ -27,7 +27,7 @@ def test_a_stored_model_gives_the_same_answers(cli, name, tmp_path):
         now = cli("predict", model, rows, "--probabilities", "--json").json
         assert (now["classes"], now["predictions"]) == (then["classes"], then["predictions"])
         # The learned kernel works in single precision, whose last digits depend on the processor.
-        tolerance = 1e-4 if name == "2-learned" else 1e-7
+        tolerance = 1e-4 if name in ("2-learned", "3") else 1e-7
         np.testing.assert_allclose(now["probabilities"], then["probabilities"], atol=tolerance)
 
 

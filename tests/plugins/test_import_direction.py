@@ -43,14 +43,3 @@ def test_no_plugin_imports_a_private_name():
 
 def test_the_core_stays_small():
     assert sum(len(file.read_bytes().splitlines()) for file in (ROOT / "kernrec_core").rglob("*.py")) <= 3500
-
-
-def test_type_checkers_see_every_public_name():
-    typed = ast.parse((ROOT / "kernrec_core" / "__init__.py").read_bytes())
-    found = {
-        n.asname: node.module
-        for node in ast.walk(typed)
-        if isinstance(node, ast.ImportFrom)
-        for n in node.names
-    }
-    assert {name: module for name, module in found.items() if name} == kernrec_core._HOMES

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from kernrec_core import KernelSVC
-from kernrec_plugins.svm.ranges import far_values, ranges_of
+from kernrec_plugins.preprocessing.ranges import far_values, ranges_of
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ from scipy.stats import rankdata
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import LogisticRegression
 
+from kernrec_plugins.preprocessing.scaling import Scaling
 from kernrec_plugins.svm.calibration import Calibration
-from kernrec_plugins.svm.scaling import Scaling
 from kernrec_plugins.svm.sharpening import learn_power
 
 RNG = np.random.default_rng(0)
@@ -30,10 +30,8 @@ def test_coupling_recovers_consistent_odds_and_heeds_class_weights():
     logits, weights = RNG.normal(size=(5, 4)), np.array([1, 2, 3, 9.0])
     first, second = np.triu_indices(4, 1)
     plain, pairs = Calibration(np.ones(6), np.zeros(6)), logits[:, first] - logits[:, second]
-    np.testing.assert_allclose(plain.probabilities(pairs), softmax(logits, axis=1))
-    np.testing.assert_allclose(
-        plain.favouring(weights).probabilities(pairs), softmax(logits + np.log(weights), 1)
-    )
+    np.testing.assert_allclose(plain(pairs), softmax(logits, axis=1))
+    np.testing.assert_allclose(plain.shifted(weights)(pairs), softmax(logits + np.log(weights), 1))
 
 
 def test_the_power_undoes_a_known_temperature():

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.datasets import load_wine
 
 from kernrec_core import AutoSVC
-from kernrec_plugins.svm.scaling import Scaling
+from kernrec_plugins.preprocessing.scaling import Scaling
 
 
 def test_ranks_are_the_same_without_numba(monkeypatch):

@@ -10,8 +10,8 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC, InputError, Kernel, KernelSVC, evaluate, read_table, recommend
+from kernrec_plugins.preprocessing.training import training_data
 from kernrec_plugins.svm import fitted
-from kernrec_plugins.svm.training import training_data
 from kernrec_plugins.tables.multi_label import read_test
 
 

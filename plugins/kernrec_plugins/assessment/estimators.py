@@ -1,8 +1,10 @@
 """`assess`: test any scikit-learn classifier on rows that had no part in fitting or tuning it."""
 
 import logging
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -24,11 +26,12 @@ from kernrec_core.parameters import require_whole
 from kernrec_core.threads import job_count
 from kernrec_plugins import grouping
 from kernrec_plugins.assessment.predictions import Answers
-from kernrec_plugins.assessment.resampling import Design, Split, muted, run_splits, usual_folds
+from kernrec_plugins.assessment.resampling import Design, muted, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
+from kernrec_plugins.grouping import Split
+from kernrec_plugins.preprocessing.training import training_data
+from kernrec_plugins.preprocessing.weights import checked_sample_weight
 from kernrec_plugins.svm.estimator import TableClassifier
-from kernrec_plugins.svm.training import training_data
-from kernrec_plugins.svm.weights import checked_sample_weight
 
 
 def assess(
@@ -102,15 +105,19 @@ def assess(
     for warning in design.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
 
+    # scikit-learn keeps its configuration for each thread, so the other threads need this one's.
+    config = get_config() | {"enable_metadata_routing": is_routed}
+    copy = _copier(estimator, X, labels, weights, groups)
+
     def answer(split: Split) -> Answers:
         train, test = (_safe_indexing(X, part) for part in split)
         if get_tags(estimator).input_tags.pairwise:
             train, test = (_safe_indexing(part, split.train, axis=1) for part in (train, test))
         given = {name: values[split.train] for name, values in params.items()}
-        with config_context(enable_metadata_routing=is_routed):
+        with config_context(**config):
             if groups is not None and np.ptp(groups[split.train]) == 0:
                 given.pop(_route(estimator, "groups") or "", None)  # one of two sites can only split its rows
-            return _answers(clone(estimator).fit(train, labels[split.train], **given), test, split.test)
+            return _answers(copy().fit(train, labels[split.train], **given), test, split.test)
 
     splits = _splits(design, cv, random_state, X, groups)
     if weights is not None:  # a row of no weight is as good as absent
@@ -118,6 +125,14 @@ def assess(
     result = design.assessment(labels, run_splits(answer, splits, job_count(n_jobs)))
     result.warn()
     return result
+
+
+def _copier(estimator: Any, *table: Any) -> Callable[[], Any]:
+    """`AutoSVC` plans by a table's size, and its copies must follow the plan of the whole table."""
+    if not (copier := getattr(estimator, "_copier_for_parts_of", None)):
+        return partial(clone, estimator)
+    with muted():  # `_design` has said what there is to say about the table
+        return copier(*table)
 
 
 def _design(estimator: Any, X: Any, y: np.ndarray, groups: Any, weights: Any) -> Design:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from kernrec_plugins import grouping
 from kernrec_plugins.assessment import wording
 from kernrec_plugins.assessment.predictions import Answers, Predictions
 from kernrec_plugins.assessment.result import Assessment
+from kernrec_plugins.grouping import Split
 
 T = TypeVar("T")
 
@@ -32,11 +33,6 @@ _FEWEST_AMPLE_FOLDS = 5
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
 
 _muted = ContextVar("muted", default=False)
-
-
-class Split(NamedTuple):
-    train: np.ndarray
-    test: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Design:
         """Fewer folds are made if there are too few rows or groups for so many."""
         self._require_two_folds()
         (fold_of,) = grouping.grouped_folds(self.y, self.groups, 1, folds, seed)
-        return [_split(fold_of == fold) for fold in range(fold_of.max() + 1)]
+        return [Split.by_mask(fold_of == fold) for fold in range(fold_of.max() + 1)]
 
     def held_out(self, seed: int, share: float = _HELD_OUT_SHARE) -> list[Split]:
         """One split, which tests on this share of the rows, up to a limit."""
@@ -82,7 +78,7 @@ class Design:
         tested = grouping.held_out_split(self.y, self.groups, size, seed)
         # A few large groups may leave a single class there, whereas every fold has two.
         mixed = len(np.unique(self.y[tested])) > 1
-        return [_split(tested)] if mixed else self.cross_validation(round(1 / share), seed)[:1]
+        return [Split.by_mask(tested)] if mixed else self.cross_validation(round(1 / share), seed)[:1]
 
     def assessment(
         self,
@@ -164,7 +160,3 @@ def muted() -> Iterator[None]:
 
 def _is_heard(_: logging.LogRecord) -> bool:
     return not _muted.get()
-
-
-def _split(tested: np.ndarray) -> Split:
-    return Split(np.flatnonzero(~tested), np.flatnonzero(tested))

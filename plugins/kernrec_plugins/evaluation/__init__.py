@@ -1,6 +1,15 @@
 """Cross-validate kernels on a table, and find the applicable ones."""
 
+from typing import TYPE_CHECKING
+
 from kernrec_core.hookspecs import Components, hookimpl
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.evaluation.protocol import Protocol
+    from kernrec_plugins.evaluation.shared_folds import SharedFolds
+else:
+    __getattr__ = import_on_use(__name__)
 
 
 @hookimpl

@@ -18,10 +18,10 @@ from kernrec_plugins.evaluation.measure import measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
 from kernrec_plugins.evaluation.result import Evaluation, Setting
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
-from kernrec_plugins.evaluation.validation import Validation
+from kernrec_plugins.evaluation.shared_folds import SharedFolds
 from kernrec_plugins.grouping import count_folds, find_dependence, with_groups
-from kernrec_plugins.svm.candidate import Candidate, candidates_for
-from kernrec_plugins.svm.training import training_data
+from kernrec_plugins.preprocessing import training_data
+from kernrec_plugins.svm import Candidate, candidates_for
 
 _USUAL = Protocol()
 _log = logging.getLogger("kernrec")
@@ -153,12 +153,12 @@ def evaluate(
         repeats=repeats,
         folds=len(unknown) // repeats,
         settings=[setting for _, setting in grid.values()],
-        baseline_accuracy=_baseline_accuracy(Validation(data, protocol), data.class_counts.argmax()),
+        baseline_accuracy=_baseline_accuracy(SharedFolds(data, protocol), data.class_counts.argmax()),
         warnings=warnings,
     )
 
 
-def _baseline_accuracy(validation: Validation, commonest: np.intp) -> float:
+def _baseline_accuracy(validation: SharedFolds, commonest: np.intp) -> float:
     """A mean over folds, like the kernels' accuracies. Folds of whole groups differ in size."""
     return float(np.mean([np.mean(validation.y[test] == commonest) for test in validation.held_out]))
 

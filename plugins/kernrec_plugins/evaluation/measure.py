@@ -9,15 +9,21 @@ from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
-from kernrec_plugins.evaluation.validation import Validation
-from kernrec_plugins.svm.calibration import Calibration, brier_scores
-from kernrec_plugins.svm.candidate import Candidate
-from kernrec_plugins.svm.cost import work_cost
-from kernrec_plugins.svm.fitted import fit_svm
-from kernrec_plugins.svm.one_vs_one import BinarySVMs, list_held_out
-from kernrec_plugins.svm.scaling import Scaling
-from kernrec_plugins.svm.scores import METRICS, ovr_scores, split_metrics
-from kernrec_plugins.svm.tiles import KernelFailure
+from kernrec_plugins.evaluation.shared_folds import SharedFolds
+from kernrec_plugins.preprocessing import Scaling
+from kernrec_plugins.svm import (
+    METRICS,
+    BinarySVMs,
+    Calibration,
+    Candidate,
+    KernelFailure,
+    brier_scores,
+    fit_svm,
+    list_held_out,
+    ovr_scores,
+    split_metrics,
+    work_cost,
+)
 
 MAX_ROWS = 32_768  # a Gram matrix of 4 GiB
 
@@ -35,7 +41,7 @@ def measure(
             f"Cross-validation holds a Gram matrix in memory, for at most {MAX_ROWS:,} rows, "
             f"but there are {len(data.y):,}. Set max_rows to use a sample."
         )
-    validation = Validation(data, protocol, n_jobs)
+    validation = SharedFolds(data, protocol, n_jobs)
     for path in paths_along_C(candidates):
         try:
             with one_blas_thread():
@@ -53,7 +59,7 @@ def paths_along_C(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
     return [sorted(path, key=lambda candidate: candidate.C) for path in paths.values()]
 
 
-def _measure_path(validation: Validation, path: list[Candidate]) -> list[Measurement]:
+def _measure_path(validation: SharedFolds, path: list[Candidate]) -> list[Measurement]:
     protocol = validation.protocol
     scores = (_scores_of_probabilities if protocol.calibrated else _scores_of_votes)(validation, path)
     capped, work = scores.pop("capped").sum(axis=1), scores["work"]
@@ -71,7 +77,7 @@ def _measure_path(validation: Validation, path: list[Candidate]) -> list[Measure
     ]
 
 
-def _scores_of_votes(validation: Validation, path: list[Candidate]) -> Scores:
+def _scores_of_votes(validation: SharedFolds, path: list[Candidate]) -> Scores:
     def summarise(svms: BinarySVMs, held_out: np.ndarray) -> Scores:
         (rows, starts), classes = list_held_out(held_out), len(validation.starts) - 1
         metrics = [split_metrics(validation.y[rows], ovr_scores(d, classes), starts) for d in svms.decisions]
@@ -86,7 +92,7 @@ def _scores_of_votes(validation: Validation, path: list[Candidate]) -> Scores:
     return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
 
 
-def _scores_of_probabilities(validation: Validation, path: list[Candidate]) -> Scores:
+def _scores_of_probabilities(validation: SharedFolds, path: list[Candidate]) -> Scores:
     counts = validation.out_of_fold(path)._asdict()
     y, starts = validation.y[validation.test_rows], validation.test_starts
     rows_by_repeat, metrics = validation.test_rows.reshape(validation.protocol.repeats, -1), []
@@ -94,7 +100,7 @@ def _scores_of_probabilities(validation: Validation, path: list[Candidate]) -> S
         repeats = np.split(all_decisions, len(rows_by_repeat))
         probabilities = np.concatenate(
             [
-                Calibration.learn(decisions[rows.argsort()], validation.starts).probabilities(decisions)
+                Calibration.learn(decisions[rows.argsort()], validation.starts)(decisions)
                 for decisions, rows in zip(repeats, rows_by_repeat, strict=True)
             ]
         )
@@ -103,7 +109,7 @@ def _scores_of_probabilities(validation: Validation, path: list[Candidate]) -> S
     return dict(zip((*METRICS, "brier"), np.stack(metrics, axis=1), strict=True)) | counts
 
 
-def _seconds(validation: Validation, candidate: Candidate, held: np.ndarray) -> float:
+def _seconds(validation: SharedFolds, candidate: Candidate, held: np.ndarray) -> float:
     """The processor time of a fit and a prediction that share nothing with any other."""
     encoded = validation.encoded(candidate.scaling)
     X, y, tests = encoded[~held], validation.y[~held], encoded[held]

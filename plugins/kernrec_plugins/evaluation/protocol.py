@@ -10,8 +10,7 @@ from kernrec_core.data.encoding import ENCODER_VERSION
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import Seed
 from kernrec_plugins.evaluation.settings import CrossValidation
-from kernrec_plugins.svm import SOLVER_VERSION
-from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.svm import SOLVER_VERSION, Candidate
 
 
 class Protocol(CrossValidation):

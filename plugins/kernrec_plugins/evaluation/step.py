@@ -13,7 +13,7 @@ from kernrec_core.recipes.fields import Number, OutputFile, Positive, Several, S
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS, CrossValidation, SampleSize
-from kernrec_plugins.svm import SCALINGS
+from kernrec_plugins.preprocessing import SCALINGS
 
 _MOST_NAMED = 12
 

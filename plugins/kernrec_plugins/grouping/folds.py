@@ -1,10 +1,30 @@
 """Stratified folds and held-out rows that never split a group."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kernrec_core.compilation import compiled
 from kernrec_core.errors import InputError
 from kernrec_plugins.grouping.stratified import stratified_folds, usable_folds
+
+
+class Split(NamedTuple):
+    """The indices of the rows to train on, and of those to test on."""
+
+    train: np.ndarray
+    test: np.ndarray
+
+    @classmethod
+    def by_mask(cls, is_tested: np.ndarray) -> "Split":
+        """It trains on all the other rows."""
+        return cls(np.flatnonzero(~is_tested), np.flatnonzero(is_tested))
+
+    def among(self, rows: np.ndarray, total: int) -> "Split":
+        """The same split of some of the `total` rows, as indices into `rows`."""
+        place = np.full(total, -1)
+        place[rows] = np.arange(len(rows))
+        return Split(*(place[part][place[part] >= 0] for part in self))
 
 
 def count_folds(y: np.ndarray, groups: np.ndarray | None, folds: int) -> int:

@@ -8,13 +8,13 @@ import numpy as np
 from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.parameters import require_number
 from kernrec_plugins.knowledge import Knowledge, KnowledgeLike
+from kernrec_plugins.preprocessing.training import dense_data
 from kernrec_plugins.recommendation import shipped
 from kernrec_plugins.recommendation.experience import Experience
 from kernrec_plugins.recommendation.forecast import Forecast
 from kernrec_plugins.recommendation.pipeline import Pipeline, never_empty
 from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipeline, fitted_forecast
 from kernrec_plugins.recommendation.similarity import Neighbourhood, SimilarSet
-from kernrec_plugins.svm.training import dense_data
 
 _MOST_ROWS_EVALUATED = 20_000  # by default; its own constant would bring in pydantic
 

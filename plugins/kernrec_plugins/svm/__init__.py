@@ -1,9 +1,26 @@
 """Support vector machines on Gram matrices: the solver, cross-validation and `KernelSVC`."""
 
+from typing import TYPE_CHECKING
+
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.svm.calibration import Calibration, brier_scores, prior_shifted
+    from kernrec_plugins.svm.candidate import Candidate, candidates_for
+    from kernrec_plugins.svm.cost import work_cost
+    from kernrec_plugins.svm.decomposition import OutOfTime
+    from kernrec_plugins.svm.estimator import TableClassifier
+    from kernrec_plugins.svm.fitted import FittedSVM, fit_svm
+    from kernrec_plugins.svm.gram import GramBuilder
+    from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer
+    from kernrec_plugins.svm.scores import METRICS, class_metrics, ovr_scores, split_metrics
+    from kernrec_plugins.svm.sharpening import learn_power
+    from kernrec_plugins.svm.tiles import KernelFailure, kernel_block, unusable_values
+else:
+    __getattr__ = import_on_use(__name__)
+
+
 SOLVERS = ("smo", "libsvm")
 
 #: Part of every stored result's key. Raise it when a change to the solver or the cost changes results.
 SOLVER_VERSION = 2
-
-#: See `scaling.py`.
-SCALINGS = ("standard", "rank", "range", "relevance", "whitened", "learned_weights", "learned_map", "none")

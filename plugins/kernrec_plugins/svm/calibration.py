@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-#: For a pair that cross-validation says nothing about: a row on the margin gets odds of 20.
-UNTESTED_SLOPE = 3.0
+# For a pair that cross-validation says nothing about: a row on the margin gets odds of 20.
+_UNTESTED_SLOPE = 3.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Calibration:
     power: float = 1.0
     #: Whether the class with the most votes is always made the most probable, so that labels are `SVC`'s.
     follows_votes: bool = False
+    #: Each class counts as if it were this many times as common.
+    class_weights: np.ndarray | None = None
 
     @classmethod
     def learn(
@@ -32,24 +34,31 @@ class Calibration:
         from kernrec_plugins.svm.sigmoids import fit_sigmoids  # here, so that predicting needs no numba
 
         calibration = cls(np.empty(decisions.shape[1]), np.empty(decisions.shape[1]))
-        weights = np.ones(len(decisions)) if weights is None else weights / weights.mean()
+        weights = np.ones(len(decisions)) if weights is None or not len(weights) else weights / weights.mean()
         fit_sigmoids(decisions, starts, weights, calibration.slope, calibration.intercept)
-        calibration.slope[np.isnan(calibration.slope)] = UNTESTED_SLOPE
+        calibration.slope[np.isnan(calibration.slope)] = _UNTESTED_SLOPE
         return calibration
 
-    def favouring(self, weights: np.ndarray) -> "Calibration":
-        """The same, as if each class were `weights` times as common."""
-        log_weights = np.log(weights)
-        differences = (log_weights[:, None] - log_weights)[~np.tri(len(weights), dtype=bool)]
-        return replace(self, intercept=self.intercept + differences)
+    @classmethod
+    def untested(cls, classes: int) -> "Calibration":
+        """For SVMs that no row could be held out from."""
+        pairs = classes * (classes - 1) // 2
+        return cls(np.full(pairs, _UNTESTED_SLOPE), np.zeros(pairs))
 
-    def probabilities(self, decisions: np.ndarray) -> np.ndarray:
-        """(rows, classes)."""
+    def shifted(self, class_weights: np.ndarray) -> "Calibration":
+        """The same, as if each class were that many times as common."""
+        before = 1.0 if self.class_weights is None else self.class_weights
+        return replace(self, class_weights=before * class_weights)
+
+    def __call__(self, decisions: np.ndarray) -> np.ndarray:
+        """The probabilities, (rows, classes)."""
         odds = np.multiply(decisions.T, self.slope[:, None], order="C")
         odds += self.intercept[:, None]
         probabilities = _coupled(np.exp(odds.clip(-300, 300, out=odds), out=odds))
         if self.power != 1:
             probabilities = sharpened(probabilities, self.power)
+        if self.class_weights is not None:
+            probabilities = prior_shifted(probabilities, self.class_weights)
         if self.follows_votes:
             from kernrec_plugins.svm.scores import ovr_scores
 
@@ -63,6 +72,12 @@ def sharpened(probabilities: np.ndarray, power: float) -> np.ndarray:
     """The probabilities raised to a power, and normalised. None falls to zero."""
     raised = (probabilities**power).clip(min=1e-300)
     return raised / raised.sum(axis=1, keepdims=True)
+
+
+def prior_shifted(probabilities: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """The probabilities that hold if each class is that many times as common."""
+    weighted = probabilities * class_weights
+    return weighted / weighted.sum(axis=1, keepdims=True)
 
 
 def _led_by(chosen: np.ndarray, probabilities: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from kernrec_core.parameters import (
     require_positive,
 )
 from kernrec_core.registry import preset
-from kernrec_plugins.svm import SCALINGS
+from kernrec_plugins.preprocessing import SCALINGS
 from kernrec_plugins.svm.tiles import KernelFailure
 
 _MOST_CELLS_MADE_DENSE = 2**24
@@ -76,6 +76,12 @@ class Candidate:
             for name, value in params
             if name not in defaults or isinstance(value, np.ndarray) or value != defaults[name]
         }
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that sets it apart besides its kernel's name, as arguments of `KernelSVC`."""
+        kernel = {name: value for name, value in parameters_of(self.kernel).items() if value is not None}
+        return kernel | {"C": self.C, "scaling": self.scaling, "balanced": self.balanced}
 
     @cached_property
     def label(self) -> str:

@@ -7,22 +7,29 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice, require_positive
+from kernrec_plugins.preprocessing import (
+    Scaling,
+    checked_sample_weight,
+    encoder_for,
+    training_data,
+    weighted_rows,
+    weights_of_classes,
+    with_model_encoder,
+)
 from kernrec_plugins.svm import SOLVERS
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.estimator import TableClassifier
 from kernrec_plugins.svm.fitted import fit_svm
-from kernrec_plugins.svm.scaling import Scaling, encoding_for
 from kernrec_plugins.svm.scores import ovr_scores
-from kernrec_plugins.svm.training import training_data
-from kernrec_plugins.svm.weights import checked_sample_weight, weights_of_classes
 
 
 class KernelSVC(TableClassifier):
     """A C-support vector classifier, one against one like scikit-learn's `SVC`.
 
-    It encodes X itself: numbers are scaled, text becomes indicators, and missing values are filled.
+    It encodes X itself: numbers are scaled, text becomes indicators, and gaps are filled and flagged.
 
     Parameters
     ----------
@@ -106,23 +113,28 @@ class KernelSVC(TableClassifier):
         require_positive("memory_mb", self.memory_mb)
         require_choice("solver", self.solver, SOLVERS)
         candidate = self._candidate()
+        warn_of_other_order(X, y=y, sample_weight=sample_weight)
         columns, classes, data = training_data(X, self._start_fit(y))
         self._set_columns(X, columns, classes)
         for note in columns.notes:
             warnings.warn(note, stacklevel=2)
         class_weights = weights_of_classes(self.class_weight, classes, data.class_counts)
         weights = checked_sample_weight(sample_weight, data.y, classes)
-        if weights is not None and not weights.all():
-            data, weights = data.take(np.flatnonzero(weights)), weights[weights > 0]
-        order, (self._encoder, X) = np.argsort(data.y, kind="stable"), encoding_for(self.scaling, data)
-        y = data.y[order]
-        self._scaling, X = Scaling.learn(self.scaling, X[order], len(self._encoder.numeric), y)
-        weights = candidate.row_weights(y, class_weights, None if weights is None else weights[order])
+        data, _, self._trained = weighted_rows(replace(data, weights=weights))
+        self._encoder = encoder_for(self.scaling, with_model_encoder(data))
+        order = np.argsort(data.y, kind="stable")
+        X, y = self._encoder.encode(data.values[order]), data.y[order]
+        self._scaling, X = Scaling.learn(self.scaling, X, len(self._encoder.numeric), y)
+        weights = candidate.row_weights(
+            y,
+            None if class_weights is None else class_weights[self._trained],
+            None if data.weights is None else data.weights[order],
+        )
         kernel = candidate.fitted_kernel(X)
         self._svm, capped = fit_svm(
             kernel, X, y, self.C, weights, solver=self.solver, max_bytes=self.memory_mb * 2**20
         )
-        self.kernel_, self.n_support_ = kernel, np.diff(self._svm.starts)
+        self.kernel_, self.n_support_ = kernel, self._for_all_classes(np.diff(self._svm.starts), 0)
         if capped:
             message = (
                 f"The solver stopped short of the optimum. Try a C below {self.C:g}, or a milder kernel."
@@ -154,8 +166,8 @@ class KernelSVC(TableClassifier):
         return np.concatenate([self._scores_of(values) for values in self._value_blocks(X)])
 
     def _scores_of(self, values: np.ndarray) -> np.ndarray:
-        scores = np.empty((len(values), len(self.classes_)))
+        scores = np.empty((len(values), len(self._trained)))
         for rows in self._svm.blocks(len(values)):
             decisions = self._svm.pairwise(self._scaling(self._encoder.encode(values[rows])))
             scores[rows] = ovr_scores(decisions, scores.shape[1])
-        return scores
+        return self._for_all_classes(scores, scores.min(axis=1, keepdims=True) - 1)

@@ -10,15 +10,16 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from kernrec_core.data.columns import Columns
-from kernrec_core.data.frames import is_frame, text_of
+from kernrec_core.data.frames import is_frame, text_of, warn_of_other_order
 from kernrec_core.data.labels import is_missing, label_array
 from kernrec_core.errors import InputError
-from kernrec_plugins.svm.known_labels import known_labels
-from kernrec_plugins.svm.ranges import warn_of_strange_values
+from kernrec_plugins.preprocessing import known_labels, warn_of_strange_values
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of arrays, sparse matrices and DataFrames, which it encodes itself."""
+
+    _trained: np.ndarray  # the indices of the classes whose rows had some weight
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted.
@@ -30,6 +31,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
             The true classes. 1 stands for a class that was read from a file as "1", and True for "TRUE".
         sample_weight : array of shape (rows,), optional
         """
+        warn_of_other_order(X, y=y, sample_weight=sample_weight)
         predicted = list(map(text_of, self.predict(X).tolist()))
         labels = column_or_1d(label_array(y)).tolist()
         if any(map(is_missing, set(labels))):
@@ -51,6 +53,14 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self._columns, self.classes_, self.n_features_in_ = columns, classes, columns.n_given
         if columns.named and not (is_frame(X) and X.columns.inferred_type != "string"):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
+
+    def _for_all_classes(self, values: np.ndarray, fill: Any) -> np.ndarray:
+        """From a value for each class that was trained on, along the last axis."""
+        if len(self._trained) == len(self.classes_):
+            return values
+        widened = np.full((*values.shape[:-1], len(self.classes_)), fill, dtype=values.dtype)
+        widened[..., self._trained] = values
+        return widened
 
     def _value_blocks(self, X: Any) -> Iterator[np.ndarray]:
         check_is_fitted(self)

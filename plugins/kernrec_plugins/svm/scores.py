@@ -35,6 +35,29 @@ def weighted_auc(y: np.ndarray, scores: np.ndarray) -> float:
     return float(split_metrics(y, scores, np.array([0, len(y)]))[0, 0])
 
 
+def class_metrics(y: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None) -> dict[str, float]:
+    """Each of `METRICS`. AUC is one against the rest, weighted by class size."""
+    if weights is None:
+        values = split_metrics(y, probabilities, np.array([0, len(y)]))[:, 0].tolist()
+        return dict(zip(METRICS, values, strict=True))
+    totals, hits = np.bincount(y, weights), np.bincount(y, weights * (probabilities.argmax(axis=1) == y))
+    present = np.flatnonzero(totals)
+    areas = [_area(probabilities[:, c], weights * (y == c), weights * (y != c)) for c in present]
+    values = [
+        np.average(areas, weights=totals[present]),
+        hits.sum() / totals.sum(),
+        np.mean(hits[present] / totals[present]),
+    ]
+    return dict(zip(METRICS, map(float, values), strict=True))
+
+
+def _area(scores: np.ndarray, members: np.ndarray, others: np.ndarray) -> float:
+    rank = np.unique(scores, return_inverse=True)[1]
+    members, others = np.bincount(rank, members), np.bincount(rank, others)
+    pairs = members.sum() * others.sum()
+    return float(members @ (others.cumsum() - others / 2) / pairs) if pairs else 0.5
+
+
 def split_metrics(y: np.ndarray, scores: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """(METRICS, splits), where rows starts[s] to starts[s + 1] of `y` and `scores` are split s."""
     sizes = np.diff(starts)

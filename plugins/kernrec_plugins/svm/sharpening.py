@@ -15,14 +15,12 @@ _MOST_POWER = 30.0  # so that the top probability among 500 classes cannot under
 
 
 def learn_power(probabilities: np.ndarray, y: np.ndarray, shares: np.ndarray, cases: int) -> float:
-    """The power t >= 1 that minimises the log loss plus a prior of (log t)^2. It is 1 for two classes.
+    """The power t >= 1 that minimises the log loss plus a prior of (log t)^2.
 
     `shares` weigh the out-of-fold rows and sum to 1. They come from `cases` independent rows or groups.
     """
-    if (classes := probabilities.shape[1]) == 2:
-        return 1.0
     logs = np.log(probabilities / probabilities.max(axis=1, keepdims=True))
-    return _newton(logs, y, shares, _PRIOR_TIMES_CLASSES / classes / cases)
+    return _newton(logs, y, shares, _PRIOR_TIMES_CLASSES / probabilities.shape[1] / cases)
 
 
 @compiled

@@ -1,0 +1,82 @@
+"""Why the winner won, in words."""
+
+import math
+from collections.abc import Sequence
+
+from kernrec_plugins.auto.final_fit import Chosen
+from kernrec_plugins.models import LearnedMember, LinearMember, Member
+from kernrec_plugins.svm import Candidate
+from kernrec_plugins.validation import BUILT_IN, Trial
+
+
+def default_is_as_good(winner: Trial, baseline: Trial | None) -> bool | None:
+    """Whether the winner's lead over the default is under two standard errors; None if that was not tried."""
+    if baseline is None:
+        return None
+    error = winner.held_out.standard_error(baseline.losses - winner.losses)
+    return bool(winner.score - baseline.score <= 2 * error)
+
+
+def meaning_of_score(scoring: str | None) -> str:
+    """What a trial's `score` is."""
+    brier = "1 - Brier score (half the mean squared error of the probabilities)"
+    return f"the mean of {scoring} and {brier}" if scoring in BUILT_IN else brier
+
+
+def explain(chosen: Sequence[Chosen], count: int, baseline: Trial | None) -> str:
+    """A few sentences on the choice among `count` trials."""
+    winner, name = chosen[0].trial, _named(chosen[0].member)
+    measure = (winner.scoring if math.isfinite(winner.test_score) else None) or meaning_of_score(None)
+    if not count:
+        return f"Fitted {name} without cross-validation: {winner.reason}."
+    how = "in cross-validation on" if len(winner.held_out.by_split) > 1 else "on a held-out part of"
+    outcome = f"{winner.score if math.isnan(winner.test_score) else winner.test_score:.3f} {how} "
+    outcome += f"{winner.rows:,} rows"
+    if count == 1:
+        sentences = [f"Fitted {name}, {winner.reason}. Its {measure} was {outcome}."]
+    else:
+        sentences = [f"Of {count} candidates, {name} had the best {measure}: {outcome} ({winner.reason})."]
+    if len(chosen) > 1:
+        others = "the runner-up" if len(chosen) == 2 else f"{len(chosen) - 1} runners-up"
+        sentences.append(f"The model averages it with {others} that validation could hardly tell from it.")
+    sentences += [_terms(each.member) for each in chosen if isinstance(each.member, LearnedMember)]
+    if baseline:
+        verdict = (
+            "is as good, within the noise"
+            if default_is_as_good(winner, baseline)
+            else "trails on these folds"
+        )
+        sentences.append(
+            f"Default {baseline.candidate.name.upper()} {verdict}: it scored {baseline.test_score:.3f}."
+        )
+    if count > 1 or winner.method != "svm":
+        sentences.append(
+            "The winner was picked for its score, so that score is optimistic: test on new rows."
+        )
+    return " ".join(sentences)
+
+
+def _named(member: Member) -> str:
+    if isinstance(member, LinearMember):
+        return f"linear {member.method} with C={member.candidate.C:.4g}"
+    return member.method if isinstance(member, LearnedMember) else described(member.candidate, member.gamma)
+
+
+def _terms(member: LearnedMember) -> str:
+    """What the learned kernel's model is made of."""
+    model = member.model
+    parts = ["an effect for each column"] if model.effects else []
+    for term in model.terms:
+        metric = "column weights" if term.candidate.scaling == "learned_weights" else "linear map"
+        cells = f" in {len(term.centres):,} cells of nearby rows" if len(term.centres) > 1 else ""
+        parts.append(f"{term.candidate.name} with learned {metric}{cells}")
+    return f"The learned kernel has {', plus '.join(parts) or 'only a constant'}."
+
+
+def described(candidate: Candidate, gamma: float | None = None) -> str:
+    """Such as "rbf(width=2.5) with C=3, gamma=0.0123, rank scaling, balanced classes"."""
+    parts = [f"C={candidate.C:.4g}"]
+    parts += [f"gamma={gamma:.4g}"] if gamma and "gamma" not in candidate.changed_params else []
+    parts += {"standard": [], "none": ["no scaling"]}.get(candidate.scaling, [f"{candidate.scaling} scaling"])
+    parts += ["balanced classes"] if candidate.balanced else []
+    return f"{candidate.label} with {', '.join(parts)}"

@@ -1,0 +1,150 @@
+"""The plan of a fit: which kinds of model are tried, on how many rows, and on which splits.
+
+Every choice that depends on a table's size is made here. A size changes only how much is spent on each
+kind, never which kinds take part. The numbers are limits, so a plan also suits a part of its table.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kernrec_core.errors import InputError
+from kernrec_plugins.candidates import USUAL_CS
+
+# More folds only train on more rows, which the smallest tables need.
+_FEW_ROWS, _FOLDS_OF_FEW_ROWS, _FOLDS = 300, 5, 3
+# With more rows, or subjects, than these, one held-out part is large enough to choose on.
+_MOST_INDEPENDENT_ROWS_IN_FOLDS, _MOST_ROWS_IN_FOLDS = 1500, 20_000
+_HELD_OUT_SHARE, _AMPLE_HELD_OUT, _AMPLE_OUTSIDE_LARGEST_CLASS = 0.2, 5000, 500
+# An exact SVM's time grows faster than the square of its rows.
+_FIRST_ROWS, _SVM_ROWS_THEN = 2000, 6000
+_SVM_ROWS_IN_BLEND, _SVM_ROWS_ALONE = 20_000, 50_000
+# The time for exact SVMs, in plain regularisation paths. Other kinds of model make up for a short list.
+_EFFORT_ALONE, _EFFORT_IN_FOLDS, _EFFORT_IF_HELD_OUT, _EFFORT_WITH_BUDGET = 5.0, 3.0, 2.0, 40.0
+_ROWS_PER_COEFFICIENT, _MOST_LINEAR_CELLS = 30, 2**25
+_MOST_MEMBERS = 4
+# In standard errors. The learned kernel's other folds take several times as long as all else.
+_LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
+_BYTES_FOR_DECISIONS = 2**30
+
+
+class Shape(NamedTuple):
+    """All that a plan knows of a table."""
+
+    rows: int
+    groups: int | None
+    columns: int  # as they are encoded
+    classes: int
+    outside_largest_class: int  # rows
+    is_sparse: bool
+
+
+class Allowance(NamedTuple):
+    """The most rows that a kind of model gets: to show its promise, to be compared, and to be fitted."""
+
+    first_rows: int
+    rows: int
+    final_rows: int
+    #: The lead over the other kinds, in standard errors, that earns it a second round.
+    least_lead: float
+    #: Whether its first round has every split. That pays if the splits share their work.
+    all_splits_first: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`held_out_share` is None if the rows are split into `folds`. `ruled_out` gives each reason."""
+
+    shape: Shape
+    kinds: dict[str, Allowance]
+    folds: int
+    held_out_share: float | None
+    effort: float
+    most_members: int
+    ruled_out: dict[str, str] = field(default_factory=dict)
+
+
+def make_plan(
+    shape: Shape,
+    method: str = "auto",
+    narrowed_by: tuple[str, ...] = (),
+    folds: int | None = None,
+    has_budget: bool = False,
+    max_bytes: float = 2**30,
+) -> Plan:
+    """`narrowed_by` names those of the options kernels, C and scaling that narrow the search."""
+    ruled_out, rows = _ruled_out(shape, method, narrowed_by), shape.rows
+    is_large = (shape.groups or rows) > _MOST_INDEPENDENT_ROWS_IN_FOLDS or rows > _MOST_ROWS_IN_FOLDS
+    # SVMs are compared on a sample, so their folds are cheap at any size.
+    holds_out = is_large and folds is None and "learned" not in ruled_out
+    linear_rows = rows if shape.is_sparse else max(_MOST_LINEAR_CELLS // shape.columns, _FIRST_ROWS)
+    kinds = {
+        "learned": Allowance(rows, rows, rows, _LEAD_IF_CHEAP if has_budget else _LEAD_IF_COSTLY),
+        "linear": Allowance(
+            max(_FIRST_ROWS, _ROWS_PER_COEFFICIENT * shape.columns),
+            linear_rows,
+            linear_rows,
+            0.0 if is_large else _LEAD_IF_CHEAP,
+        ),
+    }
+    most_members = _MOST_MEMBERS
+    if "svm" not in ruled_out:
+        most = _svm_rows_in_memory(shape, max_bytes)
+        is_asked_for = method == "svm" or {"C", "scaling"} & set(narrowed_by)
+        final = rows if is_asked_for else _SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND
+        lead = _LEAD_IF_CHEAP if has_budget else 0.0
+        kinds["svm"] = Allowance(min(_FIRST_ROWS, most), min(_SVM_ROWS_THEN, most), final, lead, True)
+        # Averaging would gain little, and multiply a long wait.
+        most_members = 1 if min(rows, final) > _SVM_ROWS_IN_BLEND else _MOST_MEMBERS
+    effort = (
+        _EFFORT_ALONE if "learned" in ruled_out else _EFFORT_IF_HELD_OUT if holds_out else _EFFORT_IN_FOLDS
+    )
+    return Plan(
+        shape,
+        {name: allowance for name, allowance in kinds.items() if name not in ruled_out},
+        folds or (_FOLDS_OF_FEW_ROWS if rows < _FEW_ROWS else _FOLDS),
+        _held_out_share(shape) if holds_out else None,
+        _EFFORT_WITH_BUDGET if has_budget else effort,
+        most_members,
+        ruled_out,
+    )
+
+
+def _ruled_out(shape: Shape, method: str, narrowed_by: tuple[str, ...]) -> dict[str, str]:
+    if method == "learned":
+        if settings := [name for name in narrowed_by if name != "kernels"]:
+            raise InputError(
+                f"{settings[0]} is a setting of exact SVMs, and method='learned' chooses its own. "
+                f"Leave {settings[0]} out, or use method='svm'."
+            )
+        if shape.is_sparse:
+            raise InputError(
+                "method='learned' needs dense columns, and this table is wide and sparse. Leave method out, "
+                "or reduce the columns first, for example with TruncatedSVD."
+            )
+        return dict.fromkeys(["svm", "linear"], "method is 'learned'")
+    if method == "svm":
+        return dict.fromkeys(["learned", "linear"], "method is 'svm'")
+    if narrowed_by:
+        reason = f"setting {' and '.join(narrowed_by)} narrows the search to exact SVMs"
+        return dict.fromkeys(["learned", "linear"], reason)
+    return {"learned": "it needs dense columns, and the table is sparse"} if shape.is_sparse else {}
+
+
+def _held_out_share(shape: Shape) -> float:
+    """A fifth, until there are enough rows, and enough outside the largest class, to choose on."""
+    ample = _AMPLE_HELD_OUT / shape.rows + 0.01, _AMPLE_OUTSIDE_LARGEST_CLASS / shape.outside_largest_class
+    return min(_HELD_OUT_SHARE, max(ample))
+
+
+def _svm_rows_in_memory(shape: Shape, max_bytes: float) -> int:
+    """Validation holds two Gram matrices, and a value for each row, C and pair of classes."""
+    row_bytes = 8 * len(USUAL_CS) * math.comb(shape.classes, 2)
+    rows = max(max_bytes, _BYTES_FOR_DECISIONS) / row_bytes
+    if rows < (needed := min(shape.rows, 2 * shape.classes)):
+        raise InputError(
+            f"A search among {shape.classes} classes needs a memory_mb of "
+            f"{math.ceil(needed * row_bytes / 2**20)} or more for its exact SVMs. Raise it, merge rare "
+            "classes, or use method='learned'."
+        )
+    return int(min(rows, math.sqrt(max_bytes / 8)))

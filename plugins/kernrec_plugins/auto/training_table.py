@@ -1,0 +1,123 @@
+"""What a user passes to `fit`, checked, and turned into what a search needs."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Number
+from typing import Any
+
+import numpy as np
+
+from kernrec_core.data.columns import Columns
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import listed
+from kernrec_core.parameters import require_whole
+from kernrec_plugins.auto.plan import Plan, Shape, make_plan
+from kernrec_plugins.auto.settings import FitSettings
+from kernrec_plugins.candidates import Space
+from kernrec_plugins.grouping import Split, find_dependence, with_groups
+from kernrec_plugins.preprocessing import (
+    checked_sample_weight,
+    training_data,
+    weighted_rows,
+    weights_of_classes,
+    with_model_encoder,
+)
+from kernrec_plugins.validation import (
+    Classes,
+    Objective,
+    Scorer,
+    Splits,
+    Validation,
+    splits_of_cv,
+    warn_of_split_groups,
+)
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """What a user passes to `fit`, checked. Rows of weight 0 are left out of `data`."""
+
+    columns: Columns
+    classes: np.ndarray  # even those whose rows all have a weight of 0
+    data: Dataset
+    target: Classes
+    objective: Objective
+    positions: np.ndarray  # of the rows in X
+    given_splits: Sequence[Split]
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls, X: Any, y: Any, settings: FitSettings, space: Space, sample_weight: Any, groups: Any
+    ) -> "TrainingTable":
+        columns, classes, data = training_data(X, y)
+        weights = checked_sample_weight(sample_weight, data.y, classes)
+        data = replace(with_groups(data, columns.names, groups), weights=weights)
+        splits: list[Split] = []
+        if isinstance(settings.cv, Number):
+            require_whole("cv", settings.cv, 2)
+        elif settings.cv is not None:
+            splits = splits_of_cv(settings.cv, X, classes[data.y], groups)
+            if data.groups is not None:
+                warn_of_split_groups(splits, data.groups)
+        class_weight, rows = settings.class_weight, len(data.y)
+        if class_weight is None and settings.scoring == "balanced_accuracy" and not space.only_svm:
+            class_weight = "balanced"
+        class_weights = weights_of_classes(class_weight, classes, data.class_totals)
+
+        data, positions, trained = weighted_rows(data)
+        data, target, notes = with_model_encoder(data), Classes(classes[trained], data.y), []
+        data.require_variation()
+        if len(trained) < len(classes):
+            notes.append(
+                f"{listed(np.delete(classes, trained).tolist())} had no weight, and is never predicted."
+            )
+        dependence = find_dependence(data, columns.names)
+        for warning in dependence.warnings:
+            logging.getLogger("kernrec").warning(warning)
+        if dependence.copies and not splits:  # the user's own splits are left as they are
+            data = replace(data, groups=dependence.copies.groups)
+            notes.append("The copies of each row were kept in one fold.")
+        scorer = (
+            None if settings.scoring is None else Scorer.of(settings.scoring, target, X, weights is not None)
+        )
+        objective = Objective(scorer, None if class_weights is None else class_weights[trained])
+        splits = [split.among(positions, rows) for split in splits]
+        return cls(
+            columns,
+            classes,
+            data,
+            target,
+            objective,
+            positions,
+            splits,
+            [*notes, *(scorer.notes if scorer else ())],
+        )
+
+    def plan(self, settings: FitSettings, space: Space) -> Plan:
+        data = self.data
+        shape = Shape(
+            rows=len(data.y),
+            groups=None if data.groups is None else len(np.unique(data.groups)),
+            columns=len(data.encoder.sources),
+            classes=len(data.class_counts),
+            outside_largest_class=len(data.y) - int(data.class_counts.max()),
+            is_sparse=self.columns.sparse,
+        )
+        folds = int(settings.cv) if isinstance(settings.cv, Integral) else None
+        return make_plan(
+            shape,
+            settings.method,
+            tuple(space.narrowed_by),
+            folds,
+            bool(settings.budget),
+            settings.memory_mb * 2**20,
+        )
+
+    def validation(self, plan: Plan, seed: int) -> Validation:
+        held_out_rows = int((plan.held_out_share or 0) * len(self.data.y))
+        splits = Splits.own(self.data, plan.folds, held_out_rows, seed)
+        if self.given_splits:
+            splits = Splits.given(self.given_splits, self.data, splits, seed)
+        return Validation(self.data, self.target, self.objective, splits, self.positions)

@@ -1,0 +1,56 @@
+"""What the search needs from each kind of model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from kernrec_plugins.candidates.limits import Limits
+from kernrec_plugins.candidates.space import Space
+from kernrec_plugins.models import Member
+from kernrec_plugins.validation import Trial, Validation
+
+
+class CandidateKind(ABC):
+    """Tries candidates of one kind on a table, and fits those that are chosen.
+
+    `validate` and `fit` raise `OutOfTime` if the deadline passes before they have anything to give.
+    """
+
+    method: ClassVar[str]  # its name in a plan, and in its trials
+
+    def __init__(self, table: Validation, space: Space) -> None:
+        self.table, self.space = table, space
+        #: Why kernels failed, by label.
+        self.failures: dict[str, str] = {}
+        #: What the user should know of the corners that were cut.
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def cost(self, rows: float) -> float:
+        """Roughly the seconds that one fit on so many rows takes on one core."""
+
+    @abstractmethod
+    def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
+        """Fit on each split's training rows, and score its test rows. `earlier` are the first round's."""
+
+    @abstractmethod
+    def guess(self) -> Trial:
+        """The candidate to fit if the table cannot be split."""
+
+    @abstractmethod
+    def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> Member:
+        """Fit a trial's candidate on these rows of the table."""
+
+    def affordable_rows(self, seconds: float, most: int) -> int:
+        """The most rows, up to `most`, whose `cost` is within so many seconds."""
+        sizes = most / 1.1 ** np.arange(150)
+        return int(next((size for size in sizes if self.cost(size) <= seconds), 0))
+
+    def _sampling_offset(self, counts: np.ndarray, rows: int) -> np.ndarray | float:
+        """What undoes, in the scores, the larger share that a sample of `rows` gives to rare classes."""
+        target = self.table.target
+        if rows == len(target.y):
+            return 0.0
+        return target.loss.constant(target.counts(self.table.data.weights)) - target.loss.constant(counts)

@@ -1,0 +1,92 @@
+"""The learned kernel as a candidate. The first split chooses each term's C, and the other fits keep it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from kernrec_plugins.candidates.kind import CandidateKind
+from kernrec_plugins.candidates.limits import Limits
+from kernrec_plugins.candidates.space import Space
+from kernrec_plugins.grouping import Split
+from kernrec_plugins.learned_kernel import BinnedTable, LearnedFit, SplitTable, Stacking, Tuning
+from kernrec_plugins.models import LearnedMember
+from kernrec_plugins.validation import HeldOut, Trial, Validation
+
+_REASON = "learned from the rows"
+
+
+class LearnedKernel(CandidateKind):
+    """If the user has narrowed `kernels`, it has one local term, with the best of them."""
+
+    method = "learned"
+
+    def __init__(self, table: Validation, space: Space) -> None:
+        super().__init__(table, space)
+        self._kernels = space.kernels if "kernels" in space.narrowed_by else ()
+        self._tuning: Tuning | None = None
+        self._binned: BinnedTable | None = None
+        self._first_splits: list[LearnedFit] = []  # which the second round need not fit again
+        self._finished: tuple[int, LearnedFit] | None = None  # on so many rows, with the held-out ones
+
+    def cost(self, rows: float) -> float:
+        outputs, columns = self.table.target.loss.width, self.table.data.values.shape[1]
+        return 0.05 + 0.002 * columns + rows * (5e-5 + 3e-6 * outputs + 1e-6 * columns)
+
+    def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
+        splits, rows = validation.splits.every, len(validation.data.y)
+        fits = self._first_splits if earlier and earlier[0].rows == rows else []
+        tuning = self._tuning if fits else None
+        # After a single split, going on with its held-out rows costs far less than a new fit on all rows.
+        is_only = len(self.table.splits.every) == 1
+        for split in splits[len(fits) :]:
+            fits = [*fits, self._fit(validation, split, tuning, limits, then_held_rows=is_only)]
+            tuning = fits[0].tuning
+        self._tuning, self._first_splits = tuning, [] if earlier else fits[: len(validation.splits.scored)]
+        self._finished = (rows, fits[0]) if is_only else None
+        self.failures |= fits[0].failures
+        calibrate = partial(self._calibrate, fits[0].usual_weights)
+        scores = np.concatenate([fit.held_out for fit in fits])
+        trial = validation.trial(self.method, fits[0].candidates[0], _REASON, scores, calibrate)
+        return [replace(trial, candidate=fits[0].candidate(trial.calibration))]
+
+    def guess(self) -> Trial:
+        rows = np.arange(len(self.table.data.y))
+        fit = self._fit(self.table, Split(rows, rows[:0]), Tuning.usual(), Limits())
+        self._finished, stacking = (len(rows), fit), Stacking(self.table.target.loss, fit.usual_weights)
+        return self.table.untested(self.method, fit.candidate(stacking), _REASON, stacking)
+
+    def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LearnedMember:
+        if self._finished and self._finished[0] >= len(rows):
+            fit = self._finished[1]
+        else:
+            sample = self.table if len(rows) == len(self.table.data.y) else self.table.take(rows)
+            fit = self._fit(sample, Split(np.arange(len(rows)), rows[:0]), self._tuning, limits)
+        return LearnedMember(trial.candidate, 1.0, fit.model(trial.calibration))
+
+    def _fit(
+        self,
+        sample: Validation,
+        split: Split,
+        tuning: Tuning | None,
+        limits: Limits,
+        then_held_rows: bool = False,
+    ) -> LearnedFit:
+        data = sample.data
+        if self._binned is None or len(self._binned.place_of) != len(data.y):
+            self._binned = BinnedTable(data, limits.seed)
+        rows = SplitTable.of(self._binned, sample.target.loss, sample.target.y, data.weights, split)
+        return LearnedFit(
+            rows,
+            self._kernels,
+            tuning,
+            offset=self._sampling_offset(rows.train, len(sample.data.y)),
+            then_held_rows=then_held_rows,
+            n_jobs=limits.n_jobs,
+            seed=limits.seed,
+            deadline=limits.deadline,
+        )
+
+    def _calibrate(self, usual: np.ndarray, terms: np.ndarray, rows: HeldOut) -> Stacking:
+        return Stacking.learn(rows.target.loss, terms, rows.target.counts(rows.weights), usual)

@@ -1,0 +1,84 @@
+"""A regularised linear model as a candidate: for classes, logistic regression."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kernrec_plugins.candidates.kind import CandidateKind
+from kernrec_plugins.candidates.limits import Limits
+from kernrec_plugins.learned_kernel import LinearSolver, Stacking, best_C
+from kernrec_plugins.models import LinearMember
+from kernrec_plugins.preprocessing import Scaling
+from kernrec_plugins.svm import Candidate
+from kernrec_plugins.validation import HeldOut, Trial, Validation
+
+_REASON = "the simplest model"
+_USUAL_WEIGHT = np.ones(1)
+
+
+class LinearModel(CandidateKind):
+    """Its one candidate has the C with the least held-out loss."""
+
+    method = "linear"
+
+    def cost(self, rows: float) -> float:
+        values = self.table.data.values
+        cells = (
+            len(self.table.data.encoder.sources)
+            if isinstance(values, np.ndarray)
+            else values.nnz / len(values)
+        )
+        return 0.003 + rows * (1e-7 * cells + (1e-6 + 1e-8 * cells) * self.table.target.loss.width)
+
+    def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
+        data, loss, splits = validation.data, validation.target.loss, validation.splits.every
+        X, counts = self._scaled(data.encoded)[1], validation.target.counts(data.weights)
+        solver, scores = LinearSolver(X, loss), {}
+        offset = self._sampling_offset(counts, len(data.y))
+        solutions: list[Any] = [None] * len(splits)
+
+        def held_out_loss(C: float) -> float:
+            for number, split in enumerate(splits):
+                uses = np.bincount(split.train, minlength=len(counts)).astype(np.float32)[:, None]
+                solutions[number] = solver.solve(C, counts * uses, solutions[number])
+            scores[C] = [solver.scores(w)[split.test] for w, split in zip(solutions, splits, strict=True)]
+            scored = zip(scores[C], validation.splits.scored, strict=False)
+            return sum(loss.value(part, counts[split.test]) for part, split in scored)
+
+        if earlier and earlier[0].rows == len(data.y):
+            held_out_loss(C := earlier[0].candidate.C)
+        else:
+            C = best_C(held_out_loss)
+        constant = loss.constant(counts)
+        linear = np.concatenate(scores[C]) - constant
+        terms = np.stack([0 * linear + constant + offset, linear], axis=1)
+        return [validation.trial(self.method, self._candidate(C), _REASON, terms, _calibrate)]
+
+    def guess(self) -> Trial:
+        stacking = Stacking(self.table.target.loss, _USUAL_WEIGHT)
+        return self.table.untested(self.method, self._candidate(1.0), _REASON, stacking)
+
+    def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LinearMember:
+        data, loss, stacking = self.table.data.take(rows), self.table.target.loss, trial.calibration
+        (scaling, X), counts = self._scaled(data.encoded), self.table.target.take(rows).counts(data.weights)
+        solver, constant = LinearSolver(X, loss), loss.constant(counts)
+        coef, intercept = solver.coefficients(solver.solve(trial.candidate.C, counts))
+        [weight], shift = stacking.weights, stacking.shift + self._sampling_offset(counts, len(rows))
+        return LinearMember(
+            trial.candidate, 1.0, scaling, weight * coef, constant + weight * (intercept - constant) + shift
+        )
+
+    def _candidate(self, C: float) -> Candidate:
+        """The exact SVM that is most like it. Sparse rows are mostly text, which wants TF-IDF."""
+        is_dense = isinstance(self.table.data.values, np.ndarray)
+        return replace(Candidate.of({"linear": {"gamma": 1}}, C), scaling="standard" if is_dense else "rank")
+
+    def _scaled(self, X: Any) -> tuple[Scaling, Any]:
+        scaling = Scaling() if isinstance(X, np.ndarray) else Scaling.without_labels("rank", X, 0)
+        return scaling, scaling(X)
+
+
+def _calibrate(terms: np.ndarray, rows: HeldOut) -> Stacking:
+    return Stacking.learn(rows.target.loss, terms, rows.target.counts(rows.weights), _USUAL_WEIGHT)

@@ -1,0 +1,142 @@
+"""Cross-validation of many candidates on one data set, sharing all that they have in common."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.progress import progress
+from kernrec_core.threads import thread_map
+from kernrec_plugins.evaluation.protocol import Protocol
+from kernrec_plugins.grouping import grouped_folds, held_out_rows
+from kernrec_plugins.preprocessing import LEARNED_FROM_CLASSES, Scaling, encoder_for
+from kernrec_plugins.svm import (
+    BinarySVMs,
+    Candidate,
+    GramBuilder,
+    class_starts,
+    list_held_out,
+    pair_bytes,
+    trainer,
+)
+
+T = TypeVar("T")
+
+_BYTES_PER_CALL = 2**25
+_BYTES_FOR_THREADS = 2**30
+_ROWS_BETWEEN_REPORTS = 200_000  # rows times splits, for each report of progress
+_FEWEST_ROWS_FOR_THREADS = 20_000  # rows times splits; below this, starting threads costs more than it saves
+
+
+class OutOfFold(NamedTuple):
+    """For each C of a path: each split's decision values in turn, and each split's counts."""
+
+    decisions: np.ndarray  # (Cs, held-out rows, pairs)
+    support_vectors: np.ndarray  # (Cs, splits), like the next two
+    work: np.ndarray
+    capped: np.ndarray
+
+
+class SharedFolds:
+    """A data set's rows, sorted by class, with their folds.
+
+    It trains a regularisation path at a time: candidates that differ only in C.
+    `uses` (splits, rows of `data`), how often each split trains on each row, replaces the protocol's folds.
+    """
+
+    def __init__(
+        self, data: Dataset, protocol: Protocol, n_jobs: int = 1, uses: np.ndarray | None = None
+    ) -> None:
+        data.require_variation()
+        self.order = order = np.argsort(data.y, kind="stable")
+        self._data, self.y, self.protocol = data, data.y[order], protocol
+        self.weights = None if data.weights is None else data.weights[order]
+        self.starts, self.numeric = class_starts(self.y), len(data.encoder.numeric)
+        self._repeats = uses[:, order] if uses is not None and uses.max() > 1 else None
+        if uses is None:
+            groups = None if data.groups is None else data.groups[order]
+            fold_of = grouped_folds(self.y, groups, protocol.repeats, protocol.folds, protocol.seed)
+            self.held_out = held_out_rows(fold_of)
+        else:
+            self.held_out = uses.take(order, axis=1) == 0
+        self.test_rows, self.test_starts = list_held_out(self.held_out)
+        self._jobs = max(1, min(n_jobs, _BYTES_FOR_THREADS // (pair_bytes(data.class_counts) + 1)))
+        if self.held_out.size < _FEWEST_ROWS_FOR_THREADS:
+            self._jobs = 1
+        self._gram = np.empty((len(order), len(order)), dtype=np.float32)
+        self._encoded: dict[bool, np.ndarray] = {}
+        self._builders: dict[str, GramBuilder] = {}
+        self._fold_scalings: dict[tuple[str, int], Scaling] = {}
+
+    def encoded(self, scaling: str) -> np.ndarray:
+        """The rows that a scaling starts from."""
+        if (unscaled := scaling == "none") not in self._encoded:
+            data = self._data
+            encoded = encoder_for(scaling, data).encode(data.values) if unscaled else data.encoded
+            self._encoded[unscaled] = encoded[self.order]
+        return self._encoded[unscaled]
+
+    def train(
+        self,
+        path: Sequence[Candidate],
+        summarise: Callable[[BinarySVMs, np.ndarray], T],
+        class_weights: np.ndarray | None = None,
+    ) -> list[T]:
+        """Train every split. They come in batches, to bound memory: `summarise` gets each with its mask."""
+        first, Cs = path[0], [candidate.C for candidate in path]
+        weights = first.row_weights(self.y, class_weights, self.weights)
+        train = trainer(self.protocol.solver)
+        options = self.protocol.solver_options(len(self.y))
+        builder = self._builder(LEARNED_FROM_CLASSES.get(first.scaling, first.scaling))
+
+        def solve(splits: np.ndarray) -> T:
+            held_out, own = self.held_out[splits], weights
+            if self._repeats is not None:  # these come one split at a time
+                own = self._repeats[splits[0]] * (1.0 if weights is None else weights)
+            svms = train(self._gram, self.starts, Cs, held_out, own, **options)
+            advance(len(held_out))
+            return summarise(svms, held_out)
+
+        is_long = self.held_out.size > _ROWS_BETWEEN_REPORTS
+        with thread_map(self._jobs) as run, progress("Folds", len(self.held_out), shown=is_long) as advance:
+            if first.scaling not in LEARNED_FROM_CLASSES:
+                builder.build(first.fitted_kernel(builder.X), self._gram, run)
+                return run(solve, self._batches_of_splits(len(Cs)))
+            summaries = []
+            for split, held in enumerate(self.held_out):
+                if (first.scaling, split) not in self._fold_scalings:
+                    learned = Scaling.from_labels(first.scaling, builder.X[~held], self.y[~held])
+                    self._fold_scalings[first.scaling, split] = learned
+                X = self._fold_scalings[first.scaling, split](builder.X)
+                GramBuilder(X, share=False, low_precision=self.protocol.calibrated).build(
+                    first.fitted_kernel(X), self._gram, run
+                )
+                summaries.append(solve(np.array([split])))
+            return summaries
+
+    def out_of_fold(self, path: Sequence[Candidate], class_weights: np.ndarray | None = None) -> OutOfFold:
+        """Train every split, and keep all decision values."""
+
+        def summarise(svms: BinarySVMs, _: np.ndarray) -> tuple[Any, ...]:
+            return svms.decisions, svms.support_vectors, svms.work, svms.capped
+
+        parts = zip(*self.train(path, summarise, class_weights), strict=True)
+        return OutOfFold(*(np.concatenate(part, axis=1) for part in parts))
+
+    def _builder(self, scaling: str) -> GramBuilder:
+        if scaling not in self._builders:
+            X = self.encoded(scaling)
+            X = Scaling.without_labels(scaling, X, self.numeric)(X)
+            # Numbers far from zero would lose their differences in float32.
+            low_precision = self.protocol.calibrated and scaling != "none"
+            self._builders[scaling] = GramBuilder(X, low_precision=low_precision)
+        return self._builders[scaling]
+
+    def _batches_of_splits(self, n_Cs: int) -> list[np.ndarray]:
+        classes = len(self.starts) - 1
+        size = 8 * n_Cs * self.held_out.size * classes * (1 + classes / self.protocol.folds)
+        rounds = max(1, self.held_out.size // _ROWS_BETWEEN_REPORTS)
+        batches = min(len(self.held_out), max(self._jobs * rounds, int(size // _BYTES_PER_CALL) + 1))
+        splits = np.arange(len(self.held_out))
+        return np.array_split(splits, batches if self._repeats is None else len(splits))

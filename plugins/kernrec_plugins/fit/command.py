@@ -1,0 +1,71 @@
+"""The `fit` command."""
+
+from typing import Annotated, Any
+
+from typer import Context, Option
+
+from kernrec_core.cli.options import (
+    AsJson,
+    Jobs,
+    Kernels,
+    KnowledgePath,
+    ReportPath,
+    Seed,
+    Unparsed,
+    run_step,
+)
+from kernrec_plugins.auto import METHODS
+from kernrec_plugins.preprocessing import SCALINGS
+from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+
+
+@reads_table
+def fit(
+    context: Context,
+    path: TablePath,
+    model: Annotated[str, Option("-o", "--output", metavar="MODEL", help="Where to save the model.")],
+    assess: Annotated[
+        bool, Option("--assess/--no-assess", help="Measure the whole procedure on held-out rows.")
+    ] = True,
+    method: Annotated[
+        str | None,
+        Option(metavar="|".join(METHODS), help="Only exact SVMs, or only the learned kernel. Default: auto."),
+    ] = None,
+    budget: Annotated[
+        float | None, Option(metavar="SECONDS", help="Seconds for the search, the fit and the assessment.")
+    ] = None,
+    scoring: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A scikit-learn scorer, such as f1. Default: both AUC and accuracy."),
+    ] = None,
+    class_weight: Annotated[
+        str | None, Option(metavar="balanced", help="Give each class the same total weight.")
+    ] = None,
+    kernels: Kernels = None,
+    C: Annotated[
+        list[str] | None, Option("--C", metavar="VALUE", help="Fix C, or list its values. Default: tuned.")
+    ] = None,
+    scaling: Annotated[
+        str | None, Option(metavar="NAME", help=f"One of {', '.join(SCALINGS)}. Default: tuned.")
+    ] = None,
+    knowledge: KnowledgePath = None,
+    jobs: Jobs = None,
+    seed: Seed = None,
+    report: ReportPath = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose, fit and save a kernel model for a table, and say how good it is."""
+    settings: dict[str, Any] = {
+        "model": model,
+        "assess": assess,
+        "method": method,
+        "budget": budget,
+        "scoring": scoring,
+        "class_weight": class_weight,
+        "kernels": Unparsed(kernels),
+        "C": Unparsed(C),
+        "scaling": scaling,
+        "knowledge": knowledge,
+        "report": report,
+    }
+    run_step(context, "fit", settings, as_json, data=data_of(context, path), jobs=jobs, seed=seed)

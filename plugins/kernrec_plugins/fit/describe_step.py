@@ -1,0 +1,86 @@
+"""The `describe` step."""
+
+import logging
+from typing import Any
+
+from kernrec_core.errors import InputError
+from kernrec_core.recipes.fields import RecipePath
+from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_core.terminal import counted, grid, plain
+
+_MOST_NAMED = 12
+
+
+class Describe(Step):
+    """Show what `fit` said of a saved model: its assessment, notes and parameters."""
+
+    needs_data = False
+
+    model: RecipePath
+    """A model that `fit` or `AutoSVC.save` wrote."""
+
+    def plan(self, run: Run) -> list[str]:
+        return [f"Describe {self.model}."]
+
+    def run(self, run: Run) -> Outcome:
+        from kernrec_plugins.fit.view import record_view
+        from kernrec_plugins.models import load_model
+
+        model, record = load_model(self.model)
+        members = [
+            {
+                "method": m.method,
+                "kernel": m.candidate.name,
+                "params": m.candidate.settings,
+                "gamma": m.gamma,
+                "weight": m.weight,
+            }
+            for m in model.members
+        ]
+        winner = {key: members[0][key] for key in ("kernel", "params", "gamma")}
+        found = {"assessment": None, "plan": None, "notes": [], "parameters": {}, **winner, **record}
+        found |= {"classes": [str(label) for label in model.classes.tolist()], "columns": model.columns.names}
+        try:
+            for warning in found.pop("warnings", []):
+                logging.getLogger("kernrec").warning("%s", warning)
+            view = [*self._overview(found), *record_view(found, [_members_table(members)])]
+        except (AttributeError, LookupError, TypeError) as error:  # `AutoSVC.save` takes any record
+            raise InputError(
+                f"The record in {self.model} is not as `kernrec fit` writes it ({error!r}). "
+                "In Python, AutoSVC.load(path).record_ gives it as it is."
+            ) from error
+        if not found["assessment"]:
+            view.append(
+                "The file holds no assessment. To get one, run `kernrec predict` on new labelled rows."
+            )
+        return Outcome(found | {"members": members, "model": self.model}, view)
+
+    def _overview(self, found: dict[str, Any]) -> list[str]:
+        data = found.get("data")
+        origin = (
+            f": predicts {data['target']}, from a table of {counted(data['rows'], 'row')}" if data else ""
+        )
+        given = {name: value for name, value in found["parameters"].items() if value is not None}
+        facts = {
+            counted(len(found["classes"]), "class", "classes"): _some(found["classes"]),
+            counted(len(found["columns"]), "column"): _some(found["columns"]),
+            "parameters": ", ".join(f"{name}={value}" for name, value in given.items()) or "not kept",
+        }
+        width = max(map(len, facts))
+        lines = [f"{self.model}{origin}", *(f"  {name:<{width}}  {text}" for name, text in facts.items())]
+        return [plain(line) for line in [*lines, *found["notes"]]]
+
+
+def _members_table(members: list[dict[str, Any]]) -> Any:
+    def row(member: dict[str, Any]) -> list[Any]:
+        params = member["params"] | ({"gamma": member["gamma"]} if member["gamma"] else {})
+        shown = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in params.items())
+        return [member["method"], member["kernel"], ", ".join(shown), member["weight"]]
+
+    header = ["method", "kernel", "parameters", "weight"]
+    return grid(header, map(row, members), "The members that the model averages")
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -1,0 +1,117 @@
+"""The `fit` step."""
+
+import logging
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field
+
+from kernrec_core import registry
+from kernrec_core.errors import InputError, suggest
+from kernrec_core.recipes.choices import Choice, ManyOf
+from kernrec_core.recipes.fields import Flag, OutputFile, Positive, RecipePath, Several, Text
+from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_plugins.auto import METHODS
+from kernrec_plugins.preprocessing import SCALINGS
+from kernrec_plugins.reports.captured_warnings import captured_warnings
+
+if TYPE_CHECKING:
+    from kernrec_plugins.fit.assessed import Assessed
+
+
+class Fit(Step):
+    """Choose and fit a model for the table, assess it on rows that had no part in it, and save it."""
+
+    writes = ("model", "report")
+
+    model: OutputFile
+    """Where to save the model."""
+    assess: Flag = True
+    """Measure the whole procedure on held-out rows. This takes at most as long again."""
+    method: Literal[METHODS] = "auto"  # type: ignore[valid-type]
+    """`svm` tries only exact SVMs, and `learned` only the learned kernel. `auto` lets validation decide."""
+    budget: Positive | None = None
+    """Seconds for the search, the final fit and the assessment. With time to spare it searches longer."""
+    scoring: Text | None = None
+    """What to be good at: the name of a scikit-learn scorer. Default: both AUC and accuracy."""
+    C: Several[Positive] | None = None
+    """The values of C to choose from. Default: those that suited similar tables."""
+    scaling: Literal[SCALINGS] | None = None  # type: ignore[valid-type]
+    """How to scale the columns. Default: chosen by cross-validation."""
+    class_weight: Literal["balanced"] | dict[Text, Positive] | None = None
+    """`balanced`, or a weight for each class."""
+    kernels: Annotated[list[Choice], ManyOf("kernels")] = Field(
+        registry.default("kernels"), validate_default=True
+    )
+    """The kernels and presets to choose from."""
+    knowledge: RecipePath | None = None
+    """A knowledge base. Default: the shipped one."""
+    memory_mb: Positive = 1024
+    """Memory for kernel values."""
+    report: OutputFile | None = None
+    """Also write a self-contained HTML report here."""
+
+    def check(self, run: Run) -> None:
+        super().check(run)
+        if isinstance(self.class_weight, dict):
+            classes = run.data_json["classes"]
+            for label in sorted(self.class_weight.keys() - classes.keys()):
+                raise InputError(
+                    f"class_weight names {label!r}, which is no class. {suggest(label, classes)}"
+                )
+        if self.scoring is not None:
+            from kernrec_core.data.labels import encode_labels
+            from kernrec_plugins.validation import Classes, Scorer
+
+            Scorer.of(self.scoring, Classes(*encode_labels(run.table.y)))
+        if self.knowledge and not run.builds_knowledge:
+            from kernrec_plugins.knowledge import Knowledge
+
+            Knowledge.of(self.knowledge)
+
+    def plan(self, run: Run) -> list[str]:
+        limit = f" within {self.budget:g} s" if self.budget else ""
+        work = f"Search for the best model, by the method {self.method}, on {len(run.table.y):,} rows{limit}."
+        return [work, *["Assess that on held-out rows."] * self.assess]
+
+    def run(self, run: Run) -> Outcome:
+        from kernrec_plugins.auto import FitSettings, fit_model
+        from kernrec_plugins.fit.assessed import Assessed, fit_assessed
+        from kernrec_plugins.fit.view import record_view
+        from kernrec_plugins.models import save_model
+
+        table = run.table
+        options = self.model_dump(
+            include={"method", "C", "scaling", "scoring", "class_weight", "budget", "memory_mb"}
+        )
+        options["kernels"] = [k.spec for k in self.kernels] if "kernels" in self.model_fields_set else None
+        settings = FitSettings(knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, **options)
+        with captured_warnings() as warnings:
+            if self.assess:
+                result = fit_assessed(table.X, table.y, settings, table.groups)
+            else:
+                result = Assessed(fit_model(table.X, table.y, settings, groups=table.groups))
+            for note in result.fitted.notes:
+                logging.getLogger("kernrec").info(note)
+            if result.assessment:
+                result.assessment.warn()
+
+        knowledge = self.knowledge and self.knowledge.name
+        parameters = options | {"knowledge": knowledge, "group": table.group, "random_state": run.seed}
+        record = {"data": run.data_json, **_findings(result), "parameters": parameters}
+        record["warnings"] = [*table.warnings, *warnings]
+        save_model(self.model, result.fitted.model, record)
+        view = [*record_view(record), f"Saved {self.model}"]
+        if self.report:
+            from kernrec_plugins.fit.report import write_report
+
+            write_report(self.report, run, result, record)
+            view.append(f"Wrote {self.report}")
+        return Outcome(record | {"model": self.model}, view)
+
+
+def _findings(result: "Assessed") -> dict[str, Any]:
+    names = ("kernel", "params", "gamma", "trials", "default_is_as_good", "explanation", "notes")
+    assessment = result.assessment and result.assessment.json()
+    return {"assessment": assessment, "plan": result.fitted.account} | {
+        name: getattr(result.fitted, name) for name in names
+    }

@@ -1,1 +1,0 @@
-"""Kernel machines whose cost grows in proportion to the rows."""

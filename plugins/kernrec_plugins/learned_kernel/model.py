@@ -1,0 +1,157 @@
+"""The fitted model as plain data: an additive term and a few local kernel expansions, summed as scores."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernrec_core.kernel import DistanceKernel, Kernel, distance_factors
+from kernrec_plugins.kernels.manhattan import Manhattan
+from kernrec_plugins.learned_kernel.bins import Bins
+from kernrec_plugins.learned_kernel.cells import memberships
+from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.svm import Candidate, kernel_block
+
+STRIP_ROWS = 96  # a strip of a cell's kernel values stays in the processor's cache
+_BLOCK_CELLS = 2**22
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """Where a kernel sees a row: standardised numbers, then a look-up for each of `sources`, then a map."""
+
+    numeric: np.ndarray
+    median: np.ndarray
+    deviation: np.ndarray
+    sources: np.ndarray
+    tables: list[np.ndarray]  # a value for each bin of the source column
+    linear_map: np.ndarray | None = None
+
+    def __call__(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """(rows, coordinates) in float32."""
+        count, width = len(self.numeric), len(self.numeric) + len(self.sources)
+        Z = np.empty(
+            (len(values), width if self.linear_map is None else self.linear_map.shape[1]), np.float32
+        )
+        for top in range(0, len(values), height := max(256, 2**17 // max(width, 1))):
+            rows = slice(top, top + height)
+            block = np.empty((len(Z[rows]), width), dtype=np.float32)
+            with np.errstate(over="ignore"):
+                z = ((values[rows, self.numeric] - self.median) / self.deviation).clip(-1e6, 1e6)
+            # Nearly linear within three deviations, and logarithmic beyond.
+            block[:, :count] = 3 * np.arcsinh(np.where(np.isnan(z), 0, z / 3).astype(np.float32))
+            for place, (source, table) in enumerate(zip(self.sources, self.tables, strict=True), count):
+                block[:, place] = table[codes[source, rows]]
+            Z[rows] = block if self.linear_map is None else block @ self.linear_map
+        return Z
+
+
+@dataclass(frozen=True)
+class LocalTerm:
+    """A kernel expansion for each cell. A row's score blends those of its two nearest cells."""
+
+    candidate: Candidate
+    kernel: Kernel
+    coordinates: Coordinates
+    centres: np.ndarray  # (cells, coordinates)
+    points: np.ndarray  # (support vectors, coordinates)
+    starts: np.ndarray  # (cells + 1,): each cell's range in `support` and `coef`
+    support: np.ndarray  # positions in `points`
+    coef: np.ndarray  # (len(support), scores)
+    bias: np.ndarray  # (cells, scores)
+
+    def fits(self, sizes: list[int], width: int) -> bool:
+        """Whether its arrays suit each other, columns with bins of these `sizes`, and `width` scores."""
+        cells, coordinates = len(self.centres), self.coordinates
+        return (
+            list(map(len, coordinates.tables)) == [sizes[source] for source in coordinates.sources]
+            and self.points.shape[1:] == self.centres.shape[1:]
+            and (self.bias.shape, self.starts.shape) == ((cells, width), (cells + 1,))
+            and self.coef.shape == (len(self.support), width) == (self.starts[-1], width)
+            and bool(((self.support >= 0) & (self.support < len(self.points))).all())
+        )
+
+    def scores(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        Z = self.coordinates(values, codes)
+        scores = np.zeros((len(Z), self.bias.shape[1]))
+        for cell, (rows, shares) in enumerate(memberships(Z, self.centres)):
+            own = slice(*self.starts[cell : cell + 2])
+            found = np.tile(self.bias[cell], (len(rows), 1))
+            if len(rows) and own.start < own.stop:
+                for top, strip in strips(self.kernel, Z[rows], self.points[self.support[own]]):
+                    found[top : top + STRIP_ROWS] += strip @ self.coef[own]
+            scores[rows] += shares[:, None] * found
+        return scores
+
+
+@dataclass(frozen=True)
+class LearnedModel:
+    """A kernel machine whose kernel is a sum of learned ones."""
+
+    bins: Bins
+    intercept: np.ndarray
+    effects: list[np.ndarray]  # (bins, scores) for each column; empty if there is no additive term
+    terms: list[LocalTerm]
+    rare_classes: np.ndarray | None = None  # see `local_share`
+    shift: np.ndarray | float = 0.0  # added last, for class weights
+
+    def fits(self, columns: int, width: int) -> bool:
+        """Whether the arrays suit each other and such a table, beyond what predicting one row shows."""
+        sizes = self.bins.sizes.tolist()
+        counted = all(e is None or len(e) + 2 == size for e, size in zip(self.bins.edges, sizes, strict=True))
+        return (
+            counted
+            and (len(sizes), self.intercept.shape) == (columns, (width,))
+            and [effect.shape for effect in self.effects] in ([], [(size, width) for size in sizes])
+            and all(term.fits(sizes, width) for term in self.terms)
+        )
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """(rows, scores), for rows as `Columns.values` gives them."""
+        scores = np.tile(self.intercept.astype(np.float64), (len(values), 1))
+        height = max(1, _BLOCK_CELLS // max(values.shape[1], len(self.intercept)))
+        for top in range(0, len(values), height):
+            block, total = values[top : top + height], scores[top : top + height]
+            codes = self.bins(block)
+            for column, effect in enumerate(self.effects):
+                total += effect[codes[column]]
+            share = local_share(total, self.rare_classes)
+            for term in self.terms:
+                total += share * term.scores(block, codes)
+        return scores + self.shift
+
+
+def local_share(scores: np.ndarray, rare_classes: np.ndarray | None) -> np.ndarray | float:
+    """How much the local terms count, given the others' `scores`: fully, unless a rare class is near certain.
+
+    Their metrics ignore the columns that only a rare class differs in. They take its rows for common ones,
+    and their confidence between the common classes would outvote it.
+    """
+    if rare_classes is None:
+        return 1.0
+    probabilities = LogisticLoss(scores.shape[1]).predictions(scores)
+    return 1 - probabilities[:, rare_classes].sum(axis=1, keepdims=True) ** 4
+
+
+def strips(
+    kernel: Kernel, A: np.ndarray, B: np.ndarray, *, upper: bool = False
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each strip's first row and its kernel values; with `upper`, only from the diagonal on.
+
+    They are computed in float32 for the kinds of kernel that are known to allow it.
+    """
+    if isinstance(kernel, DistanceKernel):
+        middle = B.mean(axis=0)  # float32 keeps the digits of short distances only near the origin
+        left, right = (part.astype(np.float32) for part in distance_factors(A - middle, B - middle))
+    elif not isinstance(kernel, Manhattan):
+        A, B = A.astype(np.float64), B.astype(np.float64)
+    B = np.asfortranarray(B) if isinstance(kernel, Manhattan) else B  # it reads B by column
+    for top in range(0, len(A), STRIP_ROWS):
+        rows, columns = slice(top, top + STRIP_ROWS), slice(top if upper else 0, None)
+        if isinstance(kernel, DistanceKernel):
+            squared = left[rows] @ right[columns].T
+            yield top, kernel.of_squared_distance(np.abs(squared, out=squared))
+        elif isinstance(kernel, Manhattan):
+            yield top, kernel(A[rows], B[columns])
+        else:
+            yield top, kernel_block(kernel, A[rows], B[columns])

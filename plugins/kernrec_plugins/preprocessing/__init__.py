@@ -1,0 +1,19 @@
+"""From what a user passes to `fit`, to the scaled rows that a kernel sees."""
+
+from typing import TYPE_CHECKING
+
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.preprocessing.metric_learning import class_residuals, learn_metric
+    from kernrec_plugins.preprocessing.new_labels import known_labels
+    from kernrec_plugins.preprocessing.ranges import FACTS, ranges_of, warn_of_strange_values
+    from kernrec_plugins.preprocessing.scaling import LEARNED_FROM_CLASSES, Scaling, encoder_for
+    from kernrec_plugins.preprocessing.training import training_data, with_model_encoder
+    from kernrec_plugins.preprocessing.weights import checked_sample_weight, weighted_rows, weights_of_classes
+else:
+    __getattr__ = import_on_use(__name__)
+
+
+#: See `scaling.py`.
+SCALINGS = ("standard", "rank", "range", "relevance", "whitened", "learned_weights", "learned_map", "none")

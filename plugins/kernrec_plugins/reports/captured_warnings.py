@@ -1,0 +1,24 @@
+"""Keep the warnings of a step, which its model file or its report repeats."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def captured_warnings() -> Iterator[list[str]]:
+    """The warnings that are logged inside the block, each once."""
+    heard: list[str] = []
+
+    def hear(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.getMessage() not in heard:
+            heard.append(record.getMessage())
+        return False
+
+    handler, log = logging.Handler(), logging.getLogger("kernrec")
+    handler.addFilter(hear)
+    log.addHandler(handler)
+    try:
+        yield heard
+    finally:
+        log.removeHandler(handler)

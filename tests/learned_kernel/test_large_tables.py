@@ -1,0 +1,143 @@
+"""The learned kernel, through `AutoSVC`."""
+
+import json
+import logging
+import time
+import zipfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from kernrec_core import AutoSVC, InputError, Kernel
+from kernrec_core.progress import shown_by
+
+
+def mixed_table(rows, seed=0):
+    """An interaction, a step, a category of many levels, missing values and noise; and the true chances."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.normal(size=(rows, 5)), columns=["a", "b", "step", "noise", "huge"])
+    town, lacking = random.integers(30, size=rows), random.random(rows) < 0.1
+    truth = expit(2 * X.a * X.b + 2 * (X.step > 0.5) + 1.5 * np.sin(town * 7.0) - 2 * lacking - 1).to_numpy()
+    X = X.assign(town=[f"t{n}" for n in town], noise=X.noise.mask(lacking), huge=X.huge * 1e300, same=1.0)
+    return X, random.random(rows) < truth, truth
+
+
+@pytest.fixture(scope="module")
+def model():
+    return AutoSVC().fit(*mixed_table(3000)[:2])
+
+
+def test_probabilities_are_near_the_true_ones_and_the_fit_says_what_it_did(model):
+    X, _, truth = mixed_table(1000, seed=1)
+    assert np.abs(model.predict_proba(X)[:, 1] - truth).mean() < 0.4 * np.abs(truth - truth.mean()).mean()
+    assert "The learned kernel has an effect for each column, plus" in model.explanation_
+    winner = model.trials_[model.best_index_]
+    assert (winner["kernel"], winner["params"], winner["rows"]) == (model.kernel_, model.params_, 3000)
+    assert sum(trial["weight"] for trial in model.trials_) == pytest.approx(1)
+
+
+def test_a_row_gets_the_same_answer_alone_and_from_the_model_file(model, tmp_path):
+    X = mixed_table(50, seed=1)[0]
+    X.loc[0, "town"], X.loc[1, "a"], X.loc[2, "b"] = "new", np.nan, 1e308
+    expected = model.predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(X[7:8]), expected[7:8], atol=1e-4)
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(AutoSVC.load(tmp_path / "model").predict_proba(X), expected)
+
+
+def test_a_model_file_whose_cells_do_not_fit_together_is_refused(model, tmp_path):
+    model.save(tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as sound, zipfile.ZipFile(tmp_path / "bad", "w") as bad:
+        index = json.loads(sound.read("model.json"))
+        term = index["members"][0]["model"]["terms"][0]
+        term["points"] = term["centres"]
+        for name in sound.namelist():
+            bad.writestr(name, json.dumps(index) if name == "model.json" else sound.read(name))
+    with pytest.raises(InputError, match="do not fit together"):
+        AutoSVC.load(tmp_path / "bad")
+
+
+def test_threads_change_nothing_and_progress_runs_to_its_end():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y, left = np.digitize(X[:, 0] * X[:, 1], [-0.3, 0.3]), {}
+
+    @contextmanager
+    def display(description, total, done):
+        steps = []
+        yield lambda units=1: steps.append(units)
+        left[description] = total - sum(steps)
+
+    with shown_by(display):
+        one, three = (AutoSVC(method="learned", n_jobs=jobs).fit(X, y).predict_proba(X) for jobs in (1, 3))
+    np.testing.assert_array_equal(one, three)
+    assert list(left.values()) == [0, 0, 0]
+
+
+def test_equal_rows_are_merged_and_weights_count():
+    X, y = np.tile(np.arange(4.0), 5000)[:, None], np.arange(20_000) // 4 % 2
+    weights = np.where(y == 1, X[:, 0] + 1, 1)
+    fitted = AutoSVC(method="learned").fit(X, y, weights)
+    np.testing.assert_allclose(fitted.predict_proba(X[:4])[:, 1], [1 / 2, 2 / 3, 3 / 4, 4 / 5], atol=0.01)
+    assert all(len(term.points) <= 4 for term in fitted._model.members[0].model.terms)
+
+
+def test_class_weights_multiply_the_odds():
+    X, y = np.tile(np.arange(4.0), 500)[:, None], np.arange(2000) // 4 % 2
+    model = AutoSVC(method="learned", class_weight={1: 3}).fit(X, y)
+    np.testing.assert_allclose(model.predict_proba(X[:4])[:, 1], 0.75, atol=0.03)
+
+
+def test_groups_keep_a_subjects_identity_from_passing_for_skill():
+    random = np.random.default_rng(0)
+    groups = np.repeat(np.arange(200), 8)
+    X, y = random.normal(size=(200, 4))[groups] + random.normal(size=(1600, 4)) / 50, groups % 2
+    model = AutoSVC(method="learned").fit(X, y, groups=groups)
+    assert model.best_score_ < 0.8  # guessing scores 0.75, and remembering subjects 1
+    assert np.abs(model.predict_proba(random.normal(size=(200, 4))) - 0.5).mean() < 0.2
+
+
+@dataclass
+class Cauchy(Kernel):
+    broken: bool = False
+
+    def __call__(self, A, B):
+        assert A.dtype == B.dtype == np.float64
+        return (np.nan if self.broken else 1) / (1 + np.square(A[:, None] - B).sum(axis=2))
+
+
+def test_the_users_kernels_are_the_only_ones_used():
+    X = np.random.default_rng(0).normal(size=(1200, 2))
+    y = np.sin(3 * X[:, 0]) > X[:, 1]
+    model = AutoSVC([Cauchy(broken=True), Cauchy()], method="learned").fit(X[:900], y[:900])
+    assert "Cauchy with learned linear map." in model.explanation_
+    assert {trial["kernel"] for trial in model.trials_} == {"Cauchy"}
+    assert any("gives NaN" in note for note in model.notes_)
+    assert model.score(X[900:], y[900:]) > 0.95
+
+
+@pytest.mark.parametrize("name", ["multiquadric", "sigmoid", "linear"])
+def test_kernels_that_are_indefinite_or_of_low_rank_work_too(name):
+    X = np.random.default_rng(0).normal(size=(700, 2))
+    y = X[:, 0] > X[:, 1]
+    assert AutoSVC([name], method="learned").fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.95
+
+
+@pytest.mark.parametrize(("X", "y"), [([[0.0], [1.0]], [0, 1]), (np.eye(3), list("abc"))])
+def test_a_table_that_cannot_be_split_is_fitted(X, y):
+    model = AutoSVC(method="learned").fit(X, y)
+    assert model.predict(X).tolist() == y
+    assert "no cross-validation" in model.notes_[0]
+
+
+def test_a_budget_that_needs_a_sample_says_so(monkeypatch, caplog):
+    ticks = count()
+    monkeypatch.setattr(time, "monotonic", lambda: next(ticks) / 400)  # so that time is work, on any machine
+    with caplog.at_level(logging.INFO, "kernrec"):
+        model = AutoSVC(method="learned", budget=2).fit(*mixed_table(40_000)[:2])
+    assert "The budget allows a sample" in caplog.text
+    assert "rows that the budget allowed" in model.plan_
