@@ -1,9 +1,10 @@
 """AutoSVC against a grid search: outer cross-validation, with each data set's family out of the knowledge.
 
-python benchmarks/autosvc.py DATA_DIR [--out DIR] [--part judged|design] [--plot FILE] [--report-only]
+python benchmarks/autosvc.py DATA_DIR [--out DIR] [--part judged|design] [--released PYTHON] [--plot FILE]
 
 Families are split in two by a hash of their names. AutoSVC's design and constants were chosen on the
 "design" half, so figures come from the "judged" half. Finished data sets are kept in DIR, and skipped.
+--released names the Python of an installation of the last release, which then runs beside this one.
 """
 
 import argparse
@@ -14,12 +15,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from autosvc_methods import BASELINE, HEADLINE, OTHERS, auc_of
+from autosvc_methods import BASELINE, HEADLINE, OTHERS, auc_of, released
 from corpus import Entry, entries, geometric_mean, print_row
+from released import warm_up
 from scipy.stats import wilcoxon
 from threadpoolctl import threadpool_limits
 
-from kernrec_core import AutoSVC
 from kernrec_core.data.dataset import stratified_sample
 from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
@@ -29,7 +30,6 @@ MOST_ROWS, OUTER_FOLDS = 1500, 3
 EVERY_METHOD_ON = 4  # every fourth data set, as the other searches take long too
 LABEL_OFFSETS = {
     "AutoSVC": (-8, 0),
-    "fixed shortlist": (-6, 11),
     "grid search": (6, 4),
     "random search": (-6, -11),
 }
@@ -47,7 +47,8 @@ def measure(entry: Entry, methods: dict[str, Any], whole: Knowledge) -> Record:
     for held in held_out_rows(stratified_folds(y, 1, OUTER_FOLDS, seed=1)):
         train, test = X[~held], X[held]
         majority.append(np.mean(y[held] == np.bincount(y[~held]).argmax()))
-        for name, method in methods.items():
+        # The first to fit a table finds the caches cold, so the methods take turns at that.
+        for name, method in list(methods.items())[:: -1 if len(majority) % 2 else 1]:
             try:
                 fitted = method(train, y[~held], knowledge)
             except ValueError:
@@ -67,9 +68,11 @@ def measure(entry: Entry, methods: dict[str, Any], whole: Knowledge) -> Record:
     } | means
 
 
-def against_baseline(records: list[Record], method: str) -> tuple[np.ndarray, np.ndarray, float]:
+def against_baseline(
+    records: list[Record], method: str, peer: str = BASELINE
+) -> tuple[np.ndarray, np.ndarray, float]:
     """The gains in AUC and accuracy on each data set, and how many times faster the method is."""
-    own, baseline = (np.array([record[name] for record in records]) for name in (method, BASELINE))
+    own, baseline = (np.array([record[name] for record in records]) for name in (method, peer))
     return *(own - baseline).T[:2], geometric_mean(baseline[:, 2] / own[:, 2])
 
 
@@ -89,8 +92,8 @@ def print_methods(records: list[Record], methods: list[str]) -> None:
         print_row(method, *scores, f"{geometric_mean(seconds):.3f}", f"{speed_up:.1f}x")
 
 
-def print_tests(records: list[Record]) -> None:
-    print("\nAutoSVC against the grid search\n")
+def print_tests(records: list[Record], peer: str) -> None:
+    print(f"\nAutoSVC against the {peer}\n")
     print_row("data sets", "measure", "gain", "standard error", "wins", "losses", "Wilcoxon p", header=True)
     families = {record["family"] for record in records}
     groups = {
@@ -102,7 +105,9 @@ def print_tests(records: list[Record]) -> None:
     }
     for group, units in groups.items():
         for place, score in enumerate(("AUC", "accuracy")):
-            gains = np.array([against_baseline(unit, "AutoSVC")[place].mean() for unit in units]).round(12)
+            gains = np.array([against_baseline(unit, "AutoSVC", peer)[place].mean() for unit in units]).round(
+                12
+            )
             if len(gains) > 1 and gains.any():
                 error = gains.std(ddof=1) / np.sqrt(len(gains))
                 outcome = (gains > 0).sum(), (gains < 0).sum(), f"{wilcoxon(gains).pvalue:.1g}"
@@ -149,6 +154,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "out" / "autosvc")
     parser.add_argument("--part", choices=["design", "judged"], default="judged")
     parser.add_argument("--knowledge", type=Path, help="default: the shipped base")
+    parser.add_argument("--released")
+    parser.add_argument("--headline", action="store_true", help="skip the other searches and the budgets")
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--shard", default="0/1", help="such as 1/2: measure only this share")
     parser.add_argument("--report-only", action="store_true")
@@ -157,20 +164,25 @@ def main() -> None:
     corpus, (shard, shards) = entries(args.data_dir), map(int, args.shard.split("/"))
     part = [e for e in corpus.values() if zlib.crc32(e.family.encode()) % 2 == (args.part == "judged")]
     knowledge = Knowledge.of(args.knowledge)
-    AutoSVC(budget=60, knowledge=knowledge).fit(*part[0].read())  # compile, and open the knowledge base
+    warm_up()
+    headline = HEADLINE | ({"release": released(args.released)} if args.released else {})
 
     records = []
     for position, entry in enumerate(part):
         path = args.out / f"{entry.name}.json"
         if not path.exists() and not args.report_only and position % shards == shard:
-            record = measure(entry, HEADLINE | (OTHERS if position % EVERY_METHOD_ON == 0 else {}), knowledge)
+            record = measure(
+                entry, headline | ({} if args.headline or position % EVERY_METHOD_ON else OTHERS), knowledge
+            )
             with replacing(path) as scratch:
                 scratch.write_text(json.dumps(record))
         records += [json.loads(path.read_text())] if path.exists() else []
-    print_methods(records, list(HEADLINE))
-    print_tests(records)
+    print_methods(records, list(headline))
+    for peer in headline.keys() & {BASELINE, "release"}:
+        print_tests(records, peer)
     complete = [record for record in records if OTHERS.keys() <= record.keys()]
-    print_methods(complete, [*HEADLINE, *OTHERS])
+    if complete:
+        print_methods(complete, [*HEADLINE, *OTHERS])
     if args.plot:
         plot(complete, args.plot)
 

@@ -1,6 +1,6 @@
 """AutoSVC beside LightGBM, CatBoost and a random forest, on real tables of every size.
 
-python benchmarks/boosting.py SHARED_DIR [--sizes large,...] [--methods NAME...] [--report-only]
+python benchmarks/boosting.py SHARED_DIR [--sizes large,...] [--methods NAME...] [--released PYTHON]
 
 SHARED_DIR holds `large/` and `data/`. Each table has one stratified split, with a fifth of its rows (at most
 10,000) for testing, and its family is out of the knowledge base. Times are CPU seconds on one thread.
@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from corpus import Entry, entries, geometric_mean, print_row
+from released import Released, warm_up
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
@@ -40,7 +41,7 @@ SIZES = {
     "further": "further tables of over 10,000 rows",
 }
 SMALL_TABLES = 24
-WITH_BUDGET = "kernrec, budget=60"
+WITH_BUDGET, RELEASE = "kernrec, budget=60", "last release"
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
@@ -98,19 +99,24 @@ PEERS: dict[str, Callable[..., Predict]] = {
     "random forest": lambda values, y, _: RandomForestClassifier(random_state=0).fit(values, y).predict_proba,
     "class shares": lambda values, y, _: DummyClassifier().fit(values, y).predict_proba,
 }
-METHODS = ["kernrec", WITH_BUDGET, *PEERS]
+METHODS = ["kernrec", WITH_BUDGET, RELEASE, *PEERS]
 
 
-def measure(method: str, X: Any, y: np.ndarray, knowledge: Knowledge) -> dict[str, float]:
+def measure(
+    method: str, X: Any, y: np.ndarray, knowledge: Knowledge, release: Released | None
+) -> dict[str, float]:
     """The peers are handed numbers, so only kernrec's times include the conversion of a DataFrame."""
     train = np.isin(np.arange(len(y)), stratified_sample(y, len(y) - min(len(y) // 5, 10_000), seed=1))
+    if method == RELEASE:
+        assert release
+        found = scores(y[~train], release.fit(X[train], y[train], knowledge).predict_proba(X[~train]))
+        return {"fit": release.seconds, "predict": np.nan} | found
     if method in PEERS:
         columns, values = Columns.learn(X[train])
         fit = partial(PEERS[method], values, y[train], np.flatnonzero(columns.levels).tolist())
         test = columns.values(X[~train])
     else:
         model, test = AutoSVC(knowledge=knowledge, budget=60 if method == WITH_BUDGET else None), X[~train]
-        AutoSVC(knowledge=knowledge).fit(np.arange(20.0)[:, None], np.arange(20) % 2)  # reads the knowledge
 
         def fit() -> Predict:
             return model.fit(X[train], y[train]).predict_proba
@@ -138,6 +144,7 @@ def report(title: str, results: dict[str, dict[str, Any]]) -> None:
         "AUC",
         "accuracy",
         "kernrec's lead",
+        "standard error",
         "wins-losses",
         "fit time",
         "predict time",
@@ -155,10 +162,11 @@ def report(title: str, results: dict[str, dict[str, Any]]) -> None:
         ]
         compared = (
             f"{leads.mean():+.4f}",
+            f"{leads.std(ddof=1) / np.sqrt(len(leads)):.4f}",
             f"{(leads > 0).sum()}-{(leads < 0).sum()}",
             *(f"{t:.2f}x" for t in times),
         )
-        print_row(method, len(pairs), *means, *(compared if method != "kernrec" else [""] * 4))
+        print_row(method, len(pairs), *means, *(compared if method != "kernrec" else [""] * 5))
 
 
 def report_tables(results: dict[str, dict[str, Any]]) -> None:
@@ -176,6 +184,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).parent / "out" / "boosting")
     parser.add_argument("--sizes", default=",".join(SIZES))
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--released", help="the Python of an installation of the last release")
     parser.add_argument("--each", action="store_true", help="also show each table")
     parser.add_argument("--report-only", action="store_true")
     args = parser.parse_args()
@@ -183,9 +192,9 @@ def main() -> None:
     logging.getLogger("kernrec").setLevel(logging.ERROR)
     whole, tables = Knowledge.of(None), tables_by_size(args.shared_dir)
     if not args.report_only and not set(args.methods) <= set(PEERS):
-        rows = np.random.default_rng(0).normal(size=(1600, 3))
-        for size in (200, 1600):  # compile
-            AutoSVC(budget=600).fit(rows[:size], np.digitize(rows[:size, 0], [-1, 1])).predict(rows)
+        warm_up()
+    release = Released(args.released) if args.released else None
+    args.methods = [method for method in args.methods if release or method != RELEASE]
     for size in args.sizes.split(","):
         results = {}
         for entry in tables[size]:
@@ -197,7 +206,7 @@ def main() -> None:
                 for method in (m for m in due if m != "CatBoost" or len(classes) == 2):
                     with replacing(paths[method]) as scratch:
                         scratch.write_text(
-                            json.dumps(measure(method, X, y, whole.without_families([entry.family])))
+                            json.dumps(measure(method, X, y, whole.without_families([entry.family]), release))
                         )
             results[entry.name] = {m: json.loads(p.read_text()) for m, p in paths.items() if p.exists()}
         report(f"{SIZES[size]}; times are kernrec's over the method's", results)

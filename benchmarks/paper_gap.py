@@ -21,7 +21,7 @@ from kernrec_core import Dataset
 from kernrec_core.execution.executor import Executor, Task, TaskResult
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.registry import preset
-from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.knowledge.resumable import run_resumably
 from kernrec_plugins.study.corpus import Corpus, Scores

@@ -6,7 +6,7 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold
 
 from kernrec_core import AutoSVC, Dataset
-from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.svm.candidate import candidates_for
 

@@ -1,8 +1,8 @@
 """Model files of each format version, beside the answers that they gave when they were written.
 
-All were fitted on made-up rows. The first averages all eleven kernels under all five scalings; those of
-formats 2 and 3 hold each kind of member. Never write these files again: if this test fails, users' saved models
-have changed their answers.
+All were fitted on made-up rows. The first averages all eleven kernels under all five scalings; the later
+ones hold each kind of member. Never write these files again: if this test fails, users' saved models have
+changed their answers.
 """
 
 import json

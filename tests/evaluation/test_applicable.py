@@ -6,7 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from kernrec_plugins.evaluation.applicable import _chi_squared_tail, applicable_mask, arr, arr_against, judge
+from kernrec_plugins.evaluation.applicable import (
+    _chi_squared_tail,
+    applicable_kernels,
+    applicable_mask,
+    arr,
+    arr_against,
+)
 
 
 def test_arr_is_the_papers_equation_1():
@@ -50,6 +56,6 @@ def test_ties_and_short_line_ups():
 
 
 def test_a_failed_kernel_never_wins():
-    reported, applicable = judge(np.tile([np.nan, 0.7, 0.7], (5, 1)), np.ones((5, 3)), beta=0.01)
+    reported, applicable = applicable_kernels(np.tile([np.nan, 0.7, 0.7], (5, 1)), np.ones((5, 3)), beta=0.01)
     np.testing.assert_array_equal(reported, [np.nan, 1, 1])
     assert applicable.tolist() == [False, True, True]

@@ -11,7 +11,7 @@ from kernrec_core import Dataset, InputError, component, read_table
 from kernrec_core.catalog import component_class
 from kernrec_core.recipes.runner import run_recipe
 from kernrec_plugins.building import loading, subjects
-from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.knowledge import Knowledge, keys
 from kernrec_plugins.svm.candidate import candidates_for
@@ -207,7 +207,7 @@ def test_a_worker_with_other_versions_is_not_believed(project, monkeypatch, capl
         monkeypatch.setattr(rbf, "version", 99)
         return honest(*arguments, **more)
 
-    monkeypatch.setattr("kernrec_plugins.evaluation.measure.measure", upgraded)
+    monkeypatch.setattr("kernrec_plugins.evaluation.measure", upgraded)
     with pytest.raises(InputError, match="Every data set failed"):
         project.build()
     assert "another version" in caplog.text

@@ -12,7 +12,7 @@ import pytest
 
 from kernrec_core import InputError
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.evaluation.applicable import judge
+from kernrec_plugins.evaluation.applicable import applicable_kernels
 from kernrec_plugins.knowledge.export import main as export
 
 FROZEN = Path(__file__).with_name("format-1.sqlite")
@@ -44,7 +44,7 @@ def test_the_first_format_still_gives_the_same_answers():
     assert [key["kernel"] for key in results.candidates] == results.labels == ["linear", "rbf", "wave"]
     assert results.failures == {("two", "wave"): "overflow"}
     assert results.capped.tolist() == [[0, 4, 0], [0, 0, 0], [0, 0, 0]]
-    applicable = [judge(results.of(i, "auc"), results.of(i, "cost"), 0.01)[1] for i in range(3)]
+    applicable = [applicable_kernels(results.of(i, "auc"), results.of(i, "cost"), 0.01)[1] for i in range(3)]
     assert np.array_equal(applicable, np.eye(3))
     described = knowledge.meta_features()
     assert described.names == ["size.rows", "size.log_rows"]

@@ -140,4 +140,4 @@ def test_a_budget_that_needs_a_sample_says_so(monkeypatch, caplog):
     with caplog.at_level(logging.INFO, "kernrec"):
         model = AutoSVC(method="learned", budget=2).fit(*mixed_table(40_000)[:2])
     assert "The budget allows a sample" in caplog.text
-    assert "rows that the budget allowed" in model.plan_
+    assert "tried on a sample of" in model.plan_

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from sklearn.datasets import load_iris, load_wine
 
 from kernrec_core import Dataset, InputError, component
-from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.study.comparators.simple_mkl import SimpleMKL
 from kernrec_plugins.svm.candidate import Candidate

@@ -29,9 +29,8 @@ from kernrec_plugins.assessment.predictions import Answers
 from kernrec_plugins.assessment.resampling import Design, muted, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.grouping import Split
-from kernrec_plugins.preprocessing.training import training_data
-from kernrec_plugins.preprocessing.weights import checked_sample_weight
-from kernrec_plugins.svm.estimator import TableClassifier
+from kernrec_plugins.preprocessing import checked_sample_weight, training_data
+from kernrec_plugins.svm import TableClassifier
 
 
 def assess(

@@ -7,8 +7,7 @@ import numpy as np
 
 from kernrec_plugins.assessment.curves import Curve, Reliability
 from kernrec_plugins.assessment.importance import Importance
-from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, PALETTE, name_rows
-from kernrec_plugins.reports.text import chart_label
+from kernrec_plugins.reports import ACCENT, INK, MUTED, PALETTE, chart_label, name_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

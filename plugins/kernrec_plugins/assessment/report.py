@@ -10,8 +10,7 @@ from kernrec_plugins.assessment.curves import Curve, reliability
 from kernrec_plugins.assessment.importance import MOST_COLUMNS, Importance
 from kernrec_plugins.assessment.predictions import Predictions
 from kernrec_plugins.assessment.result import Assessment
-from kernrec_plugins.reports import Report
-from kernrec_plugins.reports.charts import PALETTE
+from kernrec_plugins.reports import PALETTE, Report
 
 _WEAKEST_IN_COLOUR, _MOST_COLUMNS_SHOWN, _MOST_CLASSES_UNFOLDED = 3, 20, 12
 

@@ -150,7 +150,7 @@ def run_splits(work: Callable[[Split], T], splits: Sequence[Split], jobs: int) -
 @contextmanager
 def muted() -> Iterator[None]:
     """Drop what this thread logs inside the block."""
-    logging.getLogger("kernrec").addFilter(_is_heard)
+    logging.getLogger("kernrec").addFilter(_is_not_muted)
     token = _muted.set(True)
     try:
         yield
@@ -158,5 +158,5 @@ def muted() -> Iterator[None]:
         _muted.reset(token)
 
 
-def _is_heard(_: logging.LogRecord) -> bool:
+def _is_not_muted(_: logging.LogRecord) -> bool:
     return not _muted.get()

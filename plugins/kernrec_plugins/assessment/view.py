@@ -25,7 +25,7 @@ def terminal_view(result: Assessment) -> list[Any]:
 
 def notebook_view(result: Assessment) -> str:
     """The same as HTML."""
-    from kernrec_plugins.reports.text import escaped
+    from kernrec_plugins.reports import escaped
 
     def html(table: Table) -> str:
         head = "".join(f"<th>{escaped(name)}</th>" for name in table.header)

@@ -7,7 +7,7 @@ from typing import Any
 
 from kernrec_core.parameters import require_choice, require_positive, require_whole
 from kernrec_core.threads import job_count
-from kernrec_plugins.auto import METHODS
+from kernrec_plugins.auto.methods import METHODS
 from kernrec_plugins.candidates import Limits
 
 

@@ -36,7 +36,7 @@ class StorableClassifier(TableClassifier):
             Those of `read_table`, such as `sheet` or `decimal`; and for a LIBSVM file `zero_based`,
             which says whether it numbers its columns from 0.
         """
-        from kernrec_plugins.tables.new_rows import read_like
+        from kernrec_plugins.tables import read_like
 
         check_is_fitted(self)
         return read_like(path, self._columns, **options).X

@@ -14,8 +14,16 @@ from kernrec_core.progress import progress
 from kernrec_plugins.building.loading import Loaded
 from kernrec_plugins.building.manifest import Entry
 from kernrec_plugins.building.subjects import Measured, Part, Subject
-from kernrec_plugins.knowledge.records import Batch, Contents, KnownDataset, Listing, batches_of
-from kernrec_plugins.knowledge.store import Store, contents_of, open_store
+from kernrec_plugins.knowledge import (
+    Batch,
+    Contents,
+    KnownDataset,
+    Listing,
+    Store,
+    batches_of,
+    contents_of,
+    open_store,
+)
 
 _log = logging.getLogger("kernrec")
 

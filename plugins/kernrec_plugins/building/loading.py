@@ -8,10 +8,8 @@ from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
 from kernrec_plugins.building.manifest import Entry
-from kernrec_plugins.knowledge.records import KnownDataset
-from kernrec_plugins.tables.openml import read_openml
-from kernrec_plugins.tables.reading.screening import numbered_identifiers
-from kernrec_plugins.tables.table import read_table
+from kernrec_plugins.knowledge import KnownDataset
+from kernrec_plugins.tables import numbered_identifiers, read_openml, read_table
 
 # Past this, a data set is read again when its turn comes.
 KEPT_BYTES = 2**29

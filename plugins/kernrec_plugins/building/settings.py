@@ -10,11 +10,11 @@ from pydantic import Field, model_validator
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Count, Flag, Positive, Seed, Several, Text
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.evaluation.settings import CrossValidation
+from kernrec_plugins.evaluation import CrossValidation
 
 if TYPE_CHECKING:
     from kernrec_plugins.building.subjects import Experiment
-    from kernrec_plugins.svm.candidate import Candidate
+    from kernrec_plugins.svm import Candidate
 
 Score = Literal["auc", "accuracy", "balanced_accuracy", "cost", "support_vectors", "brier", "work"]
 
@@ -34,7 +34,7 @@ class Grid(Section):
     """Whether every class weighs the same."""
 
     def candidates(self) -> Iterator["Candidate"]:
-        from kernrec_plugins.svm.candidate import Candidate
+        from kernrec_plugins.svm import Candidate
 
         for choice in self.kernels:
             plain = Candidate.of(choice.spec)
@@ -75,8 +75,8 @@ class ExperimentSettings(CrossValidation, Grid):
 
     def experiment(self, name: str, default_seed: int) -> "Experiment":
         from kernrec_plugins.building.subjects import Experiment, Named
-        from kernrec_plugins.evaluation.protocol import Protocol
-        from kernrec_plugins.knowledge.keys import canonical
+        from kernrec_plugins.evaluation import Protocol
+        from kernrec_plugins.knowledge import canonical
 
         seed = default_seed if self.seed is None else self.seed
         unused = set(Grid.model_fields) if self.grids else None

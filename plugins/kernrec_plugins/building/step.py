@@ -17,7 +17,7 @@ from kernrec_plugins.cluster import executor_of
 if TYPE_CHECKING:
     from kernrec_plugins.building.build import Build
     from kernrec_plugins.building.subjects import Subject
-    from kernrec_plugins.knowledge.records import Contents
+    from kernrec_plugins.knowledge import Contents
 
 _MOST_NAMED = 10
 _Sources = AnyNumberOf[Annotated[Literal["shipped"] | RecipePath, Field(union_mode="left_to_right")]]
@@ -92,8 +92,7 @@ class KnowledgeStep(Step):
     def _build(self, run: Run, announce: bool = False) -> "Build":
         from kernrec_plugins.building.build import Build
         from kernrec_plugins.building.manifest import read_manifests
-        from kernrec_plugins.knowledge.base import FILE_NAME, file_of
-        from kernrec_plugins.knowledge.merging import merged
+        from kernrec_plugins.knowledge import FILE_NAME, file_of, merged
 
         if (folder := self.data or run.data_dir) is None:
             raise InputError(
@@ -113,7 +112,7 @@ class KnowledgeStep(Step):
 
     def _subjects(self, base: "Contents", seed: int) -> list["Subject"]:
         from kernrec_plugins.building.subjects import Description, Named
-        from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES
+        from kernrec_plugins.knowledge import EXPERIMENT, META_FEATURES
 
         def inherited(kind: str) -> dict[str, Any]:
             return {name: entry.definition for (of, name), entry in base.listings.items() if of == kind}

@@ -12,11 +12,18 @@ import numpy as np
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import ENCODER_VERSION
 from kernrec_core.errors import InputError
-from kernrec_plugins.evaluation.protocol import Protocol
-from kernrec_plugins.knowledge import codec
-from kernrec_plugins.knowledge.keys import canonical, component_key, source_key
-from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES, KnownDataset, Result
-from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.evaluation import Protocol
+from kernrec_plugins.knowledge import (
+    EXPERIMENT,
+    META_FEATURES,
+    KnownDataset,
+    Result,
+    canonical,
+    codec,
+    component_key,
+    source_key,
+)
+from kernrec_plugins.svm import Candidate
 
 # Effort is counted as rows squared, times fits. Candidates in one task share their distances, while small
 # tasks balance better and lose less to a kill. This much takes seconds.
@@ -186,7 +193,7 @@ def _kept(scores: Mapping[str, Any], keep: Keep) -> dict[str, np.ndarray]:
 
 
 def _cross_validate(candidates: list[Candidate], protocol: Protocol, keep: Keep, data: Dataset) -> Measured:
-    from kernrec_plugins.evaluation.measure import measure
+    from kernrec_plugins.evaluation import measure
 
     found = {canonical(m.candidate.key()): m for m in measure(data, candidates, protocol, n_jobs=1)}
     results = []

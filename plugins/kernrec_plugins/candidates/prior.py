@@ -9,8 +9,7 @@ import numpy as np
 from kernrec_core import registry
 from kernrec_core.catalog import component
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.knowledge import Knowledge
-from kernrec_plugins.knowledge.ranks import RankScaler
+from kernrec_plugins.knowledge import Knowledge, RankScaler
 
 # A known data set's weight falls by a factor of e with this mean squared difference in percentile.
 _BANDWIDTH = 0.08

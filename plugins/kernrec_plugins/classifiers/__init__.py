@@ -1,6 +1,18 @@
 """Built-in classifiers: the five that Zhang and Song (2015) put under their multi-label transformations."""
 
+from typing import TYPE_CHECKING
+
 from kernrec_core.hookspecs import Components, hookimpl
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.classifiers.c45 import fit_c45
+    from kernrec_plugins.classifiers.estimators import columns_to_try
+    from kernrec_plugins.classifiers.ib1 import fit_ib1
+    from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
+    from kernrec_plugins.classifiers.training import TrainingTable
+else:
+    __getattr__ = import_on_use(__name__)
 
 
 @hookimpl

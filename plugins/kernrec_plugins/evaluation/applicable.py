@@ -42,7 +42,7 @@ def applicable_mask(fold_arr: np.ndarray, alpha: float = 0.05) -> np.ndarray:
     return applicable
 
 
-def judge(
+def applicable_kernels(
     auc: np.ndarray, cost: np.ndarray, beta: float, alpha: float = 0.05
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each kernel's ARR and whether it is applicable, from (folds, kernels). A NaN column never is.

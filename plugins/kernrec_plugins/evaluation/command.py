@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from kernrec_core.cli.options import AsJson, Jobs, Kernels, ReportPath, Seed, Unparsed, run_step
-from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 Beta = Annotated[
     float | None,

@@ -13,8 +13,8 @@ from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_number, require_positive
 from kernrec_core.progress import progress as shown_progress
 from kernrec_core.threads import job_count
-from kernrec_plugins.evaluation.applicable import judge
-from kernrec_plugins.evaluation.measure import measure
+from kernrec_plugins.evaluation.applicable import applicable_kernels
+from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
 from kernrec_plugins.evaluation.result import Evaluation, Setting
 from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
@@ -134,7 +134,7 @@ def evaluate(
         name: np.array([results[label].scores.get(name, unknown) for label in labels], dtype=np.float64).T
         for name in ("auc", "accuracy", "cost", "support_vectors")
     }
-    arr, applicable = judge(scores["auc"], scores["cost"], beta, alpha)
+    arr, applicable = applicable_kernels(scores["auc"], scores["cost"], beta, alpha)
     for label, result in results.items():
         if result.capped:
             notes.append(

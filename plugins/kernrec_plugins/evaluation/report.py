@@ -7,8 +7,7 @@ import numpy as np
 
 from kernrec_core.recipes.step import Run
 from kernrec_plugins.evaluation.result import HEADERS, Evaluation, legend, ranking
-from kernrec_plugins.reports import Report
-from kernrec_plugins.reports.text import chart_label
+from kernrec_plugins.reports import Report, chart_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
-from kernrec_plugins.building.manifest import MANIFEST
+from kernrec_plugins.building import MANIFEST
 
 ORIGIN = "https://raw.githubusercontent.com"
 _MANIFESTS = {"paper": "kernrec_plugins.building", "multilabel": "kernrec_plugins.fetching"}

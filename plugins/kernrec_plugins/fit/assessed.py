@@ -10,10 +10,7 @@ import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.threads import job_count
-from kernrec_plugins.assessment import Assessment
-from kernrec_plugins.assessment.importance import Tested
-from kernrec_plugins.assessment.predictions import Answers
-from kernrec_plugins.assessment.resampling import Design, muted, run_splits, usual_folds
+from kernrec_plugins.assessment import Answers, Assessment, Design, Tested, muted, run_splits, usual_folds
 from kernrec_plugins.auto import FitResult, FitSettings, Plan, fit_model
 from kernrec_plugins.grouping import Split, encode_groups
 from kernrec_plugins.models import Model
@@ -22,7 +19,7 @@ from kernrec_plugins.validation import BUILT_IN, Classes, Scorer
 
 # From this size on, a second fit would cost far more than the few rows that are kept out of the only one.
 _FEWEST_ROWS_FITTED_ONCE, _SHARE_KEPT_OUT = 100_000, 0.1
-# The same holds under a budget that is too small for two whole fits, at about this price.
+# The same holds under a budget that is too small for two whole fits, at about this pace.
 _SECONDS_PER_ROW_FOR_TWO_FITS = 1e-3
 _MOST_FOLDS_IF_PRESSED, _FOLDS_BY_SUSPECT = 5, 3
 _START_UP_SECONDS, _LEAST_SECONDS = 1.0, 1e-3
@@ -39,10 +36,10 @@ class Assessed:
 
 def fit_assessed(X: Any, y: np.ndarray, settings: FitSettings, groups: np.ndarray | None = None) -> Assessed:
     """`fit_model` with an assessment. A table that cannot be assessed is fitted, with a warning."""
-    return _Job(X, y, groups, settings).run()
+    return _AssessedFit(X, y, groups, settings).run()
 
 
-class _Job:
+class _AssessedFit:
     def __init__(self, X: Any, y: np.ndarray, groups: np.ndarray | None, settings: FitSettings) -> None:
         self.X, self.y, self.groups, self.settings = X, y, groups, settings
         self.deadline = time.monotonic() + (settings.budget or math.inf)

@@ -16,7 +16,7 @@ from kernrec_core.cli.options import (
 )
 from kernrec_plugins.auto import METHODS
 from kernrec_plugins.preprocessing import SCALINGS
-from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 
 @reads_table

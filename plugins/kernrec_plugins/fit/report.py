@@ -6,8 +6,7 @@ from typing import Any
 
 from kernrec_core.recipes.step import Run
 from kernrec_core.terminal import counted
-from kernrec_plugins.assessment.importance import column_importance
-from kernrec_plugins.assessment.report import add_assessment, add_importance
+from kernrec_plugins.assessment import add_assessment, add_importance, column_importance
 from kernrec_plugins.fit import view
 from kernrec_plugins.fit.assessed import Assessed
 from kernrec_plugins.reports import Report

@@ -12,7 +12,7 @@ from kernrec_core.recipes.fields import Flag, OutputFile, Positive, RecipePath, 
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_plugins.auto import METHODS
 from kernrec_plugins.preprocessing import SCALINGS
-from kernrec_plugins.reports.captured_warnings import captured_warnings
+from kernrec_plugins.reports import captured_warnings
 
 if TYPE_CHECKING:
     from kernrec_plugins.fit.assessed import Assessed

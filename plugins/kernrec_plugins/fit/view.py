@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from kernrec_core.terminal import grid
-from kernrec_plugins.assessment import Assessment
-from kernrec_plugins.assessment.view import terminal_view
+from kernrec_plugins.assessment import Assessment, terminal_view
 
 CANDIDATES = "Candidates, each at its best C (* balanced classes)"
 CANDIDATES_CAUTION = (

@@ -4,7 +4,15 @@ The paper gives no parameters. Here each kernel takes a `width` w relative to s,
 distance between training rows, so that the defaults suit any table. An absolute parameter replaces it.
 """
 
+from typing import TYPE_CHECKING
+
 from kernrec_core.hookspecs import Components, hookimpl
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.kernels.manhattan import Manhattan
+else:
+    __getattr__ = import_on_use(__name__)
 
 
 @hookimpl

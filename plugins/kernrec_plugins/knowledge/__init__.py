@@ -1,7 +1,27 @@
 """The knowledge base: what was measured on known data sets. Reading it needs only NumPy."""
 
-from kernrec_plugins.knowledge.base import Knowledge, KnowledgeLike
-from kernrec_plugins.knowledge.records import KnownDataset
-from kernrec_plugins.knowledge.results import MetaFeatures, Results
+from typing import TYPE_CHECKING
 
-__all__ = ["Knowledge", "KnowledgeLike", "KnownDataset", "MetaFeatures", "Results"]
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.knowledge.base import FILE_NAME, Knowledge, KnowledgeLike, file_of
+    from kernrec_plugins.knowledge.keys import canonical, component_key, source_key
+    from kernrec_plugins.knowledge.lock import only_writer
+    from kernrec_plugins.knowledge.merging import merged
+    from kernrec_plugins.knowledge.ranks import RankScaler
+    from kernrec_plugins.knowledge.records import (
+        EXPERIMENT,
+        META_FEATURES,
+        Batch,
+        Contents,
+        KnownDataset,
+        Listing,
+        Result,
+        batches_of,
+    )
+    from kernrec_plugins.knowledge.results import MetaFeatures, Results
+    from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
+    from kernrec_plugins.knowledge.store import Store, contents_of, open_store
+else:
+    __getattr__ = import_on_use(__name__)

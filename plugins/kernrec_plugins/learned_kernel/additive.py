@@ -181,8 +181,8 @@ def _fit_column(
                 variances[which] *= factor
                 evidence = smooth(G, H, steps, variances[0], variances[1], fitted, walk)
                 # Noise in a numeric column must earn its place.
-                price = 0.3 * np.log(factor) if which and variances[0] else 0.0
-                if evidence - price <= best + 0.02:
+                penalty = 0.3 * np.log(factor) if which and variances[0] else 0.0
+                if evidence - penalty <= best + 0.02:
                     variances[which] = before
                     break
                 best = evidence

@@ -9,12 +9,15 @@ import numpy as np
 
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.learned_kernel.cells import bounded, memberships, place_centres
+from kernrec_plugins.learned_kernel.logistic import LogisticCell
+from kernrec_plugins.learned_kernel.loss import LogisticLoss
 from kernrec_plugins.learned_kernel.model import Coordinates, LocalTerm
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.svm import Candidate, KernelFailure
 
 Map = Callable[..., list[Any]]
 
+_CELL_SOLVERS = {LogisticLoss: LogisticCell}
 # Larger cells are a little more accurate. A row's cost is in proportion to their size.
 _CELL_ROWS, _CELL_ROWS_PER_ROOT = (700, 1100), 8
 _MOST_OVERSIZE = 1.5
@@ -147,7 +150,7 @@ class LocalFit:
 
     def _solver(self, kernel: Kernel, part: Part) -> Any:
         rows = part.rows
-        return self._rows.loss.cell_solver()(
+        return _CELL_SOLVERS[type(self._rows.loss)](
             kernel, self.Z[rows], self._offset[rows], self._rows.train[rows], self._seed
         )
 

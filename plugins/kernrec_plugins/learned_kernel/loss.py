@@ -84,12 +84,6 @@ class LogisticLoss:
         rare = np.flatnonzero(totals < _RARE * np.sort(totals)[-2])
         return rare if len(rare) else None
 
-    def cell_solver(self) -> type:
-        """What fits a kernel expansion under this loss."""
-        from kernrec_plugins.learned_kernel.logistic import LogisticCell  # predicting needs no numba
-
-        return LogisticCell
-
 
 def _row_sums(values: np.ndarray) -> np.ndarray:
     """A product is many times faster than a sum along so short an axis."""

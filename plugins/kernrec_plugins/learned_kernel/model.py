@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.kernel import DistanceKernel, Kernel, distance_factors
-from kernrec_plugins.kernels.manhattan import Manhattan
+from kernrec_plugins.kernels import Manhattan
 from kernrec_plugins.learned_kernel.bins import Bins
 from kernrec_plugins.learned_kernel.cells import memberships
 from kernrec_plugins.learned_kernel.loss import LogisticLoss

@@ -1,6 +1,15 @@
 """Multi-label learners: four transformations over any classifier, and seven adapted algorithms."""
 
+from typing import TYPE_CHECKING
+
 from kernrec_core.hookspecs import Components, hookimpl
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.learners.base import MultiLabelLearner
+    from kernrec_plugins.learners.inputs import Features, label_matrix, require_dense_fits, require_same_rows
+else:
+    __getattr__ = import_on_use(__name__)
 
 
 @hookimpl

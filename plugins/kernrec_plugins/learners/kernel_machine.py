@@ -16,7 +16,7 @@ from kernrec_plugins.learners.base import MultiLabelLearner
 from kernrec_plugins.learners.constraints import Constraints
 from kernrec_plugins.learners.gram import Gram
 from kernrec_plugins.learners.inputs import Features, require_squarable
-from kernrec_plugins.svm.candidate import Candidate
+from kernrec_plugins.svm import Candidate
 
 _BLOCK_CELLS = 2**20
 

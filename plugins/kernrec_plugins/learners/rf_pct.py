@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.classifiers.estimators import columns_to_try
+from kernrec_plugins.classifiers import columns_to_try
 from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 

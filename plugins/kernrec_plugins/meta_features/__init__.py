@@ -1,6 +1,15 @@
 """Built-in meta-feature families: numbers that describe a data set."""
 
+from typing import TYPE_CHECKING
+
 from kernrec_core.hookspecs import Components, hookimpl
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.meta_features.rehearsal import FOLDS_KEPT
+    from kernrec_plugins.meta_features.sampling import SampledFamily, mean_of
+else:
+    __getattr__ = import_on_use(__name__)
 
 
 @hookimpl

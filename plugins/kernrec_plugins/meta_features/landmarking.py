@@ -7,10 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.classifiers.c45 import fit_c45
-from kernrec_plugins.classifiers.ib1 import fit_ib1
-from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
-from kernrec_plugins.classifiers.training import TrainingTable
+from kernrec_plugins.classifiers import TrainingTable, fit_c45, fit_ib1, fit_naive_bayes
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _LANDMARKERS: dict[str, Callable[..., Any]] = {"naive_bayes": fit_naive_bayes, "ib1": fit_ib1, "c45": fit_c45}

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.classifiers.c45 import fit_c45
-from kernrec_plugins.classifiers.training import TrainingTable
+from kernrec_plugins.classifiers import TrainingTable, fit_c45
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _MAX_WIDTH = 1000

@@ -9,7 +9,7 @@ from kernrec_core import registry
 from kernrec_core.catalog import component
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel, squared_distances
-from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds, usable_folds
+from kernrec_plugins.grouping import held_out_rows, stratified_folds, usable_folds
 from kernrec_plugins.meta_features.ridge import RidgeFit, RidgeFolds
 from kernrec_plugins.meta_features.sampling import SampledFamily
 

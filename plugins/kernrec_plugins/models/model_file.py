@@ -40,7 +40,7 @@ _DAMAGE = (
 
 def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any]) -> None:
     """Write atomically. `record` is any JSON that says how the model was made and how good it is."""
-    from kernrec_plugins.tables.layout import layout_of
+    from kernrec_plugins.tables import layout_of
 
     labels = model.classes.tolist()
     if not isinstance(labels[0], str | int | float | np.number | np.bool_):
@@ -156,7 +156,7 @@ def _sparse() -> ModuleType:
 
 
 def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
-    from kernrec_plugins.tables.layout import layout_of
+    from kernrec_plugins.tables import layout_of
 
     names, kinds, categories, kept, n_given, ranges = (stored[key] for key in _COLUMN_KEYS)
     categories = tuple(None if known is None else tuple(known) for known in categories)

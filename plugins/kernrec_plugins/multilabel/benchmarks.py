@@ -12,8 +12,7 @@ import numpy as np
 from kernrec_core.errors import InputError
 from kernrec_plugins.multilabel.rows import split_of
 from kernrec_plugins.multilabel.trial import Split
-from kernrec_plugins.tables.multi_label import read_test
-from kernrec_plugins.tables.table import read_table
+from kernrec_plugins.tables import read_table, read_test
 
 _COLUMNS = ("name", "split", "file")
 

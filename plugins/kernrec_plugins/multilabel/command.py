@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from kernrec_core.cli.options import AsJson, Jobs, ReportPath, Seed, Unparsed, run_step
-from kernrec_plugins.tables.command import data_of, reads_table
+from kernrec_plugins.tables import data_of, reads_table
 
 _LABELS = (
     "A Mulan XML file, the number of label columns at the end, or their names split by commas. "

@@ -11,7 +11,7 @@ from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.grouping import encode_groups, find_copies
 from kernrec_plugins.multilabel.trial import Split
-from kernrec_plugins.tables.table import Table
+from kernrec_plugins.tables import Table
 
 _log = logging.getLogger("kernrec")
 

@@ -52,7 +52,7 @@ class Multilabel(Step, Methods):
         from kernrec_plugins.cluster import executor_of
         from kernrec_plugins.multilabel.comparison import Comparison, summary
         from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
-        from kernrec_plugins.tables.spreadsheet import require_room
+        from kernrec_plugins.tables import require_room
 
         table, (X_test, truth) = run.table, self._test_rows(run)
         if self.output:
@@ -101,7 +101,7 @@ class Multilabel(Step, Methods):
         return Outcome(json, [*view, *(f"Wrote {path}" for path in self.outputs.values())])
 
     def _test_rows(self, run: Run) -> tuple[Any, "np.ndarray | None"]:
-        from kernrec_plugins.tables.multi_label import read_test
+        from kernrec_plugins.tables import read_test
 
         if self.test is None:
             return None, None
@@ -112,7 +112,7 @@ class Multilabel(Step, Methods):
 
 
 def _write_predictions(path: Path, labels: list[str], trials: dict[str, "Trial"]) -> None:
-    from kernrec_plugins.tables.spreadsheet import write_csv, write_xlsx
+    from kernrec_plugins.tables import write_csv, write_xlsx
 
     header = ["learner", "row", *labels, *(f"score_{label}" for label in labels)]
     rows = (

@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS, OF_SETS, sign
 from kernrec_plugins.multilabel.report import COSTS, described
 from kernrec_plugins.reports import Report
-from kernrec_plugins.tables.spreadsheet import write_csv
+from kernrec_plugins.tables import write_csv
 
 # Xu's six measures, which are the means over rows.
 _BY_ROW = OF_SETS[:6]

@@ -40,7 +40,7 @@ class MultilabelStudy(Step, Methods):
         self._benchmarks(run)
 
     def plan(self, run: Run) -> list[str]:
-        from kernrec_plugins.knowledge.resumable import count_pending
+        from kernrec_plugins.knowledge import count_pending
 
         benchmarks, methods = self._benchmarks(run), self.methods()
         keys = [_key(benchmark, method, run.seed) for benchmark in benchmarks for method in methods]
@@ -53,7 +53,7 @@ class MultilabelStudy(Step, Methods):
 
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.cluster import executor_of
-        from kernrec_plugins.knowledge.resumable import run_resumably
+        from kernrec_plugins.knowledge import run_resumably
         from kernrec_plugins.multilabel.comparison import summary
         from kernrec_plugins.multilabel.rows import overlap_warnings
         from kernrec_plugins.multilabel.study_results import StudyResults
@@ -93,7 +93,7 @@ class MultilabelStudy(Step, Methods):
 
 
 def _key(benchmark: "Benchmark", method: Method, seed: int) -> dict[str, Any]:
-    from kernrec_plugins.knowledge.keys import component_key
+    from kernrec_plugins.knowledge import component_key
 
     chosen = filter(None, (method.selector, *method.variants))
     parts = [[choice.spec, component_key(choice.kind, choice.name, choice.build())] for choice in chosen]

@@ -16,8 +16,7 @@ from sklearn.utils import _safe_indexing, get_tags
 from kernrec_core.choice import Choice
 from kernrec_core.errors import InputError
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.learners.base import MultiLabelLearner
-from kernrec_plugins.learners.inputs import Features
+from kernrec_plugins.learners import Features, MultiLabelLearner
 from kernrec_plugins.multilabel.clock import timed
 from kernrec_plugins.multilabel.measures import sign
 from kernrec_plugins.multilabel.settings import Method

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from kernrec_core.cli.options import AsJson, ReportPath, run_step
-from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 
 @reads_table

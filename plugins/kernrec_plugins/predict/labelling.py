@@ -13,7 +13,7 @@ from kernrec_core.errors import InputError, suggest
 from kernrec_plugins.assessment import Assessment
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import FACTS, known_labels, ranges_of, warn_of_strange_values
-from kernrec_plugins.tables.new_rows import NewRows
+from kernrec_plugins.tables import NewRows
 
 
 @dataclass(frozen=True)

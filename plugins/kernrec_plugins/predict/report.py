@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from kernrec_core.terminal import counted
-from kernrec_plugins.assessment.importance import Tested, column_importance
-from kernrec_plugins.assessment.report import add_assessment, add_importance
+from kernrec_plugins.assessment import Tested, add_assessment, add_importance, column_importance
 from kernrec_plugins.models import Model
 from kernrec_plugins.predict.labelling import Labelling
 from kernrec_plugins.reports import Report

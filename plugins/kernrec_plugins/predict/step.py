@@ -19,12 +19,12 @@ from kernrec_core.recipes.fields import (
 )
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, plain
-from kernrec_plugins.reports.captured_warnings import captured_warnings
+from kernrec_plugins.reports import captured_warnings
 
 if TYPE_CHECKING:
     from kernrec_core.data.columns import Columns
     from kernrec_plugins.predict.labelling import Labelling
-    from kernrec_plugins.tables.new_rows import NewRows
+    from kernrec_plugins.tables import NewRows
 
 
 def _from_flags(value: Any) -> Any:
@@ -73,7 +73,7 @@ class Predict(Step):
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.models import load_model
         from kernrec_plugins.predict.labelling import label_rows
-        from kernrec_plugins.tables.spreadsheet import require_room
+        from kernrec_plugins.tables import require_room
 
         model, _ = load_model(self.model)
         with captured_warnings() as warnings:
@@ -100,7 +100,7 @@ class Predict(Step):
         return Outcome(found, view)
 
     def _rows(self, run: Run, columns: "Columns") -> "NewRows":
-        from kernrec_plugins.tables.new_rows import NewRows, read_like
+        from kernrec_plugins.tables import NewRows, read_like
 
         if not (self.data or run.data.path):  # a data set from scikit-learn or OpenML
             return NewRows(run.table.X, run.table.y, run.table.groups, run.table.target, {}, [])
@@ -111,8 +111,8 @@ class Predict(Step):
         )
 
     def _written(self, done: "Labelling") -> list[Any]:
-        from kernrec_plugins.assessment.view import terminal_view
-        from kernrec_plugins.tables.spreadsheet import write_csv, write_xlsx
+        from kernrec_plugins.assessment import terminal_view
+        from kernrec_plugins.tables import write_csv, write_xlsx
 
         assert self.output
         if self.output.suffix.lower() == ".xlsx":
@@ -124,7 +124,7 @@ class Predict(Step):
 
     def _printed(self, done: "Labelling") -> list[Any]:
         """Standard output holds only the predictions, so that it can be piped."""
-        from kernrec_plugins.tables.spreadsheet import csv_text
+        from kernrec_plugins.tables import csv_text
 
         if done.assessment and done.is_judged:
             logging.getLogger("kernrec").info(done.assessment.verdict)

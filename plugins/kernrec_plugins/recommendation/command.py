@@ -3,8 +3,8 @@
 from typer import Context
 
 from kernrec_core.cli.options import AsJson, KnowledgePath, ReportPath, run_step
-from kernrec_plugins.evaluation.command import Beta
-from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+from kernrec_plugins.evaluation import Beta
+from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 
 @reads_table

@@ -9,10 +9,8 @@ import numpy as np
 from kernrec_core.catalog import component, require_installed
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
-from kernrec_plugins.evaluation.applicable import judge
-from kernrec_plugins.knowledge import Knowledge
-from kernrec_plugins.knowledge.keys import component_key
-from kernrec_plugins.knowledge.records import KnownDataset
+from kernrec_plugins.evaluation import applicable_kernels
+from kernrec_plugins.knowledge import Knowledge, KnownDataset, component_key
 
 EXPERIMENT = "labels"
 _REBUILD = "Run the `knowledge` step that built it again; only what is missing is measured."
@@ -43,7 +41,10 @@ class Experience:
         columns = [j for j, key in enumerate(results.candidates) if "comparator" not in key]
         auc, cost = (results.scores(name)[:, columns] for name in ("auc", "cost"))
         applicable = np.array(
-            [judge(auc[i, :, :n].T, cost[i, :, :n].T, beta)[1] for i, n in enumerate(results.folds)]
+            [
+                applicable_kernels(auc[i, :, :n].T, cost[i, :, :n].T, beta)[1]
+                for i, n in enumerate(results.folds)
+            ]
         )
         kernels = [results.labels[j] for j in columns]
         measured = zip(results.datasets, results.protocols, strict=True)

@@ -15,8 +15,8 @@ from typing import Self
 
 import numpy as np
 
-from kernrec_plugins.evaluation.applicable import arr
-from kernrec_plugins.meta_features.rehearsal import FOLDS_KEPT
+from kernrec_plugins.evaluation import arr
+from kernrec_plugins.meta_features import FOLDS_KEPT
 
 FAMILY = "rehearsal"
 

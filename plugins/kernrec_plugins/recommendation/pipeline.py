@@ -7,7 +7,7 @@ import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.choices import Choice
-from kernrec_plugins.knowledge.ranks import RankScaler
+from kernrec_plugins.knowledge import RankScaler
 
 
 class Pipeline:

@@ -8,7 +8,7 @@ import numpy as np
 from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.parameters import require_number
 from kernrec_plugins.knowledge import Knowledge, KnowledgeLike
-from kernrec_plugins.preprocessing.training import dense_data
+from kernrec_plugins.preprocessing import dense_data
 from kernrec_plugins.recommendation import shipped
 from kernrec_plugins.recommendation.experience import Experience
 from kernrec_plugins.recommendation.forecast import Forecast

@@ -12,7 +12,7 @@ import numpy as np
 
 from kernrec_core import registry
 from kernrec_core.files import replacing
-from kernrec_plugins.knowledge.records import KnownDataset
+from kernrec_plugins.knowledge import KnownDataset
 from kernrec_plugins.recommendation.experience import Experience
 from kernrec_plugins.recommendation.forecast import Forecast
 

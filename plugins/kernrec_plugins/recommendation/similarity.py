@@ -6,7 +6,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.terminal import counted
-from kernrec_plugins.knowledge.ranks import RankScaler
+from kernrec_plugins.knowledge import RankScaler
 from kernrec_plugins.recommendation.experience import Experience
 from kernrec_plugins.recommendation.forecast import FAMILY
 

@@ -1,5 +1,13 @@
 """Self-contained HTML reports: one file, with no script and nothing to fetch."""
 
-from kernrec_plugins.reports.page import Report
+from typing import TYPE_CHECKING
 
-__all__ = ["Report"]
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, PALETTE, name_rows
+    from kernrec_plugins.reports.page import Report
+    from kernrec_plugins.reports.text import chart_label, escaped
+    from kernrec_plugins.reports.warning_log import captured_warnings
+else:
+    __getattr__ = import_on_use(__name__)

@@ -14,7 +14,7 @@ from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice, require_number, require_whole
-from kernrec_plugins.learners.inputs import label_matrix, require_same_rows
+from kernrec_plugins.learners import label_matrix, require_same_rows
 
 
 class ScoringSelector(SelectorMixin, BaseEstimator):

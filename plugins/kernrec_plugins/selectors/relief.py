@@ -8,7 +8,7 @@ import numpy as np
 from kernrec_core.compilation import compiled, compiled_sums
 from kernrec_core.data.columns import Columns
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.learners.inputs import require_dense_fits
+from kernrec_plugins.learners import require_dense_fits
 from kernrec_plugins.selectors.base import ScoringSelector
 
 _BLOCK_CELLS = 2**20

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernrec_core.metrics import top_pick
-from kernrec_plugins.evaluation.applicable import judge
+from kernrec_plugins.evaluation import applicable_kernels
 from kernrec_plugins.knowledge import Knowledge, KnownDataset
 
 #: The experiments of a knowledge base that a study reads.
@@ -64,7 +64,10 @@ class Scores:
         return np.array([folds.mean(axis=0) for folds in self.fold_cost])
 
     def truth(self, beta: float, alpha: float) -> Truth:
-        verdicts = [judge(*folds, beta, alpha) for folds in zip(self.fold_auc, self.fold_cost, strict=True)]
+        verdicts = [
+            applicable_kernels(*folds, beta, alpha)
+            for folds in zip(self.fold_auc, self.fold_cost, strict=True)
+        ]
         arr, applicable = (np.array(rows) for rows in zip(*verdicts, strict=True))
         return Truth(arr, applicable, top_pick(arr))
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kernrec_plugins.reports.charts import INK, MUTED, name_rows
-from kernrec_plugins.reports.text import chart_label
+from kernrec_plugins.reports import INK, MUTED, chart_label, name_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

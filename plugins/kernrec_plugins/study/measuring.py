@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import Count
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.building.settings import ExperimentSettings
-from kernrec_plugins.building.step import KnowledgeStep
-from kernrec_plugins.evaluation.settings import CrossValidation, SampleSize
+from kernrec_plugins.building import ExperimentSettings, KnowledgeStep
+from kernrec_plugins.evaluation import CrossValidation, SampleSize
 from kernrec_plugins.study.corpus import LABELS, SAMPLED
 from kernrec_plugins.study.design import Design
 
@@ -53,7 +52,7 @@ def require_stored(
     knowledge: "Knowledge", design: Design, measuring: CrossValidation, sampling: Sampling, seed: int
 ) -> None:
     """Refuse knowledge that lacks something, or that measured it otherwise than the recipe says."""
-    from kernrec_plugins.knowledge.keys import canonical, component_key
+    from kernrec_plugins.knowledge import canonical, component_key
 
     def lacking(what: str) -> InputError:
         return InputError(f"{knowledge.path.name} holds no measurements {what}. {_WAY_OUT}")

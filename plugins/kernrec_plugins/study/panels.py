@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kernrec_plugins.reports import Report
-from kernrec_plugins.reports.charts import ACCENT, PALETTE, name_rows
+from kernrec_plugins.reports import ACCENT, PALETTE, Report, name_rows
 from kernrec_plugins.study import figures
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Method
 from kernrec_plugins.study.scoring import MEASURES, Answers

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernrec_core import metrics
-from kernrec_plugins.evaluation.applicable import arr_against
+from kernrec_plugins.evaluation import arr_against
 from kernrec_plugins.study.corpus import Corpus, Scores, Truth
 
 #: The columns of the results, with the names that people see.

@@ -9,8 +9,8 @@ from pydantic import Field
 from kernrec_core.recipes.fields import Flag, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.building.step import KnowledgeStep
-from kernrec_plugins.evaluation.settings import CrossValidation
+from kernrec_plugins.building import KnowledgeStep
+from kernrec_plugins.evaluation import CrossValidation
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Design
 from kernrec_plugins.study.measuring import Sampling, kernel_labels, knowledge_step, require_stored
 
@@ -55,7 +55,7 @@ class Study(Design, Step):
     """A subfolder of `out` to write to, so that one recipe can hold several studies."""
 
     def check(self, run: Run) -> None:
-        from kernrec_plugins.building.manifest import read_manifests
+        from kernrec_plugins.building import read_manifests
         from kernrec_plugins.study.study_run import require_enough
 
         kernel_labels(self)
@@ -84,8 +84,7 @@ class Study(Design, Step):
 
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.cluster import executor_of
-        from kernrec_plugins.knowledge import Knowledge
-        from kernrec_plugins.knowledge.lock import only_writer
+        from kernrec_plugins.knowledge import Knowledge, only_writer
         from kernrec_plugins.study import tables
         from kernrec_plugins.study.digests import over_seeds, own_tables
         from kernrec_plugins.study.notes import notes_on
@@ -129,7 +128,7 @@ class Study(Design, Step):
         )
 
     def _measuring_step(self, run: Run) -> KnowledgeStep | None:
-        from kernrec_plugins.knowledge.base import FILE_NAME
+        from kernrec_plugins.knowledge import FILE_NAME
 
         if run.data_dir is None or self.knowledge is not None:
             return None

@@ -16,9 +16,8 @@ from kernrec_core.errors import InputError
 from kernrec_core.execution.executor import Executor
 from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice
-from kernrec_plugins.knowledge.keys import component_key
-from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
-from kernrec_plugins.recommendation.pipeline import never_empty
+from kernrec_plugins.knowledge import component_key, count_pending, run_resumably
+from kernrec_plugins.recommendation import never_empty
 from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.comparators.baselines import Baseline

@@ -16,7 +16,7 @@ from kernrec_plugins.study.significance import (
     kernel_comparisons,
 )
 from kernrec_plugins.study.study_run import StudyRun
-from kernrec_plugins.tables.spreadsheet import write_csv
+from kernrec_plugins.tables import write_csv
 
 _CELL = ("beta", "validation", "method", "meta_features", *PARTS)
 _DATASET = ("dataset", "family")

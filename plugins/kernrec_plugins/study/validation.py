@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_plugins.recommendation.pipeline import Pipeline
+from kernrec_plugins.recommendation import Pipeline
 from kernrec_plugins.study.comparators.base import Examples, Picker
 
 

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from kernrec_plugins.svm.fitted import FittedSVM, fit_svm
     from kernrec_plugins.svm.gram import GramBuilder
     from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer
-    from kernrec_plugins.svm.scores import METRICS, class_metrics, ovr_scores, split_metrics
+    from kernrec_plugins.svm.scores import METRICS, class_metrics, ovr_scores, split_metrics, weighted_auc
     from kernrec_plugins.svm.sharpening import learn_power
+    from kernrec_plugins.svm.smo import solve_binary
     from kernrec_plugins.svm.tiles import KernelFailure, kernel_block, unusable_values
 else:
     __getattr__ = import_on_use(__name__)

@@ -1,7 +1,7 @@
 """Learn the power that makes coupled probabilities as sure as the classifier is right.
 
-A pair's sigmoid never claims odds much above the number of its rows. A class has many rivals, so those
-doubts add up: with 40 small classes far apart, the right one gets a probability of 0.2. One power for all
+Pairwise coupling is underconfident. A pair's sigmoid never claims odds much above the number of its rows,
+and a class has many rivals: with 40 small classes far apart, the right one gets 0.2. One power for all
 classes (temperature scaling) corrects that, and changes no predicted class.
 """
 

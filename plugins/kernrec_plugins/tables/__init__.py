@@ -1,6 +1,21 @@
 """All reading and writing of tables."""
 
+from typing import TYPE_CHECKING
+
 from kernrec_core.hookspecs import Components, hookimpl
+from kernrec_core.lazy import import_on_use
+
+if TYPE_CHECKING:
+    from kernrec_plugins.tables.command import TablePath, data_of, reads_table
+    from kernrec_plugins.tables.layout import layout_of
+    from kernrec_plugins.tables.multi_label import read_test
+    from kernrec_plugins.tables.new_rows import NewRows, read_like
+    from kernrec_plugins.tables.openml import read_openml
+    from kernrec_plugins.tables.reading.screening import numbered_identifiers
+    from kernrec_plugins.tables.spreadsheet import csv_text, require_room, write_csv, write_xlsx
+    from kernrec_plugins.tables.table import Table, read_table
+else:
+    __getattr__ = import_on_use(__name__)
 
 
 @hookimpl

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.meta_features.sampling import SampledFamily, mean_of
+from kernrec_plugins.meta_features import SampledFamily, mean_of
 
 _MAX_WIDTH = 200
 _DISTANCES = ("euclidean", "city_block", "mahalanobis")

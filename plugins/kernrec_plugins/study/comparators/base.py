@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
-from kernrec_plugins.recommendation.pipeline import scaling_of
+from kernrec_plugins.recommendation import scaling_of
 
 if TYPE_CHECKING:
     from kernrec_core.data.dataset import Dataset
-    from kernrec_plugins.evaluation.protocol import Protocol
+    from kernrec_plugins.evaluation import Protocol
 
 
 class Examples(NamedTuple):

@@ -16,7 +16,7 @@ from kernrec_plugins.study.comparators.base import KernelBuilder
 
 if TYPE_CHECKING:
     from kernrec_core.data.dataset import Dataset
-    from kernrec_plugins.evaluation.protocol import Protocol
+    from kernrec_plugins.evaluation import Protocol
 
 _MOST_VALUES = 2**27  # a GiB of Gram matrices
 
@@ -36,14 +36,15 @@ class _MKL(KernelBuilder):
         """The kernels to combine."""
 
     def measure(self, data: "Dataset", protocol: "Protocol") -> dict[str, np.ndarray]:
-        from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
+        from kernrec_plugins.grouping import held_out_rows, stratified_folds
         from kernrec_plugins.study.comparators.simple_mkl import SimpleMKL
-        from kernrec_plugins.svm.cost import work_cost
-        from kernrec_plugins.svm.scores import ovr_scores, weighted_auc
+        from kernrec_plugins.svm import ovr_scores, weighted_auc, work_cost
 
         data = data.sample(protocol.max_rows, protocol.seed)
         data.require_variation()
-        order = np.argsort(data.y, kind="stable")  # as `evaluation.measure` does, so the folds are the same
+        order = np.argsort(
+            data.y, kind="stable"
+        )  # as `evaluation.measurement` does, so the folds are the same
         X, y = data.encoded[order], data.y[order]
         kernels = self.base_kernels()
         if len(kernels) * len(y) ** 2 > _MOST_VALUES:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernrec_plugins.svm.smo import solve_binary
+from kernrec_plugins.svm import solve_binary
 
 _MOST_DESCENTS = 200
 _MOST_TRIALS = 8

@@ -8,17 +8,17 @@ from contextlib import contextmanager
 @contextmanager
 def captured_warnings() -> Iterator[list[str]]:
     """The warnings that are logged inside the block, each once."""
-    heard: list[str] = []
+    captured: list[str] = []
 
-    def hear(record: logging.LogRecord) -> bool:
-        if record.levelno >= logging.WARNING and record.getMessage() not in heard:
-            heard.append(record.getMessage())
+    def capture(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING and record.getMessage() not in captured:
+            captured.append(record.getMessage())
         return False
 
     handler, log = logging.Handler(), logging.getLogger("kernrec")
-    handler.addFilter(hear)
+    handler.addFilter(capture)
     log.addHandler(handler)
     try:
-        yield heard
+        yield captured
     finally:
         log.removeHandler(handler)
