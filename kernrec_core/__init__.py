@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from kernrec_core.meta_features import MetaFeatureFamily
     from kernrec_plugins.assessment.estimators import assess
     from kernrec_plugins.auto.classifier import AutoSVC
+    from kernrec_plugins.auto.regressor import AutoSVR
     from kernrec_plugins.evaluation.evaluate import evaluate
     from kernrec_plugins.recommendation.recommend import recommend
     from kernrec_plugins.svm.classifier import KernelSVC
+    from kernrec_plugins.svm.regressor import KernelSVR
     from kernrec_plugins.tables.table import read_table
 else:
     __getattr__, __all__ = lazy.import_on_use(__name__), list(lazy.offered_names(__name__))

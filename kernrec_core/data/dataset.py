@@ -18,7 +18,7 @@ _FEWEST_WHOLE_GROUPS = 50
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """A classification problem.
+    """A table with a class, or a number, to predict.
 
     Parameters
     ----------
@@ -32,6 +32,8 @@ class Dataset:
         Whole numbers from 0. Rows with the same one stay together in samples and folds.
     weights : ndarray of shape (rows,), optional
         What each row counts for in training.
+    numbers : ndarray of shape (rows,), optional
+        The target of a regression. `y` then holds a few ranges of it, which folds and samples mirror.
 
     Examples
     --------
@@ -44,12 +46,13 @@ class Dataset:
     y: np.ndarray
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
+    numbers: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if len(self.values) != len(self.y):
             raise InputError(
                 f"X and y have inconsistent numbers of samples: {len(self.values)} and {len(self.y)}. "
-                "Give one class for each row."
+                "Give one target for each row."
             )
 
     @classmethod
@@ -86,13 +89,15 @@ class Dataset:
         # NaN and zero each have several bit patterns; adding 0.0 turns -0.0 into 0.0.
         for part in (np.where(missing, 0.0, self.values) + 0.0, missing, self.levels > 0, self.y):
             content.update(part.astype(part.dtype.newbyteorder("<")).tobytes())
+        if self.numbers is not None:
+            content.update((self.numbers + 0.0).astype("<f8").tobytes())
         return content.hexdigest()[:32]
 
     def require_variation(self) -> None:
         """Refuse a table in which all rows look the same."""
         if not len(self.encoder.sources):
             raise InputError(
-                "No column varies from row to row, so nothing can tell the classes apart. "
+                "No column varies from row to row, so nothing can tell them apart. "
                 "Check that the right columns were kept."
             )
 
@@ -100,8 +105,8 @@ class Dataset:
         """These rows, which must include every class."""
         if isinstance(rows, slice) and rows == slice(None):
             return self
-        groups, weights = (None if part is None else part[rows] for part in (self.groups, self.weights))
-        return replace(self, values=self.values[rows], y=self.y[rows], groups=groups, weights=weights)
+        parts = {name: getattr(self, name) for name in ("values", "y", "groups", "weights", "numbers")}
+        return replace(self, **{name: part[rows] for name, part in parts.items() if part is not None})
 
     def sample(self, max_rows: int | None, seed: int = 0, least: int = 2) -> "Dataset":
         """A seeded, stratified sample that keeps every class; the data set itself if it is small enough.

@@ -74,7 +74,7 @@ def python_names():
             value, full_name = getattr(module, name), f"{path}.{name}"
             if inspect.isclass(value):
                 yield from members(full_name, value)
-            is_built_by_users = name.endswith("SVC") or name in ("Dataset", "Cells")
+            is_built_by_users = name.endswith(("SVC", "SVR")) or name in ("Dataset", "Cells")
             yield from arguments(full_name, value) if inspect.isfunction(value) or is_built_by_users else ()
             yield full_name
     yield from members("ReadOptions", ReadOptions)

@@ -226,7 +226,15 @@ def test_a_signal_stops_the_compiled_solver():
         timer.start()
         with pytest.raises(KeyboardInterrupt):
             one_vs_one._train(
-                gram, class_starts(y), held, np.ones(1500), *path, 1e-3, 10**9, *vars(svms).values()
+                gram,
+                class_starts(y),
+                held,
+                np.ones(1500),
+                np.empty(0),
+                *path,
+                1e-3,
+                10**9,
+                *vars(svms).values(),
             )
     finally:
         signal.signal(signal.SIGINT, previous)

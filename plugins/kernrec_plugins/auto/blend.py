@@ -25,7 +25,9 @@ def blend(trials: Sequence[Trial], most: int) -> dict[Trial, float]:
     errors = np.array([(roots * held_out.target.errors(trial.predictions)).ravel() for trial in best])
     products, losses = errors @ errors.T, np.array([1 - trial.score for trial in best])
     losses[0] = losses.min()  # the user's metric may have picked the winner
-    temperature = _TEMPERATURE * (losses[0] + 0.005) / np.sqrt(held_out.independent_rows)
+    temperature = (
+        _TEMPERATURE * (losses[0] + held_out.target.negligible_loss) / np.sqrt(held_out.independent_rows)
+    )
     kept = np.arange(len(best))
     while True:
         weights = _weights(products[kept][:, kept], losses[kept], temperature)

@@ -1,30 +1,15 @@
 """`AutoSVC`: from a table to a tuned SVM."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from html import escape
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
-from kernrec_core.data.frames import warn_of_other_order
-from kernrec_core.parameters import parameter_names
-from kernrec_plugins.auto.fitting import fit_model
-from kernrec_plugins.auto.notebook import Trials
-from kernrec_plugins.auto.plan import Plan
-from kernrec_plugins.auto.results import FitResult
-from kernrec_plugins.auto.settings import FitSettings
-from kernrec_plugins.auto.storable import StorableClassifier
-from kernrec_plugins.auto.training_table import TrainingTable
-from kernrec_plugins.candidates import Space
+from kernrec_plugins.auto.estimator import AutoEstimator
 from kernrec_plugins.models import Model, log_odds
+from kernrec_plugins.svm import TableClassifier
 
 
-class AutoSVC(StorableClassifier):
+class AutoSVC(TableClassifier, AutoEstimator):
     """A kernel classifier that chooses its own kernel, width, C and scaling.
 
     It tries the exact SVMs that worked on similar data sets, a kernel that it learns from the rows, and a
@@ -87,10 +72,7 @@ class AutoSVC(StorableClassifier):
     array([0, 2])
     """
 
-    # With metadata routing on, groups are asked for by default, as `GroupKFold` asks for them.
-    __metadata_request__fit: ClassVar = {"groups": True}
-    _fitted: FitResult | None = None  # a loaded model has none
-    _plan: Plan | None = None  # of a whole table, if this is a copy that `assess` fits on a part
+    _task = "classification"
 
     def __init__(
         self,
@@ -121,69 +103,9 @@ class AutoSVC(StorableClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Shortlist, cross-validate and fit.
-
-        Parameters
-        ----------
-        X : table of shape (rows, columns)
-        y : array of shape (rows,)
-        sample_weight : array of shape (rows,), optional
-            What each row counts for in training, calibration and scores. Rows of weight 0 are left out.
-        groups : array of shape (rows,), optional
-            Each row's subject. A subject's rows are never split between training and testing.
-        """
-        warn_of_other_order(X, y=y, sample_weight=sample_weight, groups=groups)
-        fitted = fit_model(X, self._start_fit(y), self._settings(), sample_weight, groups, self._plan)
-        self._set_columns(X, fitted.model.columns, fitted.classes)
-        self._set_model(fitted.model)
-        self._fitted, self.params_, self.notes_ = fitted, fitted.params, fitted.notes
-        self.plan_ = fitted.account
-        return self
-
-    @property
-    def best_params_(self) -> dict[str, Any]:
-        check_is_fitted(self)
-        return {"kernel": self.kernel_, **self.params_}
-
-    @property
-    def best_score_(self) -> float:
-        """The winner's cross-validated `scoring`. The winner was picked for it, so it is optimistic."""
-        return self._search().best_score
-
-    @property
-    def best_index_(self) -> int | None:
-        """The winner's place in `cv_results_` and `trials_`."""
-        return self._search().best_index
-
-    @property
-    def cv_results_(self) -> dict[str, Any]:
-        """The trials as `GridSearchCV` gives them. `n_resources` is the rows that each was tried on."""
-        return self._search().cv_results
-
-    @property
-    def trials_(self) -> Trials:
-        """A dict for each candidate that was tried, with its scores and its weight; the best first.
-
-        `finalist` marks those that were compared on the same rows; they come first.
-        `metric` is the `scoring` that was asked for. `score` is 1 - the Brier score, averaged with AUC or
-        an accuracy if that was asked for; it sets the weights.
-        """
-        return self._search().trials
-
-    @property
-    def explanation_(self) -> str:
-        """Why the winner won, and whether default RBF would have done as well."""
-        return self._search().explanation
-
-    @property
-    def default_is_as_good_(self) -> bool | None:
-        """Whether default RBF trails the winner by under two standard errors. None if it was not tried."""
-        return self._search().default_is_as_good
-
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, calibrated on out-of-fold decision values."""
-        blocks = [self._model.probabilities(values) for values in self._value_blocks(X)]
+        blocks = [self._model.predictions(values) for values in self._value_blocks(X)]
         return self._for_all_classes(np.concatenate(blocks), np.finfo(float).tiny)
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -195,47 +117,6 @@ class AutoSVC(StorableClassifier):
         probabilities = self.predict_proba(X)
         return self.classes_[probabilities.argmax(axis=1)]
 
-    def _copier_for_parts_of(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> Callable[[], "AutoSVC"]:
-        """For `assess`: it makes copies that follow the plan of this whole table, on any part of it."""
-        settings = replace(self._settings(), cv=self.cv if isinstance(self.cv, Integral) else None)
-        space = Space.of(self.kernels, self.C, self.scaling)
-        plan = TrainingTable.of(X, y, settings, space, sample_weight, groups).plan(settings, space)
-
-        def copy() -> AutoSVC:
-            copied = clone(self)
-            vars(copied).update(_plan=plan)
-            return copied
-
-        return copy
-
-    def _settings(self) -> FitSettings:
-        seed = self.random_state
-        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        given = {name: getattr(self, name) for name in parameter_names(FitSettings) if name != "seed"}
-        return FitSettings(**given, seed=int(seed))
-
-    def _set_model(self, model: Model) -> None:
-        super()._set_model(model)
-        winner, self._trained = model.members[0], np.flatnonzero(np.isin(self.classes_, model.classes))
-        self.kernel_, self.params_, self.gamma_ = (
-            winner.candidate.name,
-            winner.candidate.settings,
-            winner.gamma,
-        )
-
-    def _search(self) -> FitResult:
-        check_is_fitted(self)
-        if self._fitted is None:
-            raise AttributeError(
-                "A model file keeps no record of the search. Pickle the classifier for that."
-            )
-        return self._fitted
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, the trials follow scikit-learn's diagram."""
-        bundle = super()._repr_mimebundle_(**options)
-        if "text/html" in bundle and hasattr(self, "trials_"):
-            bundle["text/html"] += f"<p>{escape(self.explanation_)}</p>{self.trials_._repr_html_()}"
-        return bundle
+    def _set_model(self, model: Model, classes: np.ndarray) -> None:
+        super()._set_model(model, classes)
+        self.classes_, self._trained = classes, np.flatnonzero(np.isin(classes, model.classes))

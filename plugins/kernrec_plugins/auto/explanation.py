@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from kernrec_plugins.auto.final_fit import Chosen
 from kernrec_plugins.models import LearnedMember, LinearMember, Member
 from kernrec_plugins.svm import Candidate
-from kernrec_plugins.validation import BUILT_IN, Trial
+from kernrec_plugins.validation import Trial
 
 
 def default_is_as_good(winner: Trial, baseline: Trial | None) -> bool | None:
@@ -17,16 +17,12 @@ def default_is_as_good(winner: Trial, baseline: Trial | None) -> bool | None:
     return bool(winner.score - baseline.score <= 2 * error)
 
 
-def meaning_of_score(scoring: str | None) -> str:
-    """What a trial's `score` is."""
-    brier = "1 - Brier score (half the mean squared error of the probabilities)"
-    return f"the mean of {scoring} and {brier}" if scoring in BUILT_IN else brier
-
-
 def explain(chosen: Sequence[Chosen], count: int, baseline: Trial | None) -> str:
     """A few sentences on the choice among `count` trials."""
     winner, name = chosen[0].trial, _named(chosen[0].member)
-    measure = (winner.scoring if math.isfinite(winner.test_score) else None) or meaning_of_score(None)
+    measure = (
+        winner.scoring if math.isfinite(winner.test_score) else None
+    ) or winner.held_out.target.score_name
     if not count:
         return f"Fitted {name} without cross-validation: {winner.reason}."
     how = "in cross-validation on" if len(winner.held_out.by_split) > 1 else "on a held-out part of"
@@ -76,6 +72,7 @@ def _terms(member: LearnedMember) -> str:
 def described(candidate: Candidate, gamma: float | None = None) -> str:
     """Such as "rbf(width=2.5) with C=3, gamma=0.0123, rank scaling, balanced classes"."""
     parts = [f"C={candidate.C:.4g}"]
+    parts += [f"epsilon={candidate.epsilon:.4g}"] if candidate.epsilon is not None else []
     parts += [f"gamma={gamma:.4g}"] if gamma and "gamma" not in candidate.changed_params else []
     parts += {"standard": [], "none": ["no scaling"]}.get(candidate.scaling, [f"{candidate.scaling} scaling"])
     parts += ["balanced classes"] if candidate.balanced else []

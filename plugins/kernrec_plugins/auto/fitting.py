@@ -12,6 +12,7 @@ from kernrec_core.data.encoding import MAX_INDICATORS
 from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
 from kernrec_plugins.auto import prior_shift
+from kernrec_plugins.auto.calibrate_intervals import learn_intervals
 from kernrec_plugins.auto.final_fit import Chosen, FinalFit
 from kernrec_plugins.auto.plan import Plan
 from kernrec_plugins.auto.results import FitResult
@@ -19,7 +20,16 @@ from kernrec_plugins.auto.search import Entrant, search
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.auto.training_table import TrainingTable
 from kernrec_plugins.auto.wording import account, notes_on_splits
-from kernrec_plugins.candidates import CandidateKind, ExactSVMs, LearnedKernel, LinearModel, Space, prior_of
+from kernrec_plugins.candidates import (
+    CandidateKind,
+    EpsilonSVMs,
+    ExactSVMs,
+    HingeSVMs,
+    LearnedKernel,
+    LinearModel,
+    Space,
+    prior_of,
+)
 from kernrec_plugins.grouping import Split
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.models import LearnedMember, Model
@@ -27,6 +37,7 @@ from kernrec_plugins.preprocessing import (
     encoder_for,
 )
 from kernrec_plugins.validation import (
+    Classes,
     Trial,
     Validation,
     on_common_rows,
@@ -59,11 +70,20 @@ def fit_model(
             entrants, finalists = [], [kinds.get("svm", next(iter(kinds.values()))).guess()]
         final = FinalFit(plan, kinds, limits)
         chosen = final.members(finalists)
+        intervals = (
+            None if isinstance(table.target, Classes) else learn_intervals(validation, chosen, settings.seed)
+        )
     notes += _notes(table, list(kinds.values()), chosen) + final.notes
     members, svms = [each.member for each in chosen], kinds.get("svm")
     on_samples = (e.earlier + (e.latest if e.dropped and e.has_all_splits else []) for e in entrants)
     return FitResult(
-        Model(table.columns, encoder_for(space.scaling, table.data), table.target.labels, members),
+        Model(
+            table.columns,
+            encoder_for(space.scaling, table.data),
+            table.target.labels if isinstance(table.target, Classes) else table.classes,
+            members,
+            intervals,
+        ),
         table.classes,
         plan,
         account(plan, validation, settings.cv, entrants, chosen),
@@ -88,12 +108,20 @@ def _notes(table: TrainingTable, kinds: list[CandidateKind], chosen: list[Chosen
 
 
 def _kinds(plan: Plan, table: Validation, space: Space, settings: FitSettings) -> dict[str, CandidateKind]:
-    prior = prior_of(Knowledge.of(settings.knowledge))
-    kinds = (
-        LearnedKernel(table, space),
-        LinearModel(table, space),
-        ExactSVMs(table, space, prior, plan.effort),
-    )
+    target = table.target
+    kinds: list[CandidateKind] = [
+        LearnedKernel("learned", table, space, target.loss),
+        LinearModel("linear", table, space, target.loss),
+    ]
+    if isinstance(target, Classes):
+        kinds.append(HingeSVMs(table, space, prior_of(Knowledge.of(settings.knowledge)), plan.effort))
+    else:
+        if logs := target.loss_of_logs:
+            kinds += [
+                LearnedKernel("learned_log", table, space, logs),
+                LinearModel("linear_log", table, space, logs),
+            ]
+        kinds.append(EpsilonSVMs(table, space, plan.effort))
     return {kind.method: kind for kind in kinds if kind.method in plan.kinds}
 
 
@@ -110,7 +138,7 @@ def _finalists(
             raise InputError(
                 f"scoring={scoring} is undefined on the test rows. Choose another scoring or cv."
             )
-        notes.append(f"{scoring} is undefined on the held-out rows, so the Brier score picked the winner.")
+        notes.append(f"{scoring} is undefined on the held-out rows, so the default score picked the winner.")
     elif not space.only_svm and (weights := prior_shift.best_class_weights(trials, table)) is not None:
         notes.append(
             f"Rare classes count for more in probabilities and predictions, as that raised {scoring}."

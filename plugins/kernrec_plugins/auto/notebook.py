@@ -7,11 +7,15 @@ class Trials(list[dict[str, Any]]):
     """A row for each candidate."""
 
     def _repr_html_(self) -> str:
-        shown = ("score", "metric", "auc", "accuracy", "balanced_accuracy", "weight", "rows")
+        shown = ("score", "metric", "auc", "accuracy", "balanced_accuracy", "rmse", "mae", "weight", "rows")
         rows = [
             {"method": trial["method"], "kernel": trial["label"]}
-            | {name: trial["params"][name] for name in ("C", "scaling", "balanced")}
-            | {name: trial[name] for name in shown if trial[name] is not None}
+            | {
+                name: trial["params"][name]
+                for name in ("C", "scaling", "balanced")
+                if name in trial["params"]
+            }
+            | {name: trial[name] for name in shown if trial.get(name) is not None}
             for trial in self
         ]
         return _html(rows)

@@ -25,6 +25,7 @@ _ROWS_PER_COEFFICIENT, _MOST_LINEAR_CELLS = 30, 2**25
 _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
 _LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
+_LEAD_OF_REGRESSION = -1.0
 _BYTES_FOR_DECISIONS = 2**30
 
 
@@ -37,6 +38,8 @@ class Shape(NamedTuple):
     classes: int
     outside_largest_class: int  # rows
     is_sparse: bool
+    is_regression: bool = False  # its classes are then ranges of the target
+    has_long_tail: bool = False
 
 
 class Allowance(NamedTuple):
@@ -87,13 +90,20 @@ def make_plan(
             0.0 if is_large else _LEAD_IF_CHEAP,
         ),
     }
+    if shape.is_regression:
+        kinds["learned"] = kinds["learned"]._replace(least_lead=_LEAD_OF_REGRESSION)
+    if shape.has_long_tail:
+        kinds |= {f"{name}_log": kinds[name] for name in ("learned", "linear") if name not in ruled_out}
     most_members = _MOST_MEMBERS
     if "svm" not in ruled_out:
         most = _svm_rows_in_memory(shape, max_bytes)
+        copies = 1 + shape.is_regression  # an SVR has two coefficients for each row
         is_asked_for = method == "svm" or {"C", "scaling"} & set(narrowed_by)
-        final = rows if is_asked_for else _SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND
+        final = rows if is_asked_for else (_SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND) // copies
         lead = _LEAD_IF_CHEAP if has_budget else 0.0
-        kinds["svm"] = Allowance(min(_FIRST_ROWS, most), min(_SVM_ROWS_THEN, most), final, lead, True)
+        kinds["svm"] = Allowance(
+            min(_FIRST_ROWS // copies, most), min(_SVM_ROWS_THEN // copies, most), final, lead, True
+        )
         # Averaging would gain little, and multiply a long wait.
         most_members = 1 if min(rows, final) > _SVM_ROWS_IN_BLEND else _MOST_MEMBERS
     effort = (
@@ -147,4 +157,4 @@ def _svm_rows_in_memory(shape: Shape, max_bytes: float) -> int:
             f"{math.ceil(needed * row_bytes / 2**20)} or more for its exact SVMs. Raise it, merge rare "
             "classes, or use method='learned'."
         )
-    return int(min(rows, math.sqrt(max_bytes / 8)))
+    return int(min(rows, math.sqrt(max_bytes / (20 if shape.is_regression else 8))))

@@ -20,7 +20,7 @@ def best_class_weights(trials: Sequence[Trial], table: Validation) -> np.ndarray
     objective, totals = table.objective, table.data.class_totals
     rarity = totals.max() / totals
     is_open = objective.class_weights is None and objective.scoring not in (None, *BUILT_IN)
-    if not is_open or rarity.max() < _LEAST_IMBALANCE:
+    if not is_open or table.data.numbers is not None or rarity.max() < _LEAST_IMBALANCE:
         return None
     trial = max(trials, key=lambda trial: trial.score)
     scores = np.array([shifted(trial, rarity**power, table).test_score_by_split for power in _POWERS])

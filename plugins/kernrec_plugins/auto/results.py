@@ -11,7 +11,7 @@ from kernrec_plugins.auto.notebook import CVResults, Trials
 from kernrec_plugins.auto.plan import Plan
 from kernrec_plugins.candidates import BASELINE
 from kernrec_plugins.models import Model
-from kernrec_plugins.svm import METRICS, Candidate
+from kernrec_plugins.svm import Candidate
 from kernrec_plugins.validation import Trial
 
 
@@ -96,7 +96,10 @@ class FitResult:
             "mean_test_score": [trial.test_score for trial in trials],
             "std_test_score": [np.nan if np.isnan(each).all() else np.nanstd(each) for each in by_split],
             "rank_test_score": [keys.index(key) + 1 for key in keys],
-            **{f"mean_test_{name}": [trial.metrics[name] for trial in trials] for name in METRICS},
+            **{
+                f"mean_test_{name}": [trial.metrics[name] for trial in trials]
+                for name in (trials[0].metrics if trials else ())
+            },
             "method": [trial.method for trial in trials],
             "n_resources": [trial.rows for trial in trials],
             "weight": [self._weight_of(trial) for trial in trials],

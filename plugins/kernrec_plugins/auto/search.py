@@ -108,4 +108,6 @@ def search(plan: Plan, kinds: Sequence[CandidateKind], limits: Limits) -> list[E
 def _lead(own: Trial, rival: Trial) -> float:
     """In standard errors of the steadier `score`, since the user's metric may be too noisy on one split."""
     noise = own.held_out.standard_error(rival.losses - own.losses)
-    return (own.score - rival.score) / (noise + _NEGLIGIBLE * (1 - rival.score + 0.1))
+    return (own.score - rival.score) / (
+        noise + _NEGLIGIBLE * (1 - rival.score + 20 * own.held_out.target.negligible_loss)
+    )

@@ -13,7 +13,7 @@ from kernrec_plugins.candidates import Limits
 
 @dataclass(frozen=True)
 class FitSettings:
-    """The parameters of `AutoSVC`, which describes them, with `seed` for `random_state`."""
+    """The parameters of `AutoSVC` or `AutoSVR`, which describe them, with `seed` for `random_state`."""
 
     kernels: Any = None
     method: str = "auto"
@@ -27,9 +27,12 @@ class FitSettings:
     memory_mb: float = 1024
     n_jobs: int | None = 1
     seed: int = 0
+    task: str = "classification"
+    outliers: str = "clip"
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)
+        require_choice("outliers", self.outliers, ("clip", "keep"))
         require_positive("memory_mb", self.memory_mb)
         require_whole("random_state", self.seed, 0)
         if self.budget is not None:

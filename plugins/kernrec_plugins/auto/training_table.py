@@ -10,8 +10,9 @@ import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.errors import listed
+from kernrec_core.errors import InputError, listed
 from kernrec_core.parameters import require_whole
+from kernrec_core.terminal import counted
 from kernrec_plugins.auto.plan import Plan, Shape, make_plan
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.candidates import Space
@@ -22,12 +23,15 @@ from kernrec_plugins.preprocessing import (
     weighted_rows,
     weights_of_classes,
     with_model_encoder,
+    without_wild_values,
 )
 from kernrec_plugins.validation import (
     Classes,
+    Numbers,
     Objective,
     Scorer,
     Splits,
+    Target,
     Validation,
     splits_of_cv,
     warn_of_split_groups,
@@ -41,7 +45,7 @@ class TrainingTable:
     columns: Columns
     classes: np.ndarray  # even those whose rows all have a weight of 0
     data: Dataset
-    target: Classes
+    target: Target
     objective: Objective
     positions: np.ndarray  # of the rows in X
     given_splits: Sequence[Split]
@@ -51,14 +55,18 @@ class TrainingTable:
     def of(
         cls, X: Any, y: Any, settings: FitSettings, space: Space, sample_weight: Any, groups: Any
     ) -> "TrainingTable":
-        columns, classes, data = training_data(X, y)
+        columns, classes, data = training_data(X, y, settings.task == "regression")
+        if len(data.y) == 1:
+            raise InputError("X has 1 sample, and a model needs more to learn from.")
         weights = checked_sample_weight(sample_weight, data.y, classes)
         data = replace(with_groups(data, columns.names, groups), weights=weights)
         splits: list[Split] = []
         if isinstance(settings.cv, Number):
             require_whole("cv", settings.cv, 2)
         elif settings.cv is not None:
-            splits = splits_of_cv(settings.cv, X, classes[data.y], groups)
+            splits = splits_of_cv(
+                settings.cv, X, classes[data.y] if data.numbers is None else data.numbers, groups
+            )
             if data.groups is not None:
                 warn_of_split_groups(splits, data.groups)
         class_weight, rows = settings.class_weight, len(data.y)
@@ -67,9 +75,16 @@ class TrainingTable:
         class_weights = weights_of_classes(class_weight, classes, data.class_totals)
 
         data, positions, trained = weighted_rows(data)
-        data, target, notes = with_model_encoder(data), Classes(classes[trained], data.y), []
+        data, notes = with_model_encoder(data), []
         data.require_variation()
-        if len(trained) < len(classes):
+        target: Target = (
+            Classes(classes[trained], data.y)
+            if data.numbers is None
+            else _numbers(data.numbers, positions, settings)
+        )
+        if data.numbers is not None:
+            data = replace(data, numbers=target.y)
+        elif len(trained) < len(classes):
             notes.append(
                 f"{listed(np.delete(classes, trained).tolist())} had no weight, and is never predicted."
             )
@@ -104,6 +119,8 @@ class TrainingTable:
             classes=len(data.class_counts),
             outside_largest_class=len(data.y) - int(data.class_counts.max()),
             is_sparse=self.columns.sparse,
+            is_regression=isinstance(self.target, Numbers),
+            has_long_tail=isinstance(self.target, Numbers) and self.target.loss_of_logs is not None,
         )
         folds = int(settings.cv) if isinstance(settings.cv, Integral) else None
         return make_plan(
@@ -121,3 +138,18 @@ class TrainingTable:
         if self.given_splits:
             splits = Splits.given(self.given_splits, self.data, splits, seed)
         return Validation(self.data, self.target, self.objective, splits, self.positions)
+
+
+def _numbers(y: np.ndarray, positions: np.ndarray, settings: FitSettings) -> Numbers:
+    warn = logging.getLogger("kernrec").warning
+    if not np.ptp(y):
+        warn(f"The target is {y[0]:g} in every row, so the model always answers that. Check the target.")
+    tamed = without_wild_values(y) if settings.outliers == "clip" else y
+    if len(wild := np.flatnonzero(tamed != y)):
+        warn(
+            f"The target lies far from all its other values in {counted(len(wild), 'row')}, such as "
+            f"{y[wild[0]]:g} in row {positions[wild[0]] + 1:,}. So that these do not decide the model, they "
+            f"were clipped to the others' range, {tamed.min():g} to {tamed.max():g}. Check them for slips. "
+            "If they are real, give --outliers keep (in Python, outliers='keep')."
+        )
+    return Numbers.of(tamed)

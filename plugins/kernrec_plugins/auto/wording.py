@@ -10,7 +10,13 @@ from kernrec_plugins.auto.search import Entrant
 from kernrec_plugins.grouping import Split
 from kernrec_plugins.validation import Validation
 
-_NAMES = {"svm": "Exact SVMs", "learned": "The learned kernel", "linear": "A linear model"}
+_NAMES = {
+    "svm": "Exact SVMs",
+    "learned": "The learned kernel",
+    "learned_log": "The learned kernel, on the target's logarithm",
+    "linear": "A linear model",
+    "linear_log": "A linear model, on the target's logarithm",
+}
 
 
 class Account(str):
@@ -28,6 +34,8 @@ def account(
     for method, name in _NAMES.items():
         if method in plan.ruled_out:
             text = f"ruled out, as {plan.ruled_out[method]}."
+        elif method not in plan.kinds:
+            continue
         else:
             members = [each for each in chosen if each.trial.method == method]
             tried = _tried(fared[method], table) if method in fared else "not tried."

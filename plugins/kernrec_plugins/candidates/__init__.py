@@ -13,5 +13,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.candidates.prior import prior_of
     from kernrec_plugins.candidates.shortlist import USUAL_CS
     from kernrec_plugins.candidates.space import Space
+    from kernrec_plugins.candidates.svm_losses import EpsilonSVMs, HingeSVMs
 else:
     __getattr__ = import_on_use(__name__)

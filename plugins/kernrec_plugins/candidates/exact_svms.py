@@ -2,9 +2,11 @@
 
 import math
 import time
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +19,7 @@ from kernrec_plugins.candidates.space import Space
 from kernrec_plugins.evaluation import Protocol, SharedFolds
 from kernrec_plugins.models import SVMMember
 from kernrec_plugins.preprocessing import Scaling, encoder_for
-from kernrec_plugins.svm import Calibration, Candidate, KernelFailure, fit_svm, learn_power
+from kernrec_plugins.svm import Candidate, FittedSVM, KernelFailure
 from kernrec_plugins.validation import HeldOut, Trial, Validation, best_of_each_path
 
 #: The `reason` of the default kernel's trials.
@@ -30,15 +32,11 @@ _FEWEST_PATHS = 4  # a budget that allows fewer earns a note
 class ExactSVMs(CandidateKind):
     """`effort` is the time to spend on the shortlist, in plain regularisation paths."""
 
-    method = "svm"
-
     def __init__(self, table: Validation, space: Space, prior: Prior | None, effort: float) -> None:
-        super().__init__(table, space)
+        super().__init__("svm", table, space, table.target.loss)
         self._prior, self._effort, self._encoder = prior, effort, encoder_for(space.scaling, table.data)
         # Weights multiply C, so heavy ones call for a smaller C.
         self._unit_of_C = 1.0 if table.data.weights is None else 1 / float(table.data.weights.mean())
-        if prior is None:
-            self.notes.append("The knowledge base has no grid of results, so the search had no guide.")
 
     def cost(self, rows: float) -> float:
         """It grows faster than the square, as ever fewer kernel rows fit in the cache."""
@@ -59,9 +57,9 @@ class ExactSVMs(CandidateKind):
 
     def guess(self) -> Trial:
         first = next(self._shortlist(self.table))
-        calibration = Calibration.untested(len(self.table.data.class_counts))
-        calibration = replace(calibration, follows_votes=bool(self.space.only_svm))
-        return self.table.untested(self.method, first.path[-1], first.reason, calibration)
+        return self.table.untested(
+            self.method, self.completed(first.path[-1]), first.reason, self._uncalibrated()
+        )
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> SVMMember:
         candidate, data, encoder = trial.candidate, self.table.data, self._encoder
@@ -70,11 +68,10 @@ class ExactSVMs(CandidateKind):
         scaling, X = Scaling.learn(
             candidate.scaling, encoder.encode(data.values[rows]), len(encoder.numeric), y
         )
-        svm, capped = fit_svm(
-            candidate.fitted_kernel(X),
+        svm, capped = self._solve(
+            candidate,
             X,
-            y,
-            candidate.C,
+            rows,
             candidate.row_weights(y, self.class_weights(np.bincount(y, weights)), weights),
             low_precision=not self.space.only_svm and candidate.scaling != "none",
             max_bytes=limits.max_bytes,
@@ -97,6 +94,22 @@ class ExactSVMs(CandidateKind):
         weights = given * totals / sample_totals
         mean = np.average(given, weights=totals) if self.space.Cs else 1.0
         return weights * mean / np.average(weights, weights=sample_totals)
+
+    def completed(self, candidate: Candidate) -> Candidate:
+        """With any setting that the loss needs besides C."""
+        return candidate
+
+    @abstractmethod
+    def calibrate(self, decisions: np.ndarray, rows: HeldOut) -> Any:
+        """What turns decision values into predictions, learned from held-out ones."""
+
+    @abstractmethod
+    def _uncalibrated(self) -> Any: ...
+
+    @abstractmethod
+    def _solve(
+        self, candidate: Candidate, X: Any, rows: np.ndarray, weights: np.ndarray | None, **options: Any
+    ) -> tuple[FittedSVM, bool]: ...
 
     def _shortlist(self, validation: Validation) -> Iterator[Suggestion]:
         if only := self.space.only_svm:
@@ -139,6 +152,7 @@ class _Paths:
             spent += 0 if suggestion.required else suggestion.cost
 
     def _run(self, suggestion: Suggestion) -> None:
+        suggestion = replace(suggestion, path=list(map(self._kind.completed, suggestion.path)))
         try:
             found = self._folds.out_of_fold(suggestion.path, self._class_weights)
         except KernelFailure as failure:
@@ -146,25 +160,9 @@ class _Paths:
             return
         for candidate, decisions, capped in zip(suggestion.path, found.decisions, found.capped, strict=True):
             trial = self._validation.trial(
-                "svm", candidate, suggestion.reason, decisions[self._tested], self._calibrate
+                "svm", candidate, suggestion.reason, decisions[self._tested], self._kind.calibrate
             )
             self.trials.append(replace(trial, capped=True) if capped.any() else trial)
-
-    def _calibrate(self, decisions: np.ndarray, rows: HeldOut) -> Calibration:
-        """A sample's rare rows count in full while it is learned, and the probabilities are shifted after."""
-        starts = np.searchsorted(rows.strata, np.arange(len(self._folds.starts)))
-        weights, sampling = (
-            np.ones(len(decisions)) if rows.weights is None else rows.weights,
-            rows.sampling_weights,
-        )
-        weights = weights if sampling is None else weights / sampling[rows.strata]
-        calibration, power = Calibration.learn(decisions, starts, weights), 1.0
-        if len(starts) > 3 and len(decisions):
-            power = learn_power(
-                calibration(decisions), rows.strata, weights / weights.sum(), rows.independent_rows
-            )
-        follows_votes = bool(self._kind.space.only_svm)
-        return Calibration(calibration.slope, calibration.intercept, power, follows_votes, sampling)
 
 
 def _baseline(kernels: Sequence[Candidate]) -> list[Suggestion]:
@@ -177,7 +175,11 @@ def _larger_Cs(trials: Sequence[Trial]) -> list[Suggestion]:
     """Go on along the best path if its last step in C still cut the loss by a twentieth."""
     best = max(trials, key=lambda trial: trial.score)
     *earlier, last = [trial for trial in trials if trial.path == best.path]
-    if last is not best or not earlier or 1 - best.score >= 0.95 * (1 - earlier[-1].score) - 1e-4:
+    if (
+        last is not best
+        or not earlier
+        or 1 - best.score >= 0.95 * (1 - earlier[-1].score) - best.held_out.target.negligible_loss / 50
+    ):
         return []
     path = [replace(best.candidate, C=best.candidate.C * factor) for factor in (10, 100)]
     return [Suggestion(path, 2.0, "still improving with C")]

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 
 from kernrec_plugins.candidates.limits import Limits
 from kernrec_plugins.candidates.space import Space
+from kernrec_plugins.learned_kernel import Loss, Stacking
 from kernrec_plugins.models import Member
-from kernrec_plugins.validation import Trial, Validation
+from kernrec_plugins.validation import HeldOut, Trial, Validation, counts_of
 
 
 class CandidateKind(ABC):
@@ -18,10 +18,9 @@ class CandidateKind(ABC):
     `validate` and `fit` raise `OutOfTime` if the deadline passes before they have anything to give.
     """
 
-    method: ClassVar[str]  # its name in a plan, and in its trials
-
-    def __init__(self, table: Validation, space: Space) -> None:
-        self.table, self.space = table, space
+    def __init__(self, method: str, table: Validation, space: Space, loss: Loss) -> None:
+        """`method` is its name in the plan, and in its trials."""
+        self.method, self.table, self.space, self.loss = method, table, space, loss
         #: Why kernels failed, by label.
         self.failures: dict[str, str] = {}
         #: What the user should know of the corners that were cut.
@@ -48,9 +47,15 @@ class CandidateKind(ABC):
         sizes = most / 1.1 ** np.arange(150)
         return int(next((size for size in sizes if self.cost(size) <= seconds), 0))
 
+    def _stack(self, usual: np.ndarray, terms: np.ndarray, rows: HeldOut) -> Stacking:
+        """The calibration of a model whose score is a sum of terms."""
+        return Stacking.learn(self.loss, terms, counts_of(rows.target, self.loss, rows.weights), usual)
+
     def _sampling_offset(self, counts: np.ndarray, rows: int) -> np.ndarray | float:
         """What undoes, in the scores, the larger share that a sample of `rows` gives to rare classes."""
         target = self.table.target
         if rows == len(target.y):
             return 0.0
-        return target.loss.constant(target.counts(self.table.data.weights)) - target.loss.constant(counts)
+        return self.loss.constant(counts_of(target, self.loss, self.table.data.weights)) - self.loss.constant(
+            counts
+        )

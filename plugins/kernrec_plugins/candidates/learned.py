@@ -10,9 +10,9 @@ from kernrec_plugins.candidates.kind import CandidateKind
 from kernrec_plugins.candidates.limits import Limits
 from kernrec_plugins.candidates.space import Space
 from kernrec_plugins.grouping import Split
-from kernrec_plugins.learned_kernel import BinnedTable, LearnedFit, SplitTable, Stacking, Tuning
+from kernrec_plugins.learned_kernel import BinnedTable, LearnedFit, Loss, SplitTable, Stacking, Tuning
 from kernrec_plugins.models import LearnedMember
-from kernrec_plugins.validation import HeldOut, Trial, Validation
+from kernrec_plugins.validation import Trial, Validation
 
 _REASON = "learned from the rows"
 
@@ -20,10 +20,8 @@ _REASON = "learned from the rows"
 class LearnedKernel(CandidateKind):
     """If the user has narrowed `kernels`, it has one local term, with the best of them."""
 
-    method = "learned"
-
-    def __init__(self, table: Validation, space: Space) -> None:
-        super().__init__(table, space)
+    def __init__(self, method: str, table: Validation, space: Space, loss: Loss) -> None:
+        super().__init__(method, table, space, loss)
         self._kernels = space.kernels if "kernels" in space.narrowed_by else ()
         self._tuning: Tuning | None = None
         self._binned: BinnedTable | None = None
@@ -31,7 +29,7 @@ class LearnedKernel(CandidateKind):
         self._finished: tuple[int, LearnedFit] | None = None  # on so many rows, with the held-out ones
 
     def cost(self, rows: float) -> float:
-        outputs, columns = self.table.target.loss.width, self.table.data.values.shape[1]
+        outputs, columns = self.loss.width, self.table.data.values.shape[1]
         return 0.05 + 0.002 * columns + rows * (5e-5 + 3e-6 * outputs + 1e-6 * columns)
 
     def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
@@ -46,7 +44,7 @@ class LearnedKernel(CandidateKind):
         self._tuning, self._first_splits = tuning, [] if earlier else fits[: len(validation.splits.scored)]
         self._finished = (rows, fits[0]) if is_only else None
         self.failures |= fits[0].failures
-        calibrate = partial(self._calibrate, fits[0].usual_weights)
+        calibrate = partial(self._stack, fits[0].usual_weights)
         scores = np.concatenate([fit.held_out for fit in fits])
         trial = validation.trial(self.method, fits[0].candidates[0], _REASON, scores, calibrate)
         return [replace(trial, candidate=fits[0].candidate(trial.calibration))]
@@ -54,7 +52,7 @@ class LearnedKernel(CandidateKind):
     def guess(self) -> Trial:
         rows = np.arange(len(self.table.data.y))
         fit = self._fit(self.table, Split(rows, rows[:0]), Tuning.usual(), Limits())
-        self._finished, stacking = (len(rows), fit), Stacking(self.table.target.loss, fit.usual_weights)
+        self._finished, stacking = (len(rows), fit), Stacking(self.loss, fit.usual_weights)
         return self.table.untested(self.method, fit.candidate(stacking), _REASON, stacking)
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LearnedMember:
@@ -63,7 +61,7 @@ class LearnedKernel(CandidateKind):
         else:
             sample = self.table if len(rows) == len(self.table.data.y) else self.table.take(rows)
             fit = self._fit(sample, Split(np.arange(len(rows)), rows[:0]), self._tuning, limits)
-        return LearnedMember(trial.candidate, 1.0, fit.model(trial.calibration))
+        return LearnedMember(trial.candidate, 1.0, fit.model(trial.calibration), self.loss)
 
     def _fit(
         self,
@@ -76,7 +74,7 @@ class LearnedKernel(CandidateKind):
         data = sample.data
         if self._binned is None or len(self._binned.place_of) != len(data.y):
             self._binned = BinnedTable(data, limits.seed)
-        rows = SplitTable.of(self._binned, sample.target.loss, sample.target.y, data.weights, split)
+        rows = SplitTable.of(self._binned, self.loss, sample.target.y, data.weights, split)
         return LearnedFit(
             rows,
             self._kernels,
@@ -87,6 +85,3 @@ class LearnedKernel(CandidateKind):
             seed=limits.seed,
             deadline=limits.deadline,
         )
-
-    def _calibrate(self, usual: np.ndarray, terms: np.ndarray, rows: HeldOut) -> Stacking:
-        return Stacking.learn(rows.target.loss, terms, rows.target.counts(rows.weights), usual)

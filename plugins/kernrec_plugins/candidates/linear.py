@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from kernrec_plugins.learned_kernel import LinearSolver, Stacking, best_C
 from kernrec_plugins.models import LinearMember
 from kernrec_plugins.preprocessing import Scaling
 from kernrec_plugins.svm import Candidate
-from kernrec_plugins.validation import HeldOut, Trial, Validation
+from kernrec_plugins.validation import Trial, Validation, counts_of
 
 _REASON = "the simplest model"
 _USUAL_WEIGHT = np.ones(1)
@@ -21,8 +22,6 @@ _USUAL_WEIGHT = np.ones(1)
 class LinearModel(CandidateKind):
     """Its one candidate has the C with the least held-out loss."""
 
-    method = "linear"
-
     def cost(self, rows: float) -> float:
         values = self.table.data.values
         cells = (
@@ -30,11 +29,11 @@ class LinearModel(CandidateKind):
             if isinstance(values, np.ndarray)
             else values.nnz / len(values)
         )
-        return 0.003 + rows * (1e-7 * cells + (1e-6 + 1e-8 * cells) * self.table.target.loss.width)
+        return 0.003 + rows * (1e-7 * cells + (1e-6 + 1e-8 * cells) * self.loss.width)
 
     def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
-        data, loss, splits = validation.data, validation.target.loss, validation.splits.every
-        X, counts = self._scaled(data.encoded)[1], validation.target.counts(data.weights)
+        data, loss, splits = validation.data, self.loss, validation.splits.every
+        X, counts = self._scaled(data.encoded)[1], counts_of(validation.target, loss, data.weights)
         solver, scores = LinearSolver(X, loss), {}
         offset = self._sampling_offset(counts, len(data.y))
         solutions: list[Any] = [None] * len(splits)
@@ -54,20 +53,32 @@ class LinearModel(CandidateKind):
         constant = loss.constant(counts)
         linear = np.concatenate(scores[C]) - constant
         terms = np.stack([0 * linear + constant + offset, linear], axis=1)
-        return [validation.trial(self.method, self._candidate(C), _REASON, terms, _calibrate)]
+        return [
+            validation.trial(
+                self.method, self._candidate(C), _REASON, terms, partial(self._stack, _USUAL_WEIGHT)
+            )
+        ]
 
     def guess(self) -> Trial:
-        stacking = Stacking(self.table.target.loss, _USUAL_WEIGHT)
+        stacking = Stacking(self.loss, _USUAL_WEIGHT)
         return self.table.untested(self.method, self._candidate(1.0), _REASON, stacking)
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LinearMember:
-        data, loss, stacking = self.table.data.take(rows), self.table.target.loss, trial.calibration
-        (scaling, X), counts = self._scaled(data.encoded), self.table.target.take(rows).counts(data.weights)
+        data, loss, stacking = self.table.data.take(rows), self.loss, trial.calibration
+        (scaling, X), counts = (
+            self._scaled(data.encoded),
+            counts_of(self.table.target.take(rows), loss, data.weights),
+        )
         solver, constant = LinearSolver(X, loss), loss.constant(counts)
         coef, intercept = solver.coefficients(solver.solve(trial.candidate.C, counts))
         [weight], shift = stacking.weights, stacking.shift + self._sampling_offset(counts, len(rows))
         return LinearMember(
-            trial.candidate, 1.0, scaling, weight * coef, constant + weight * (intercept - constant) + shift
+            trial.candidate,
+            1.0,
+            scaling,
+            weight * coef,
+            constant + weight * (intercept - constant) + shift,
+            loss,
         )
 
     def _candidate(self, C: float) -> Candidate:
@@ -78,7 +89,3 @@ class LinearModel(CandidateKind):
     def _scaled(self, X: Any) -> tuple[Scaling, Any]:
         scaling = Scaling() if isinstance(X, np.ndarray) else Scaling.without_labels("rank", X, 0)
         return scaling, scaling(X)
-
-
-def _calibrate(terms: np.ndarray, rows: HeldOut) -> Stacking:
-    return Stacking.learn(rows.target.loss, terms, rows.target.counts(rows.weights), _USUAL_WEIGHT)

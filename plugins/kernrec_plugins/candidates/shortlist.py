@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_core.registry import preset
 from kernrec_plugins.candidates.prior import Prior, usual_work
 from kernrec_plugins.preprocessing import LEARNED_FROM_CLASSES
-from kernrec_plugins.svm import Candidate, candidates_for, work_cost
+from kernrec_plugins.svm import Candidate, work_cost
 
 USUAL_CS = (0.3, 3.0, 30.0)
 
@@ -32,6 +33,16 @@ _SPARSE_PATHS = (
     ("linear", 1, "standard", False),
     ("laplace", 1, "standard", False),
 )
+# For a number, in the order in which they complement each other.
+_REGRESSION_PATHS = (
+    ("laplace", 2.5, "relevance", False),
+    ("rbf", 2.5, "standard", False),
+    ("laplace", 1, "standard", False),
+    ("rational_quadratic", 1, "rank", False),
+    ("polynomial", 2.5, "standard", False),
+    ("rbf", 0.4, "relevance", False),
+    ("linear", 1, "standard", False),
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +63,10 @@ def shortlist(
     Kernels that the knowledge says nothing about come right after its first choice.
     """
     if not isinstance(data.values, np.ndarray):
-        yield from _for_sparse_rows(kernels)
+        yield from _from_list(kernels, _SPARSE_PATHS, is_sparse=True, may_balance=data.numbers is None)
+        return
+    if data.numbers is not None:
+        yield from _from_list(kernels, _REGRESSION_PATHS, is_sparse=False, may_balance=False)
         return
     costs = _Costs(len(data.y), data.encoded.shape[1], len(data.class_counts), folds)
     measured = set(prior.kernels.tolist()) if prior else set()
@@ -74,20 +88,28 @@ def shortlist(
     yield from recommended
 
 
-def _for_sparse_rows(kernels: Sequence[Candidate]) -> Iterator[Suggestion]:
-    """The knowledge base holds standardised tables, which say little about these."""
-    given = {kernel.label: kernel for kernel in kernels}
-    if given.keys() == {kernel.label for kernel in candidates_for()}:
-        given = {label: given[label] for label, *_ in _SPARSE_PATHS}
-    for label, width, scaling, balanced in _SPARSE_PATHS:
-        if label in given and (kernel := given[label].widened(width)):
-            Cs = (0.3, 1.0, 3.0) if kernel.kernel.width_parameter is None else (1.0, 3.0, 10.0)
-            path = [replace(kernel, C=C, scaling=scaling, balanced=balanced) for C in Cs]
-            yield Suggestion(path, 1.0, "suits sparse tables", required=True)
-    for label in sorted(given.keys() - {label for label, *_ in _SPARSE_PATHS}):
+def _from_list(
+    kernels: Sequence[Candidate],
+    paths: Sequence[tuple[str, float, str, bool]],
+    is_sparse: bool,
+    may_balance: bool,
+) -> Iterator[Suggestion]:
+    """The knowledge base's grid is of classes in standardised tables, and says little about any others."""
+    given, listed = {kernel.label: kernel for kernel in kernels}, {label for label, *_ in paths}
+    usual = set(preset("kernels"))
+    for label in sorted(given.keys() - listed - (usual if given.keys() >= usual else set())):
         for scaling in ("rank", "standard"):
             path = [replace(given[label], C=C, scaling=scaling) for C in USUAL_CS]
             yield Suggestion(path, 1.0, "as it was given", required=True)
+    for label, width, scaling, balanced in paths:
+        if label in given and (may_balance or not balanced) and (kernel := given[label].widened(width)):
+            sparse_Cs = (0.3, 1.0, 3.0) if kernel.kernel.width_parameter is None else (1.0, 3.0, 10.0)
+            path = [
+                replace(kernel, C=C, scaling=scaling, balanced=balanced)
+                for C in (sparse_Cs if is_sparse else USUAL_CS)
+            ]
+            reason = "suits sparse tables" if is_sparse else "suits many numeric targets"
+            yield Suggestion(path, 1.0, reason, required=is_sparse)
 
 
 def _greedy(

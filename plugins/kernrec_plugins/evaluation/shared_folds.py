@@ -1,6 +1,7 @@
 """Cross-validation of many candidates on one data set, sharing all that they have in common."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from kernrec_plugins.svm import (
     class_starts,
     list_held_out,
     pair_bytes,
+    train_svr,
     trainer,
 )
 
@@ -41,6 +43,7 @@ class OutOfFold(NamedTuple):
 class SharedFolds:
     """A data set's rows, sorted by class, with their folds.
 
+    For a regression, the classes are ranges of the target, and the SVMs are SVRs.
     It trains a regularisation path at a time: candidates that differ only in C.
     `uses` (splits, rows of `data`), how often each split trains on each row, replaces the protocol's folds.
     """
@@ -52,6 +55,7 @@ class SharedFolds:
         self.order = order = np.argsort(data.y, kind="stable")
         self._data, self.y, self.protocol = data, data.y[order], protocol
         self.weights = None if data.weights is None else data.weights[order]
+        self.numbers = None if data.numbers is None else data.numbers[order]
         self.starts, self.numeric = class_starts(self.y), len(data.encoder.numeric)
         self._repeats = uses[:, order] if uses is not None and uses.max() > 1 else None
         if uses is None:
@@ -86,7 +90,10 @@ class SharedFolds:
         """Train every split. They come in batches, to bound memory: `summarise` gets each with its mask."""
         first, Cs = path[0], [candidate.C for candidate in path]
         weights = first.row_weights(self.y, class_weights, self.weights)
-        train = trainer(self.protocol.solver)
+        if self.numbers is None:
+            train = partial(trainer(self.protocol.solver), self._gram, self.starts)
+        else:
+            train = partial(train_svr, self._gram, self.numbers, first.epsilon or 0.0)
         options = self.protocol.solver_options(len(self.y))
         builder = self._builder(LEARNED_FROM_CLASSES.get(first.scaling, first.scaling))
 
@@ -94,7 +101,7 @@ class SharedFolds:
             held_out, own = self.held_out[splits], weights
             if self._repeats is not None:  # these come one split at a time
                 own = self._repeats[splits[0]] * (1.0 if weights is None else weights)
-            svms = train(self._gram, self.starts, Cs, held_out, own, **options)
+            svms = train(Cs, held_out, own, **options)
             advance(len(held_out))
             return summarise(svms, held_out)
 

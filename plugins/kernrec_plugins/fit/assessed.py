@@ -127,8 +127,8 @@ class _AssessedFit:
 
     def _test(self, model: Model, split: Split) -> tuple[Answers, Tested]:
         values = model.columns.values(_rows_of(self.X, split.test), quiet=True)
-        answers = Answers(split.test, model.classes, model.probabilities(values))
-        return answers, Tested(values, model.classes, model.probabilities)
+        answers = Answers(split.test, model.classes, model.predictions(values))
+        return answers, Tested(values, model.classes, model.predictions)
 
     def _assessed(
         self,

@@ -47,8 +47,9 @@ class AdditiveFit:
         every = max(every, len(order) // _MOST_GRADIENTS)
         bins = self._table.codes, self._table.starts, self._even
         state = self._effects, self._steps, self.variances, self.intercept, self.scores
+        loss = self._loss.in_nats(self.scores, counts)
         for first in range(0, len(order), every):
-            gradient, hessian = self._loss.derivatives(self.scores, counts)
+            gradient, hessian = loss.derivatives(self.scores, counts)
             _update(order[first : first + every], rate, gradient, hessian, *bins, *state)
         self._sweeps += 1
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.loss import Loss
 
-_CS = (0.008, 0.06, 0.5, 4.0, 30.0, 250.0)
+_CS = (0.008, 0.06, 0.5, 4.0, 30.0, 250.0, 2000.0, 16_000.0)
 _USUAL_C, _LEAST_CHANGE, _NOISE = 4.0, 0.005, 1.0  # a share of the held-out loss, and nats
 _MOST_ROTATED = 600  # columns, or rows if they are fewer
 _MOST_STEPS, _STEPS_REMEMBERED, _TOLERANCE = 60, 6, 3e-3
@@ -23,7 +23,7 @@ class LinearSolver:
     nearly diagonal, so correlated columns take no more steps than others.
     """
 
-    def __init__(self, X: Any, loss: LogisticLoss) -> None:
+    def __init__(self, X: Any, loss: Loss) -> None:
         self._loss, self._mean, self._axes = loss, np.zeros(X.shape[1]), None
         if isinstance(X, np.ndarray):
             self._mean = X.mean(axis=0)

@@ -28,7 +28,7 @@ class LinearTerm:
         chance = np.minimum(size * (1 / len(rarity) + rarity / rarity.sum()), 1)
         sample = np.flatnonzero(np.random.default_rng(seed).random(len(chance)) < chance)
         self._train, self._held = (
-            (part[sample] / chance[sample, None]).astype(np.float32) for part in (rows.train, rows.held)
+            (part[sample] / chance[sample, None]).astype(part.dtype) for part in (rows.train, rows.held)
         )
         self._solver = solver = LinearSolver(self._features(sample), loss)
         solutions: dict[float, np.ndarray] = {}

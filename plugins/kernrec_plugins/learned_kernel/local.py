@@ -8,23 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kernrec_core.kernel import Kernel
+from kernrec_plugins.learned_kernel.cell import CellSolver
 from kernrec_plugins.learned_kernel.cells import bounded, memberships, place_centres
 from kernrec_plugins.learned_kernel.logistic import LogisticCell
-from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
 from kernrec_plugins.learned_kernel.model import Coordinates, LocalTerm
+from kernrec_plugins.learned_kernel.ridge import RidgeCell
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.svm import Candidate, KernelFailure
 
 Map = Callable[..., list[Any]]
 
-_CELL_SOLVERS = {LogisticLoss: LogisticCell}
 # Larger cells are a little more accurate. A row's cost is in proportion to their size.
 _CELL_ROWS, _CELL_ROWS_PER_ROOT = (700, 1100), 8
 _MOST_OVERSIZE = 1.5
 _MOST_ROWS_IN_ONE_CELL = 1750
 _TRIAL_CELLS = 10
-# C times the kernel's variance in a cell: the prior variance of the scores.
-_VARIANCES = [0.1 * 4.0**power for power in range(7)]
+# For each loss, its solver and the values to try for C times the kernel's variance in a cell. That is the
+# prior variance of the scores, or for a number the ratio of signal to noise.
+_SOLVERS: dict[type, tuple[Callable[..., CellSolver], list[float]]] = {
+    LogisticLoss: (LogisticCell, [0.1 * 4.0**power for power in range(7)]),
+    SquaredLoss: (RidgeCell, [0.1 * 4.0**power for power in range(10)]),
+}
 _LEAST_GAIN = 0.002  # of the loss, for a larger C to be worth its time
 
 
@@ -44,11 +49,11 @@ class _Tried:
     variance: float
     candidate: Candidate
     kernel: Kernel
-    solvers: dict[Part, Any]
+    solvers: dict[Part, CellSolver]
 
 
 class LocalTuning(NamedTuple):
-    """What the held-out rows chose: a place among the candidates, and a value of `_VARIANCES`."""
+    """What the held-out rows chose: a place among the candidates, and a variance of `_SOLVERS`."""
 
     place: int
     variance: float
@@ -82,11 +87,14 @@ class LocalFit:
         """
         loss, counts = self._rows.loss, self._rows.train
         surprise = loss.residuals(self._offset, counts)[1]
-        errors = [min(surprise[part.rows].sum(), self._minority(part)) + 1e-6 for part in self.parts]
+        errors = [
+            min(surprise[part.rows].sum(), loss.errors_of_constant(counts[part.rows])) + 1e-6
+            for part in self.parts
+        ]
         turns = np.random.default_rng(self._seed).exponential(size=len(errors)) / errors
         parts, tried = [self.parts[place] for place in np.argsort(turns)[:_TRIAL_CELLS]], {}
         for place in [known.place] if known else range(len(candidates)):
-            variances = [known.variance] if known else _VARIANCES
+            variances = [known.variance] if known else _SOLVERS[type(loss)][1]
             try:
                 tried[place] = self._try(candidates[place], variances, parts, run, check)
             except KernelFailure as failure:
@@ -144,13 +152,9 @@ class LocalFit:
             bias,
         )
 
-    def _minority(self, part: Part) -> float:
-        totals = self._rows.train[part.rows].sum(axis=0)
-        return totals.sum() - totals.max()
-
-    def _solver(self, kernel: Kernel, part: Part) -> Any:
+    def _solver(self, kernel: Kernel, part: Part) -> CellSolver:
         rows = part.rows
-        return _CELL_SOLVERS[type(self._rows.loss)](
+        return _SOLVERS[type(self._rows.loss)][0](
             kernel, self.Z[rows], self._offset[rows], self._rows.train[rows], self._seed
         )
 
@@ -183,4 +187,4 @@ class LocalFit:
                 break
         for solver, state in zip(solvers.values(), states, strict=True):
             solver.restore(state)
-        return _Tried(least, best, replace(candidate, C=states[0][0]), kernel, solvers)
+        return _Tried(least, best, replace(candidate, C=solvers[parts[0]].C), kernel, solvers)

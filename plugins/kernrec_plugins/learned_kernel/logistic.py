@@ -9,37 +9,20 @@ import numpy as np
 
 from kernrec_core.compilation import compiled_sums
 from kernrec_core.kernel import Kernel
+from kernrec_plugins.learned_kernel.cell import CellSolver
 from kernrec_plugins.learned_kernel.loss import LogisticLoss
-from kernrec_plugins.learned_kernel.model import STRIP_ROWS, strips
-from kernrec_plugins.svm import unusable_values
 
-_ANCHORS = 16  # centring on the mean of all rows would make every row a support vector
-_INTERCEPT_SHARE = 0.1  # the variance of the cell's own intercept, over the kernel's
 _MOST_EPOCHS = 20
 _GAP = 0.01  # the duality gap to reach, over the expected number of errors
 # A row moves the scores only if its own moves by this much, so well-classified rows get no coefficient.
 _LEAST_CHANGE = 0.003
 
 
-class LogisticCell:
-    """Holds a cell's Gram matrix, and a solution that each call of `solve` starts from."""
+class LogisticCell(CellSolver):
+    """Each call of `solve` starts from the last solution."""
 
     def __init__(self, kernel: Kernel, Z: np.ndarray, offset: np.ndarray, counts: np.ndarray, seed: int):
-        self._gram = gram = np.empty((len(Z), len(Z)), dtype=np.float32)
-        total = 0.0
-        with np.errstate(all="ignore"):  # reported below
-            for top, strip in strips(kernel, Z, Z, upper=True):
-                if top == 0:
-                    self._to_anchors = strip[:_ANCHORS].mean(axis=0, dtype=np.float64)
-                    self._among_anchors = self._to_anchors[:_ANCHORS].mean()
-                    variance = abs(strip.diagonal().mean() - self._among_anchors)
-                    self._constant = self._among_anchors + _INTERCEPT_SHARE * variance
-                    halves = (self._to_anchors - self._constant / 2).astype(strip.dtype)
-                total += _store_centred(strip, halves, gram, top)
-        if not np.isfinite(total):
-            raise unusable_values(kernel)
-        #: The kernel's variance within the cell, by which C is measured.
-        self.variance = float(np.abs(gram.diagonal()).mean())
+        super().__init__(kernel, Z)
         self._intercept = _intercept(offset, counts)
         self._offset, self._random, self.C = offset, np.random.default_rng(seed), 0.0
         self._scores = np.ascontiguousarray((offset + self._intercept).T, dtype=np.float32)
@@ -48,7 +31,6 @@ class LogisticCell:
 
     @property
     def scores(self) -> np.ndarray:
-        """(rows, scores), with the offset. Rows that count for nothing get their held-out scores."""
         return self._scores.T
 
     def state(self) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
@@ -58,7 +40,6 @@ class LogisticCell:
         self.C, self._scores, self._alpha, self._applied = state
 
     def solve(self, C: float, counts: np.ndarray, offset: np.ndarray | None = None) -> None:
-        """Neither C nor any count may be less than in the call before."""
         if offset is not None:
             self._scores += (offset - self._offset).T
             self._offset = offset
@@ -72,13 +53,8 @@ class LogisticCell:
             if epoch and gap <= _GAP * np.abs(self._alpha).sum() / 2:
                 break
 
-    def expansion(self) -> tuple[np.ndarray, np.ndarray]:
-        """Coefficients of the uncentred kernel, (rows, scores), and a bias. They leave out the offset."""
-        coef = self.C * self._applied.T
-        total = coef.sum(axis=0)
-        bias = self._intercept + self._constant * total - self._to_anchors @ coef
-        coef[:_ANCHORS] -= total / len(coef[:_ANCHORS])
-        return coef.astype(np.float32), bias
+    def _coef(self) -> np.ndarray:
+        return self.C * self._applied.T
 
 
 def _intercept(offset: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -88,22 +64,6 @@ def _intercept(offset: np.ndarray, counts: np.ndarray) -> np.ndarray:
     # A difference within two standard errors is left to the kernel, which shrinks it.
     noise = 2 * np.sqrt(np.minimum(observed, expected))
     return loss.scores_for((observed + np.clip(expected - observed, -noise, noise) + 0.5) / (expected + 0.5))
-
-
-@compiled_sums
-def _store_centred(strip: np.ndarray, halves: np.ndarray, gram: np.ndarray, top: int) -> float:
-    """Write strip[i, j] - halves[i] - halves[j], and its mirror image. Returns the sum, to check."""
-    (height, width), total = strip.shape, np.float32(0)
-    for i in range(height):
-        row, own, others = gram[top + i, top:], halves[top + i], halves[top:]
-        for j in range(width):
-            row[j] = strip[i, j] - own - others[j]
-            total += row[j]
-    for j in range(STRIP_ROWS, width):
-        row, own, others = gram[top + j, top:], halves[top + j], halves[top:]
-        for i in range(height):
-            row[i] = strip[i, j] - own - others[i]
-    return float(total)
 
 
 @compiled_sums

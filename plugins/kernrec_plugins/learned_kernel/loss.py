@@ -1,10 +1,11 @@
-"""The loss that the learned kernel and the linear model minimise. Nothing else in them knows of classes."""
+"""The losses that the learned kernel and the linear model minimise. Nothing else in them knows the task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 _SIGNS = np.array([-1, 1], np.float32)
+_TINY, _LEAST_NOISE = 1e-30, 1e-7
 _RARE = 0.05  # of the size of the second largest class
 
 
@@ -74,6 +75,19 @@ class LogisticLoss:
 
         return class_residuals(counts, self.predictions(scores))
 
+    def in_nats(self, scores: np.ndarray, counts: np.ndarray) -> "LogisticLoss":
+        """The same loss as a log likelihood, so that it can be weighed against a prior. This one is."""
+        return self
+
+    def mean_shift(self, scores: np.ndarray, counts: np.ndarray) -> float:
+        """What to add to the scores for the predictions to be right on average."""
+        return 0.0
+
+    def errors_of_constant(self, counts: np.ndarray) -> float:
+        """The most that any term has to explain in these rows, in the unit of `residuals`' second part."""
+        totals = counts.sum(axis=0)
+        return float(totals.sum() - totals.max())
+
     def rarity(self, counts: np.ndarray) -> np.ndarray:
         """Each row's share of its class. A sample that is drawn by it misses no class."""
         return counts @ (1 / np.maximum(counts.sum(axis=0), 1e-9))
@@ -83,6 +97,90 @@ class LogisticLoss:
         totals = counts.sum(axis=0)
         rare = np.flatnonzero(totals < _RARE * np.sort(totals)[-2])
         return rare if len(rare) else None
+
+
+@dataclass(frozen=True)
+class SquaredLoss:
+    """The score is the target, or log(target + `log_offset`), less `centre` and over `scale`.
+
+    A row's `counts` are the sums of its weights w, and of w t and w t^2 for its targets t on that scale.
+    Predictions stay from `low` to `high`: one wild extrapolation can outweigh all other errors.
+    """
+
+    centre: float
+    scale: float
+    low: float
+    high: float
+    log_offset: float | None = None
+    noise: float = 1.0  # the variance of the errors
+
+    width = 1
+
+    @classmethod
+    def of(cls, y: np.ndarray, low: float, high: float, log_offset: float | None = None) -> "SquaredLoss":
+        """It standardises these targets."""
+        t = y if log_offset is None else np.log(y + log_offset)
+        return cls(float(t.mean()), float(t.std() * (np.ptp(t) > 0)) or 1.0, low, high, log_offset)
+
+    def counts(self, y: np.ndarray, weights: np.ndarray, places: np.ndarray, size: int) -> np.ndarray:
+        t = ((y if self.log_offset is None else np.log(y + self.log_offset)) - self.centre) / self.scale
+        return np.column_stack([np.bincount(places, weights * t**power, size) for power in range(3)])
+
+    def constant(self, counts: np.ndarray) -> np.ndarray:
+        return np.array([counts[:, 1].sum() / max(counts[:, 0].sum(), _TINY)], np.float32)
+
+    def predictions(self, scores: np.ndarray) -> np.ndarray:
+        """(rows, 1), in the target's units."""
+        t = self.centre + self.scale * scores.astype(np.float64)
+        return (t if self.log_offset is None else np.exp(t.clip(max=400)) - self.log_offset).clip(
+            self.low, self.high
+        )
+
+    def value(self, scores: np.ndarray, counts: np.ndarray) -> float:
+        f = scores[:, 0].astype(np.float64)
+        return max(float(counts[:, 2].sum() + f @ (counts[:, 0] * f - 2 * counts[:, 1])), 0) / (
+            2 * self.noise
+        )
+
+    def derivatives(self, scores: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        precision = counts[:, :1] / self.noise
+        return (counts[:, 1:2] / self.noise - precision * scores).astype(np.float32), precision.astype(
+            np.float32
+        )
+
+    def hessian_along(self, terms: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        return (terms[:, :, 0] * counts[:, 0]) @ terms[:, :, 0].T / self.noise
+
+    def residuals(self, scores: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        weights = counts[:, :1]
+        residuals = (counts[:, 1:2] - weights * scores) / np.maximum(weights, _TINY)
+        return residuals / max(residuals.std(), _TINY), weights[:, 0]
+
+    def in_nats(self, scores: np.ndarray, counts: np.ndarray) -> "SquaredLoss":
+        mean_square = 2 * self.noise * self.value(scores, counts) / max(counts[:, 0].sum(), _TINY)
+        return replace(self, noise=max(mean_square, _LEAST_NOISE))
+
+    def mean_shift(self, scores: np.ndarray, counts: np.ndarray) -> float:
+        """The exponential of a mean logarithm is below the mean (Duan 1983)."""
+        if self.log_offset is None or not len(counts):
+            return 0.0
+        weights, highest = counts[:, 0], (np.log(self.high + self.log_offset) - self.centre) / self.scale
+        true, found = (
+            weights @ np.exp(self.scale * t) for t in (counts[:, 1] / weights, scores[:, 0].clip(max=highest))
+        )
+        return float(np.log(true / found) / self.scale)
+
+    def errors_of_constant(self, counts: np.ndarray) -> float:
+        return float(counts[:, 0].sum())
+
+    def rarity(self, counts: np.ndarray) -> np.ndarray:
+        return counts[:, 0]
+
+    def rare_classes(self, counts: np.ndarray) -> None:
+        return None
+
+
+Loss = LogisticLoss | SquaredLoss
 
 
 def _row_sums(values: np.ndarray) -> np.ndarray:

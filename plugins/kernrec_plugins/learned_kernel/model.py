@@ -27,19 +27,19 @@ class Coordinates:
     tables: list[np.ndarray]  # a value for each bin of the source column
     linear_map: np.ndarray | None = None
 
-    def __call__(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """(rows, coordinates) in float32."""
+    def __call__(self, values: np.ndarray, codes: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+        """(rows, coordinates)."""
         count, width = len(self.numeric), len(self.numeric) + len(self.sources)
-        Z = np.empty(
-            (len(values), width if self.linear_map is None else self.linear_map.shape[1]), np.float32
+        Z: np.ndarray = np.empty(
+            (len(values), width if self.linear_map is None else self.linear_map.shape[1]), dtype
         )
         for top in range(0, len(values), height := max(256, 2**17 // max(width, 1))):
             rows = slice(top, top + height)
-            block = np.empty((len(Z[rows]), width), dtype=np.float32)
+            block: np.ndarray = np.empty((len(Z[rows]), width), dtype=dtype)
             with np.errstate(over="ignore"):
                 z = ((values[rows, self.numeric] - self.median) / self.deviation).clip(-1e6, 1e6)
             # Nearly linear within three deviations, and logarithmic beyond.
-            block[:, :count] = 3 * np.arcsinh(np.where(np.isnan(z), 0, z / 3).astype(np.float32))
+            block[:, :count] = 3 * np.arcsinh(np.where(np.isnan(z), 0, z / 3).astype(dtype))
             for place, (source, table) in enumerate(zip(self.sources, self.tables, strict=True), count):
                 block[:, place] = table[codes[source, rows]]
             Z[rows] = block if self.linear_map is None else block @ self.linear_map
@@ -60,25 +60,17 @@ class LocalTerm:
     coef: np.ndarray  # (len(support), scores)
     bias: np.ndarray  # (cells, scores)
 
-    def fits(self, sizes: list[int], width: int) -> bool:
-        """Whether its arrays suit each other, columns with bins of these `sizes`, and `width` scores."""
-        cells, coordinates = len(self.centres), self.coordinates
-        return (
-            list(map(len, coordinates.tables)) == [sizes[source] for source in coordinates.sources]
-            and self.points.shape[1:] == self.centres.shape[1:]
-            and (self.bias.shape, self.starts.shape) == ((cells, width), (cells + 1,))
-            and self.coef.shape == (len(self.support), width) == (self.starts[-1], width)
-            and bool(((self.support >= 0) & (self.support < len(self.points))).all())
-        )
-
     def scores(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        Z = self.coordinates(values, codes)
+        # Rounding in float32 depends a little on the other rows of a batch. A small model can afford better.
+        Z = self.coordinates(values, codes, np.float64 if len(self.centres) == 1 else np.float32)
         scores = np.zeros((len(Z), self.bias.shape[1]))
         for cell, (rows, shares) in enumerate(memberships(Z, self.centres)):
             own = slice(*self.starts[cell : cell + 2])
             found = np.tile(self.bias[cell], (len(rows), 1))
             if len(rows) and own.start < own.stop:
-                for top, strip in strips(self.kernel, Z[rows], self.points[self.support[own]]):
+                for top, strip in strips(
+                    self.kernel, Z[rows], self.points[self.support[own]].astype(Z.dtype)
+                ):
                     found[top : top + STRIP_ROWS] += strip @ self.coef[own]
             scores[rows] += shares[:, None] * found
         return scores
@@ -94,17 +86,6 @@ class LearnedModel:
     terms: list[LocalTerm]
     rare_classes: np.ndarray | None = None  # see `local_share`
     shift: np.ndarray | float = 0.0  # added last, for class weights
-
-    def fits(self, columns: int, width: int) -> bool:
-        """Whether the arrays suit each other and such a table, beyond what predicting one row shows."""
-        sizes = self.bins.sizes.tolist()
-        counted = all(e is None or len(e) + 2 == size for e, size in zip(self.bins.edges, sizes, strict=True))
-        return (
-            counted
-            and (len(sizes), self.intercept.shape) == (columns, (width,))
-            and [effect.shape for effect in self.effects] in ([], [(size, width) for size in sizes])
-            and all(term.fits(sizes, width) for term in self.terms)
-        )
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """(rows, scores), for rows as `Columns.values` gives them."""
@@ -138,11 +119,11 @@ def strips(
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each strip's first row and its kernel values; with `upper`, only from the diagonal on.
 
-    They are computed in float32 for the kinds of kernel that are known to allow it.
+    Rows in float32 stay so for the kinds of kernel that are known to allow it.
     """
     if isinstance(kernel, DistanceKernel):
         middle = B.mean(axis=0)  # float32 keeps the digits of short distances only near the origin
-        left, right = (part.astype(np.float32) for part in distance_factors(A - middle, B - middle))
+        left, right = (part.astype(A.dtype) for part in distance_factors(A - middle, B - middle))
     elif not isinstance(kernel, Manhattan):
         A, B = A.astype(np.float64), B.astype(np.float64)
     B = np.asfortranarray(B) if isinstance(kernel, Manhattan) else B  # it reads B by column

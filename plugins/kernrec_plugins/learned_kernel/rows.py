@@ -7,7 +7,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.learned_kernel.bins import Bins
-from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.loss import Loss
 from kernrec_plugins.learned_kernel.model import Coordinates
 
 _OUTLIER = 6.0  # deviations
@@ -55,7 +55,7 @@ class SplitTable:
     """`train` and `held` are the loss's counts for each of the table's merged rows."""
 
     table: BinnedTable
-    loss: LogisticLoss
+    loss: Loss
     train: np.ndarray
     held: np.ndarray
     test_places: np.ndarray  # where each held-out row went
@@ -64,7 +64,7 @@ class SplitTable:
     def of(
         cls,
         table: BinnedTable,
-        loss: LogisticLoss,
+        loss: Loss,
         y: np.ndarray,
         weights: np.ndarray | None,
         split: tuple[np.ndarray, np.ndarray],

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.loss import LogisticLoss, Loss
 
 _PRIOR_PRECISION = 8.0  # a weight is taken to be within about 0.35 of the usual one
 _LEAST_WEIGHT = 0.05  # for a term to be worth its time in every prediction
@@ -14,25 +14,27 @@ _LEAST_WEIGHT = 0.05  # for a term to be worth its time in every prediction
 class Stacking:
     """Scores = the constant + shift + weights . terms. A row's first term is the constant."""
 
-    loss: LogisticLoss
+    loss: Loss
     weights: np.ndarray
     shift: np.ndarray | float = 0.0
 
     @classmethod
-    def learn(
-        cls, loss: LogisticLoss, terms: np.ndarray, counts: np.ndarray, usual: np.ndarray
-    ) -> "Stacking":
+    def learn(cls, loss: Loss, terms: np.ndarray, counts: np.ndarray, usual: np.ndarray) -> "Stacking":
         """From the held-out `terms`, (rows, terms, scores), with a prior around the `usual` weights."""
         base, others = terms[:, 0], np.ascontiguousarray(terms[:, 1:].swapaxes(0, 1))
-        weights = _newton(loss, base, others, counts, usual) if len(counts) else usual
+        if not len(counts):
+            return cls(loss, usual)
+        likelihood = loss.in_nats(np.append(1, usual) @ terms, counts)
+        weights = _newton(likelihood, base, others, counts, usual)
         kept = weights >= min(_LEAST_WEIGHT, weights.max())
         if weights[~kept].any():
             weights = np.zeros(len(usual))
-            weights[kept] = _newton(loss, base, others[kept], counts, usual[kept])
-        return cls(loss, weights)
+            weights[kept] = _newton(likelihood, base, others[kept], counts, usual[kept])
+        return cls(loss, weights, loss.mean_shift(np.append(1, weights) @ terms, counts))
 
     def shifted(self, class_weights: np.ndarray) -> "Stacking":
         """The same, as if each class were that many times as common."""
+        assert isinstance(self.loss, LogisticLoss)
         return replace(self, shift=self.shift + self.loss.scores_for(class_weights))
 
     def __call__(self, terms: np.ndarray) -> np.ndarray:
@@ -41,7 +43,7 @@ class Stacking:
 
 
 def _newton(
-    loss: LogisticLoss, base: np.ndarray, terms: np.ndarray, counts: np.ndarray, usual: np.ndarray
+    loss: Loss, base: np.ndarray, terms: np.ndarray, counts: np.ndarray, usual: np.ndarray
 ) -> np.ndarray:
     """The weights w >= 0 that minimise the loss of base + w . terms, and the prior."""
     flat = terms.reshape(len(terms), -1)

@@ -7,37 +7,37 @@ from kernrec_core.catalog import component_class, component_names, require_insta
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import parameter_names
-from kernrec_plugins.models.model import LearnedMember, LinearMember, Member, Model, SVMMember
+from kernrec_plugins.learned_kernel import (
+    Bins,
+    Coordinates,
+    LearnedModel,
+    LocalTerm,
+    LogisticLoss,
+    Loss,
+    SquaredLoss,
+)
+from kernrec_plugins.models.model import LearnedMember, LinearMember, Member, SVMMember
 from kernrec_plugins.preprocessing import Scaling
-from kernrec_plugins.svm import Calibration, Candidate, FittedSVM
+from kernrec_plugins.svm import Calibration, Candidate, FittedSVM, MeanCorrection
 
 
 def described(member: Member) -> dict[str, Any]:
     """The member as JSON values and NumPy arrays."""
+    common = {"candidate": member.candidate.key(), "weight": member.weight}
     if isinstance(member, LearnedMember):
-        terms = [
-            _without_kernel(term)
-            | _described_kernel(term.candidate, term.kernel)
-            | {"coordinates": vars(term.coordinates)}
-            for term in member.model.terms
-        ]
-        model = vars(member.model) | {"bins": vars(member.model.bins), "terms": terms}
         return {
             "kind": "learned",
-            "candidate": member.candidate.key(),
-            "weight": member.weight,
-            "model": model,
+            **common,
+            "model": described_terms(member.model),
+            "loss": vars(member.loss),
         }
     if isinstance(member, LinearMember):
-        return vars(member) | {
-            "kind": "linear",
-            "candidate": member.candidate.key(),
-            "scaling": vars(member.scaling),
-        }
+        parts = {"coef": member.coef, "intercept": member.intercept, "loss": vars(member.loss)}
+        return {"kind": "linear", **common, "scaling": vars(member.scaling), **parts}
     return {
         "kind": "svm",
+        **common,
         **_described_kernel(member.candidate, member.svm.kernel),
-        "weight": member.weight,
         "scaling": vars(member.scaling),
         "svm": _without_kernel(member.svm),
         "calibration": vars(member.calibration),
@@ -46,43 +46,47 @@ def described(member: Member) -> dict[str, Any]:
 
 def restored(path: object, stored: dict[str, Any]) -> Member:
     """The member that `described` gave `stored` for. `path` names the file in messages."""
-    if stored["kind"] == "learned":
-        return _restored_learned(path, stored)
-    if stored["kind"] == "linear":
-        candidate, scaling = _restored_kernel(path, stored["candidate"], {}), Scaling(**stored["scaling"])
-        return LinearMember(candidate, stored["weight"], scaling, stored["coef"], stored["intercept"])
-    if stored["kind"] != "svm":
+    if (kind := stored["kind"]) not in ("svm", "learned", "linear"):
         raise InputError(
-            f"{path} holds a member of the kind {stored['kind']!r}, from a newer kernrec. "
+            f"{path} holds a member of the kind {kind!r}, from a newer kernrec. "
             "Upgrade kernrec, or fit the model again."
         )
-    candidate = _restored_kernel(path, stored["candidate"], stored["learned"])
-    svm = FittedSVM(candidate.kernel, **stored["svm"])
-    return SVMMember(
-        candidate, stored["weight"], Scaling(**stored["scaling"]), svm, Calibration(**stored["calibration"])
+    candidate, weight = (
+        _restored_kernel(path, stored["candidate"], stored.get("learned", {})),
+        stored["weight"],
     )
+    if kind == "learned":
+        return LearnedMember(candidate, weight, restored_terms(path, stored["model"]), _loss(stored))
+    scaling = Scaling(**stored["scaling"])
+    if kind == "linear":
+        return LinearMember(candidate, weight, scaling, stored["coef"], stored["intercept"], _loss(stored))
+    calibration = (Calibration if candidate.epsilon is None else MeanCorrection)(**stored["calibration"])
+    return SVMMember(candidate, weight, scaling, FittedSVM(candidate.kernel, **stored["svm"]), calibration)
 
 
-def fits(member: Member, model: Model) -> bool:
-    """Whether the member's arrays have the sizes that the model's classes and columns call for."""
-    if isinstance(member, LearnedMember):
-        return member.model.fits(len(model.columns.names), model.loss.width)
-    if isinstance(member, LinearMember):
-        return member.coef.shape == (len(model.encoder.sources), *member.intercept.shape)
-    pairs, knots = len(model.classes) * (len(model.classes) - 1) // 2, member.scaling.knots
-    knots_fit = knots is None or (knots.ndim == 2 and len(knots) <= len(model.encoder.sources))
-    return knots_fit and member.svm.bias.shape == member.calibration.slope.shape == (pairs,)
+def described_terms(model: LearnedModel) -> dict[str, Any]:
+    """A learned kernel's model as JSON values and NumPy arrays."""
+    terms = [
+        _without_kernel(term)
+        | _described_kernel(term.candidate, term.kernel)
+        | {"coordinates": vars(term.coordinates)}
+        for term in model.terms
+    ]
+    return vars(model) | {"bins": vars(model.bins), "terms": terms}
 
 
-def _restored_learned(path: object, stored: dict[str, Any]) -> LearnedMember:
-    from kernrec_plugins.learned_kernel import Bins, Coordinates, LearnedModel, LocalTerm
-
+def restored_terms(path: object, stored: dict[str, Any]) -> LearnedModel:
+    """The model that `described_terms` gave `stored` for."""
     terms = []
-    for term in stored["model"]["terms"]:
+    for term in stored["terms"]:
         candidate = _restored_kernel(path, term.pop("candidate"), term.pop("learned"))
         terms.append(LocalTerm(candidate, candidate.kernel, Coordinates(**term.pop("coordinates")), **term))
-    model = LearnedModel(**stored["model"] | {"bins": Bins(**stored["model"]["bins"]), "terms": terms})
-    return LearnedMember(_restored_kernel(path, stored["candidate"], {}), stored["weight"], model)
+    parts: dict[str, Any] = {"bins": Bins(**stored["bins"]), "terms": terms}
+    return LearnedModel(**stored | parts)
+
+
+def _loss(stored: dict[str, Any]) -> Loss:
+    return (LogisticLoss if "classes" in stored["loss"] else SquaredLoss)(**stored["loss"])
 
 
 def _without_kernel(fitted: Any) -> dict[str, Any]:
@@ -94,7 +98,7 @@ def _described_kernel(candidate: Candidate, kernel: Kernel) -> dict[str, Any]:
     if name not in component_names("kernels") or component_class("kernels", name) is not type(kernel):
         raise InputError(
             f"A model file names its kernels, but {name} is not installed under any name. "
-            "Offer it through a plugin, or pickle the classifier instead."
+            "Offer it through a plugin, or pickle the estimator instead."
         )
     given = parameter_names(type(kernel))
     learned = {attribute: value for attribute, value in vars(kernel).items() if attribute not in given}

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
+from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
-from kernrec_plugins.learned_kernel import LogisticLoss
+from kernrec_plugins.learned_kernel import LogisticLoss, Loss
 from kernrec_plugins.preprocessing import Scaling
-from kernrec_plugins.svm import Calibration, Candidate, FittedSVM
+from kernrec_plugins.svm import Calibration, Candidate, FittedSVM, MeanCorrection
 
 if TYPE_CHECKING:
     from kernrec_plugins.learned_kernel import LearnedModel
+    from kernrec_plugins.models.intervals import Intervals
 
 _BLOCK_CELLS = 2**21
 
@@ -27,7 +30,7 @@ class SVMMember:
     weight: float
     scaling: Scaling
     svm: FittedSVM
-    calibration: Calibration
+    calibration: Calibration | MeanCorrection
 
     method = "SVM"
 
@@ -36,7 +39,7 @@ class SVMMember:
         """The gamma that its kernel used on the scaled columns; None if the kernel has none."""
         return getattr(self.svm.kernel, "gamma_", None)
 
-    def predict(self, values: Any, encoder: Encoder, loss: LogisticLoss) -> np.ndarray:
+    def predict(self, values: Any, encoder: Encoder) -> np.ndarray:
         blocks = (self.scaling(encoder.encode(values[rows])) for rows in self.svm.blocks(len(values)))
         return np.concatenate([self.calibration(self.svm.pairwise(X)) for X in blocks])
 
@@ -48,12 +51,16 @@ class LearnedMember:
     candidate: Candidate
     weight: float
     model: "LearnedModel"
+    loss: Loss
 
-    method = "kernel logistic regression"
     gamma = None
 
-    def predict(self, values: Any, encoder: Encoder, loss: LogisticLoss) -> np.ndarray:
-        return loss.predictions(self.model.scores(values))
+    @property
+    def method(self) -> str:
+        return f"kernel {_regression(self.loss)}"
+
+    def predict(self, values: Any, encoder: Encoder) -> np.ndarray:
+        return self.loss.predictions(self.model.scores(values))
 
 
 @dataclass(frozen=True)
@@ -65,16 +72,26 @@ class LinearMember:
     scaling: Scaling
     coef: np.ndarray  # (encoded columns, scores)
     intercept: np.ndarray
+    loss: Loss
 
-    method = "logistic regression"
     gamma = None
 
-    def predict(self, values: Any, encoder: Encoder, loss: LogisticLoss) -> np.ndarray:
+    @property
+    def method(self) -> str:
+        return _regression(self.loss)
+
+    def predict(self, values: Any, encoder: Encoder) -> np.ndarray:
         height = max(1, _BLOCK_CELLS // (len(self.coef) if isinstance(values, np.ndarray) else 256))
         blocks = (encoder.encode(values[top : top + height]) for top in range(0, len(values), height))
-        return loss.predictions(
+        return self.loss.predictions(
             np.concatenate([self.scaling(X) @ self.coef for X in blocks]) + self.intercept
         )
+
+
+def _regression(loss: Loss) -> str:
+    if isinstance(loss, LogisticLoss):
+        return "logistic regression"
+    return "ridge regression" + " on the target's logarithm" * (loss.log_offset is not None)
 
 
 Member = SVMMember | LearnedMember | LinearMember
@@ -86,22 +103,38 @@ class Model:
 
     columns: Columns
     encoder: Encoder
-    classes: np.ndarray
+    classes: np.ndarray  # none, for a regression
     members: Sequence[Member]
+    intervals: "Intervals | None" = None  # a regression has them, unless its rows could not be split
 
     @property
-    def loss(self) -> LogisticLoss:
-        return LogisticLoss(len(self.classes))
+    def task(self) -> str:
+        return "classification" if len(self.classes) else "regression"
 
-    def probabilities(self, values: np.ndarray) -> np.ndarray:
-        """(rows, classes), for rows as `Columns.values` gives them. It works in blocks."""
+    def predictions(self, values: Any) -> np.ndarray:
+        """Probabilities, (rows, classes), or numbers, (rows, 1), for rows as `Columns.values` gives them."""
         if not len(values):
-            return np.empty((0, len(self.classes)))
+            return np.empty((0, len(self.classes) or 1))
         with one_blas_thread():
-            total = sum(
-                member.weight * member.predict(values, self.encoder, self.loss) for member in self.members
+            total = np.sum(
+                [member.weight * member.predict(values, self.encoder) for member in self.members], axis=0
             )
-        return total / np.sum(total, axis=1, keepdims=True)
+        return total / total.sum(axis=1, keepdims=True) if len(self.classes) else total
+
+    def interval(self, values: Any, predictions: np.ndarray, level: float) -> np.ndarray:
+        """(rows, 2): the bounds that hold this share of true values, around the rows' `predictions`."""
+        if isinstance(level, bool) or not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(
+                f"The level of an interval must lie between 0 and 1, as 0.9 does, not {level!r}."
+            )
+        if self.intervals is None:
+            cause = (
+                "predicts a class; ask for probabilities"
+                if len(self.classes)
+                else "had too few rows to measure its errors on"
+            )
+            raise InputError(f"There are no prediction intervals, as this model {cause}.")
+        return self.intervals(values, predictions[:, 0], float(level))
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -17,8 +17,9 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
 from kernrec_plugins.models import member_file
+from kernrec_plugins.models.description import check_model
+from kernrec_plugins.models.intervals import Intervals
 from kernrec_plugins.models.model import Model
-from kernrec_plugins.preprocessing import FACTS
 
 FORMAT, FORMAT_VERSION = "kernrec model", 3
 
@@ -43,7 +44,7 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
     from kernrec_plugins.tables import layout_of
 
     labels = model.classes.tolist()
-    if not isinstance(labels[0], str | int | float | np.number | np.bool_):
+    if labels and not isinstance(labels[0], str | int | float | np.number | np.bool_):
         raise InputError(
             f"A model file holds classes that are text or numbers, not {type(labels[0]).__name__}. "
             "Fit on y.astype(str), or pickle the classifier instead."
@@ -72,6 +73,8 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
         "encoder": vars(model.encoder),
         "classes": {"labels": labels, "dtype": model.classes.dtype.str},
         "members": [member_file.described(member) for member in model.members],
+        "intervals": model.intervals
+        and vars(model.intervals) | {"spread": member_file.described_terms(model.intervals.spread)},
     }
     text = json.dumps(index, default=stored, indent=1)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -101,9 +104,11 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
 
             index = json.loads(json.dumps(index), object_hook=restored)
         if index["version"] == 1:
-            _upgrade(index)
+            _upgrade_to_2(index)
+        if index["version"] <= 2:
+            _upgrade_to_3(index)
         model = _model(path, index)
-        _check_shapes(model)
+        check_model(model)
         return model, record
     except InputError:
         raise
@@ -128,7 +133,7 @@ def _check_version(path: object, index: dict[str, Any]) -> None:
         )
 
 
-def _upgrade(index: dict[str, Any]) -> None:
+def _upgrade_to_2(index: dict[str, Any]) -> None:
     """From format 1, in which only the layout told dates from numbers, and both listed the categories."""
     columns, features = index["columns"], index["layout"]["features"]
     columns |= {"kinds": [], "ranges": None}
@@ -142,12 +147,23 @@ def _upgrade(index: dict[str, Any]) -> None:
     index["members"] = [{"kind": "svm", **member} for member in index["members"]]
 
 
+def _upgrade_to_3(index: dict[str, Any]) -> None:
+    """From format 2, which held only classifiers."""
+    index["intervals"] = None
+    for member in index["members"]:
+        member["loss"] = {"classes": len(index["classes"]["labels"])}
+
+
 def _model(path: object, index: dict[str, Any]) -> Model:
     classes = np.array(index["classes"]["labels"], dtype=index["classes"]["dtype"])
+    if classes.tolist() != index["classes"]["labels"]:
+        raise ValueError("its classes and their type do not fit together")
     members = [member_file.restored(path, member) for member in index["members"]]
     columns = _columns(index["columns"], index["layout"])
     encoder = (_sparse().SparseEncoder if columns.sparse else Encoder)(**index["encoder"])
-    return Model(columns, encoder, classes, members)
+    if intervals := index["intervals"]:
+        intervals = Intervals(**intervals | {"spread": member_file.restored_terms(path, intervals["spread"])})
+    return Model(columns, encoder, classes, members, intervals)
 
 
 def _sparse() -> ModuleType:
@@ -170,12 +186,6 @@ def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
         json.dumps(layout),
         ranges,
     )
-    if (
-        [kind == "categorical" for kind in kinds] != list(map(bool, categories))
-        or not len(names) == len(kinds) == len(kept) <= n_given
-        or (ranges is not None and ranges.shape != (len(FACTS), len(names)))
-    ):
-        raise ValueError("the facts about its columns do not fit together")
     if not (
         (layout["version"], type(layout["target"]), type(layout["missing"])) == (1, str, list)
         and layout["decimal"] in (None, ".", ",")
@@ -186,11 +196,3 @@ def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
     if layout_of(columns) != layout or list(layout["features"]) != names:
         raise ValueError("its layout lacks a key, or disagrees with its columns")
     return columns
-
-
-def _check_shapes(model: Model) -> None:
-    """Compiled code trusts its arrays' sizes, so they are checked here, and then one row is predicted."""
-    if not all(member_file.fits(member, model) for member in model.members):
-        raise ValueError("its arrays do not fit together")
-    if not np.isfinite(model.probabilities(np.full((1, len(model.columns.names)), np.nan))).all():
-        raise ValueError("it gives no probabilities")

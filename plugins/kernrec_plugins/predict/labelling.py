@@ -52,7 +52,7 @@ def label_rows(model: Model, new: NewRows, thresholds: Mapping[str, float]) -> L
     least = _least_probabilities(thresholds, classes)
     values = model.columns.values(new.X)
     warn_of_strange_values(model.columns, values)
-    probabilities = model.probabilities(values)
+    probabilities = model.predictions(values)
     # A class that reaches its threshold comes before those that have none, and one that misses it after.
     rank = (probabilities >= least).astype(int) - (probabilities < least)
     codes = np.where(rank == rank.max(axis=1, keepdims=True), probabilities, -1).argmax(axis=1)

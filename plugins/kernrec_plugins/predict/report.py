@@ -26,7 +26,7 @@ def predict_report(
         report.text(f"A row was called {label!r} if the probability of that class was at least {least:g}.")
     if done.is_judged and done.assessment and (held := done.assessment.predictions):
         add_assessment(report, done.assessment)
-        tested = Tested(done.values[done.labelled], np.array(done.classes), model.probabilities)
+        tested = Tested(done.values[done.labelled], np.array(done.classes), model.predictions)
         add_importance(report, column_importance(held, [tested], model.columns.names))
     else:
         report.text(

@@ -168,7 +168,9 @@ class SparseDataset(Dataset):
         columns, counts = np.unique(self.values.indices, return_counts=True)
         kept = np.sort(columns[np.argsort(-counts, kind="stable")[: max(1, max_cells // len(self.y))]])
         values = _in_columns(self.values, kept).toarray()
-        return Dataset(values, np.zeros(len(kept), dtype=np.int64), self.y, self.groups, self.weights)
+        return Dataset(
+            values, np.zeros(len(kept), dtype=np.int64), self.y, self.groups, self.weights, self.numbers
+        )
 
 
 def _checked(X: Any) -> SparseRows:

@@ -11,6 +11,7 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.data.frames import is_sparse
 from kernrec_core.data.labels import encode_labels
 from kernrec_plugins.preprocessing.ranges import learn_columns
+from kernrec_plugins.preprocessing.regression_target import numeric_target, strata_of
 
 if TYPE_CHECKING:
     from kernrec_plugins.preprocessing.sparse import SparseDataset
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 _MOST_CELLS_DESCRIBED = 2**22
 
 
-def training_data(X: Any, y: Any) -> tuple[Columns, np.ndarray, Dataset]:
-    """The table's columns, its sorted classes, and its rows as numbers."""
+def training_data(X: Any, y: Any, regression: bool = False) -> tuple[Columns, np.ndarray, Dataset]:
+    """The table's columns, its sorted classes (for a regression, none), and its rows as numbers."""
     learn, dataset = learn_columns, Dataset
     if is_sparse(X):
         from kernrec_plugins.preprocessing import sparse  # which imports SciPy
@@ -27,6 +28,9 @@ def training_data(X: Any, y: Any) -> tuple[Columns, np.ndarray, Dataset]:
         if sparse.stays_sparse(X):
             learn, dataset = sparse.SparseColumns.learn, sparse.SparseDataset
     columns, values = learn(X)
+    if regression:
+        numbers = numeric_target(y)
+        return columns, np.arange(0), dataset(values, columns.levels, strata_of(numbers), numbers=numbers)
     classes, codes = encode_labels(y)
     return columns, classes, dataset(values, columns.levels, codes)
 
@@ -46,7 +50,9 @@ def with_model_encoder(data: Dataset) -> Dataset:
         encoder = encoder.with_missing_flags(data.values, data.levels)
     else:
         data.require_variation()  # sparse rows have a test of their own
-    return _TrainingSet(data.values, data.levels, data.y, data.groups, data.weights, encoder=encoder)
+    return _TrainingSet(
+        data.values, data.levels, data.y, data.groups, data.weights, data.numbers, encoder=encoder
+    )
 
 
 def dense_data(X: Any, y: Any) -> tuple[Dataset, list[str]]:

@@ -9,6 +9,7 @@ import numpy as np
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.parameters import require_choice, require_positive
+from kernrec_plugins.preprocessing.regression_target import strata_of
 
 
 def checked_sample_weight(sample_weight: Any, y: np.ndarray, classes: np.ndarray) -> np.ndarray | None:
@@ -29,7 +30,9 @@ def checked_sample_weight(sample_weight: Any, y: np.ndarray, classes: np.ndarray
             f"sample_weight is {weights[bad][0]:g} in row {bad.argmax() + 1:,}, but cannot be negative, "
             "missing or infinite. Use 0 to leave a row out."
         )
-    if np.count_nonzero(totals := np.bincount(y, weights)) < 2:
+    if not weights.any():
+        raise InputError("sample_weight is zero in every row. Give some rows a weight.")
+    if len(classes) and np.count_nonzero(totals := np.bincount(y, weights)) < 2:
         raise InputError(
             f"sample_weight is zero in every row of the class {classes.tolist()[totals.argmin()]!r}, which "
             "leaves fewer than two classes. Give two classes some weight."
@@ -46,7 +49,11 @@ def weighted_rows(data: Dataset) -> tuple[Dataset, np.ndarray, np.ndarray]:
         return data, np.arange(len(data.y)), np.arange(len(data.class_counts))
     rows = np.flatnonzero(data.weights)
     classes, y = np.unique(data.y[rows], return_inverse=True)
-    return replace(data.take(rows), y=y), rows, classes
+    return (
+        replace(data.take(rows), y=y if data.numbers is None else strata_of(data.numbers[rows])),
+        rows,
+        classes,
+    )
 
 
 def weights_of_classes(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray | None:

@@ -68,6 +68,20 @@ class Calibration:
         return probabilities
 
 
+@dataclass(frozen=True)
+class MeanCorrection:
+    """The calibration of an SVR. Its loss aims at the median, and `shift` moves that to the mean."""
+
+    shift: float = 0.0
+    low: float | None = None
+    high: float | None = None
+
+    def __call__(self, decisions: np.ndarray) -> np.ndarray:
+        return (
+            decisions + self.shift if self.low is None else (decisions + self.shift).clip(self.low, self.high)
+        )
+
+
 def sharpened(probabilities: np.ndarray, power: float) -> np.ndarray:
     """The probabilities raised to a power, and normalised. None falls to zero."""
     raised = (probabilities**power).clip(min=1e-300)

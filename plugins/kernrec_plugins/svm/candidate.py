@@ -16,6 +16,7 @@ from kernrec_core.parameters import (
     default_parameters,
     parameters_of,
     require_choice,
+    require_number,
     require_positive,
 )
 from kernrec_core.registry import preset
@@ -27,16 +28,22 @@ _MOST_CELLS_MADE_DENSE = 2**24
 
 @dataclass(frozen=True)
 class Candidate:
-    """An SVM to try: a kernel, C, a scaling of the encoded columns, and whether classes weigh the same."""
+    """An SVM to try: a kernel, C, a scaling of the encoded columns, and whether classes weigh the same.
+
+    An SVR has an `epsilon`. That and its C are in the target's units.
+    """
 
     name: str
     kernel: Kernel
     C: float = 1.0
     scaling: str = "standard"
     balanced: bool = False
+    epsilon: float | None = None
 
     def __post_init__(self) -> None:
         require_positive("C", self.C)
+        if self.epsilon is not None:
+            require_number("epsilon", self.epsilon, 0)
         require_choice("scaling", self.scaling, SCALINGS)
 
     @classmethod
@@ -51,13 +58,14 @@ class Candidate:
     def from_key(cls, key: Mapping[str, Any]) -> "Candidate":
         """The candidate that `key` stands for, built from the kernel that is installed now."""
         kernel = component("kernels", key["kernel"], **key["params"])
-        return cls(key["kernel"], kernel, key["C"], key["scaling"], key["balanced"])
+        return cls(key["kernel"], kernel, key["C"], key["scaling"], key["balanced"], key.get("epsilon"))
 
     def key(self) -> dict[str, Any]:
         """Everything about the candidate that a result depends on."""
         params = {name: _plain(value) for name, value in parameters_of(self.kernel).items()}
         source = source_digest(type(self.kernel))  # a local plugin file may change without a new version
-        return ({"source": source} if source else {}) | {
+        optional = {"source": source or None, "epsilon": _plain(self.epsilon)}
+        return {name: value for name, value in optional.items() if value is not None} | {
             "kernel": self.name,
             "version": self.kernel.version,
             "params": params,
@@ -79,9 +87,10 @@ class Candidate:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All that sets it apart besides its kernel's name, as arguments of `KernelSVC`."""
+        """All that sets it apart besides its kernel's name, as arguments of `KernelSVC` or `KernelSVR`."""
         kernel = {name: value for name, value in parameters_of(self.kernel).items() if value is not None}
-        return kernel | {"C": self.C, "scaling": self.scaling, "balanced": self.balanced}
+        own = {"balanced": self.balanced} if self.epsilon is None else {"epsilon": self.epsilon}
+        return kernel | {"C": self.C, "scaling": self.scaling} | own
 
     @cached_property
     def label(self) -> str:

@@ -64,7 +64,9 @@ class Decomposition:
     deadline: float
     n_jobs: int
 
-    def train(self, X: Any, starts: np.ndarray, C: float, weights: np.ndarray) -> BinarySVMs:
+    def train(
+        self, X: Any, starts: np.ndarray, C: float, weights: np.ndarray, targets: np.ndarray | None = None
+    ) -> BinarySVMs:
         """As `one_vs_one.train` with one C and no held-out rows."""
         counts = np.diff(starts)
         svms = BinarySVMs.blank(1, np.zeros((1, len(X)), dtype=bool), len(counts))
@@ -80,7 +82,9 @@ class Decomposition:
                 # Other pairs' support vectors are likely to be this one's too, so they get the first turn.
                 rows = rows[np.argsort(~is_used[rows], kind="stable")]
                 signs = np.where(rows < starts[b], 1.0, -1.0)
-                problem = _Problem(self, X[rows], signs, room, run)
+                problem = _Problem(
+                    self, X[rows], signs, signs if targets is None else targets[rows], room, run
+                )
                 for done in problem.solve(C, weights[rows]):
                     advance(done * shares[pair] / shares.sum())
                 svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = problem.coef
@@ -96,7 +100,7 @@ def _progress(rows: int) -> Iterator[Callable[[float], None]]:
     if rows < _FEWEST_ROWS_FOR_PROGRESS:
         yield lambda share: None
         return
-    with progress(f"Fitting an SVM on {rows:,} distinct rows", 100) as advance:
+    with progress(f"Fitting an SVM with {rows:,} coefficients", 100) as advance:
         yield lambda share: advance(100 * share)
 
 
@@ -108,11 +112,13 @@ class _Problem:
         settings: Decomposition,
         X: Any,
         signs: np.ndarray,
+        targets: np.ndarray,
         room: np.ndarray,
         run: Callable[..., Iterable[Any]],
     ) -> None:
         self.settings, self.X, self.signs, self.room, self.run = settings, X, signs, room, run
-        self.box, self.coef, self.residual = np.zeros(len(X)), np.zeros(len(X)), signs.copy()
+        self.targets, self.residual = targets, targets.copy()
+        self.box, self.coef = np.zeros((2, len(X)))
         self.matrix = KernelMatrix.of(settings.kernel, X, X, np.float32)
         self.working = np.arange(0)  # the rows whose Gram matrix is in `room`
         self.work = self.rounds = self.changed = 0
@@ -123,7 +129,7 @@ class _Problem:
         path, previous = regularisation_path((C,))[0], C
         for stage in path:
             self.box = stage * weights
-            rescale(self.signs, self.box, self.coef, self.residual, stage / previous)
+            rescale(self.signs, self.targets, self.box, self.coef, self.residual, stage / previous)
             left, previous = stage**0.5 / np.sqrt(path).sum(), stage
             for share in self._optimise(self.settings.tolerance if stage == C else _WARM_START_TOLERANCE):
                 yield left * share
@@ -233,7 +239,7 @@ class _Problem:
         return float(np.abs(self.matrix.times(coef, some, used) - exact).max())
 
     def _switch_to_float64(self) -> None:
-        self.working, self.residual, self.converged = np.arange(0), self.signs.copy(), False
+        self.working, self.residual, self.converged = np.arange(0), self.targets.copy(), False
         self.matrix = KernelMatrix.of(self.settings.kernel, self.X, self.X)
         self._subtract(np.arange(len(self.X)), np.flatnonzero(self.coef), self.coef[self.coef != 0])
 

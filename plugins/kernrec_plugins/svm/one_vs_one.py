@@ -42,7 +42,7 @@ class BinarySVMs:
         return cls(
             coef=np.zeros((*shape, classes - 1, held_out.shape[1])),
             bias=np.empty((*shape, pairs)),
-            decisions=np.empty((n_Cs, np.count_nonzero(held_out), pairs)),
+            decisions=np.zeros((n_Cs, np.count_nonzero(held_out), pairs)),
             work=np.zeros(shape, dtype=np.int64),
             capped=np.zeros(shape, dtype=bool),
         )
@@ -76,11 +76,13 @@ def train(
     weights: np.ndarray | None = None,
     tolerance: float = TOLERANCE,
     max_work: int | None = None,
+    targets: np.ndarray | None = None,
 ) -> BinarySVMs:
     """Train on the rows that each split of `held_out` (splits, rows) keeps, and decide on the others.
 
     `Cs` ascend. Each starts from the solution before it, and a large one is reached in tenfold
     steps: from zero, the steps needed grow in proportion to C. `weights` (rows,) multiply C.
+    `targets` (rows,) take the place of the signs in the objective's linear term; see `regression.py`.
     """
     n, classes = len(gram), len(starts) - 1
     held_out = np.zeros((1, n), dtype=bool) if held_out is None else held_out
@@ -88,7 +90,8 @@ def train(
     weights = np.ones(n) if weights is None else weights
     limit = max_work or work_limit(n)
     path, places = regularisation_path(tuple(Cs))
-    _train(gram, starts, held_out, weights, path, places, tolerance, limit, *vars(svms).values())
+    targets = np.empty(0) if targets is None else targets
+    _train(gram, starts, held_out, weights, targets, path, places, tolerance, limit, *vars(svms).values())
     return svms
 
 
@@ -109,6 +112,7 @@ def _train(
     starts: np.ndarray,
     held_out: np.ndarray,
     weights: np.ndarray,
+    targets: np.ndarray,
     path: np.ndarray,
     places: np.ndarray,
     tolerance: float,
@@ -126,17 +130,19 @@ def _train(
             block, diagonal, rows = _pair_problem(gram, starts, a, b)
             size, in_a = len(rows), starts[a + 1] - starts[a]
             signs, box, coef, residual = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+            linear = np.empty(size)
             for split in range(len(held_out)):
                 for t in range(size):
                     signs[t] = 0.0 if held_out[split, rows[t]] else 1.0 if t < in_a else -1.0
-                    coef[t], residual[t] = 0.0, signs[t]
+                    linear[t] = abs(signs[t]) * targets[rows[t]] if len(targets) else signs[t]
+                    coef[t], residual[t] = 0.0, linear[t]
                 work = 0
                 for stage in range(len(path)):
                     place = places[stage]
                     for t in range(size):
                         box[t] = abs(signs[t]) * path[stage] * weights[rows[t]]
                     if stage:
-                        rescale(signs, box, coef, residual, path[stage] / path[stage - 1])
+                        rescale(signs, linear, box, coef, residual, path[stage] / path[stage - 1])
                     gap = tolerance if place >= 0 else max(tolerance, _WARM_START_TOLERANCE)
                     spent, converged = optimise(
                         block,
@@ -211,17 +217,22 @@ def _pair_problem(
 
 @compiled
 def rescale(
-    signs: np.ndarray, box: np.ndarray, coef: np.ndarray, residual: np.ndarray, growth: float
+    signs: np.ndarray,
+    targets: np.ndarray,
+    box: np.ndarray,
+    coef: np.ndarray,
+    residual: np.ndarray,
+    growth: float,
 ) -> None:
     """A start for a box that has grown `growth`-fold: coef grows with it, if that lowers the objective."""
     linear = quadratic = 0.0
     for t in range(len(signs)):
-        linear += signs[t] * coef[t]
-        quadratic += coef[t] * (signs[t] - residual[t])
+        linear += targets[t] * coef[t]
+        quadratic += coef[t] * (targets[t] - residual[t])
     if (growth + 1) * quadratic < 2 * linear:
         for t in range(len(signs)):
             coef[t] = growth * coef[t] if growth * abs(coef[t]) < box[t] * (1 - 1e-12) else signs[t] * box[t]
-            residual[t] = signs[t] - growth * (signs[t] - residual[t])
+            residual[t] = targets[t] - growth * (targets[t] - residual[t])
 
 
 @compiled_sums

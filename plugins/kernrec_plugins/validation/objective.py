@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_plugins.validation.target import Target
+from kernrec_plugins.validation.target import Classes, Target
 
 #: The scorings that need no scikit-learn, by their names in a target's `metrics`.
 BUILT_IN = {"roc_auc": "auc", "accuracy": "accuracy", "balanced_accuracy": "balanced_accuracy"}
@@ -31,11 +31,11 @@ class Scorer:
 
         Only a callable needs `X`. `weighted` says whether the user gave the rows weights.
         """
-        if isinstance(scoring, str) and scoring in BUILT_IN:
+        if isinstance(scoring, str) and scoring in BUILT_IN and isinstance(target, Classes):
             return cls(scoring, partial(_built_in, BUILT_IN[scoring]))
-        from kernrec_plugins.validation.sklearn_scorers import SklearnScorer
+        from kernrec_plugins.validation.sklearn_scorers import ClassScorer, NumberScorer
 
-        scorer = SklearnScorer(scoring, target, X, weighted)
+        scorer = (ClassScorer if isinstance(target, Classes) else NumberScorer)(scoring, target, X, weighted)
         return cls(scorer.name, scorer, scorer.notes)
 
 

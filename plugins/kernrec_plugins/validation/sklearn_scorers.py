@@ -3,6 +3,7 @@
 import inspect
 import logging
 import math
+import re
 import threading
 import warnings
 from typing import Any
@@ -10,14 +11,14 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.utils import _safe_indexing
 
 from kernrec_core.errors import InputError, shown
 from kernrec_core.parameters import require_choice
 from kernrec_plugins.models import log_odds
-from kernrec_plugins.validation.target import Target
+from kernrec_plugins.validation.target import Classes, Target
 
 _OF_ONE_CLASS = ("f1", "precision", "recall", "jaccard", "average_precision")
 _LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
@@ -25,23 +26,34 @@ _LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_rati
 _FILTERS = threading.RLock()
 
 
-class _Recorded(ClassifierMixin, BaseEstimator):
-    """A classifier that knows its probabilities for the rows of `X`, and for no others."""
+class _Recorded(BaseEstimator):
+    """An estimator that knows its predictions for the rows of `X`, and for no others."""
 
-    def __init__(self, classes: np.ndarray, probabilities: np.ndarray, X: Any, scoring: str) -> None:
-        self.classes, self.probabilities, self.X, self.scoring = classes, probabilities, X, scoring
-        self.classes_ = classes
+    def __init__(self, predictions: np.ndarray, X: Any, scoring: str) -> None:
+        self.predictions, self.X, self.scoring = predictions, X, scoring
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def _predictions_for(self, X: Any) -> np.ndarray:
         if X is self.X:
-            return self.probabilities
+            return self.predictions
         places = {key: place for place, key in enumerate(_keys(self.X))}
         if -1 in (found := [places.get(key, -1) for key in _keys(X)]):
             raise InputError(
                 f"scoring={self.scoring} asks for predictions of rows other than the test rows that it was "
                 "given. Only those are known in the search. Choose another scorer, or use GridSearchCV."
             )
-        return self.probabilities[found]
+        return self.predictions[found]
+
+
+class _RecordedRegressor(RegressorMixin, _Recorded):
+    def predict(self, X: Any) -> np.ndarray:
+        return self._predictions_for(X)[:, 0]
+
+
+class _RecordedClassifier(ClassifierMixin, _Recorded):
+    classes_: np.ndarray
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._predictions_for(X)
 
     def decision_function(self, X: Any) -> np.ndarray:
         return log_odds(self.predict_proba(X))
@@ -50,10 +62,12 @@ class _Recorded(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
-class SklearnScorer:
+class _SklearnScorer:
     """A `Measure`, with its `name` and the `notes` that the user should read."""
 
-    def __init__(self, scoring: Any, target: Target, X: Any, weighted: bool) -> None:
+    notes: tuple[str, ...] = ()
+
+    def __init__(self, scoring: Any, X: Any, weighted: bool) -> None:
         if isinstance(scoring, list | tuple | set | dict):
             raise InputError(f"scoring cannot be {shown(scoring)}. Give one scorer, to choose the winner by.")
         if not callable(scoring):
@@ -64,32 +78,20 @@ class SklearnScorer:
             raise InputError(f"scoring={name} is a metric, not a scorer. Give make_scorer({name}).")
         self._scorer, self._weighted, self._takes_weights = get_scorer(scoring), weighted, True
         self._X = None if self._is_named else X.tocsr() if hasattr(X, "tocsr") else X
-        # Named scorers get class indices, which all of them take. A callable gets the user's labels.
-        self._order = np.arange(len(target.labels))
-        self._labels = self._order if self._is_named else _with_own_type(target.labels)
-        self.notes: tuple[str, ...] = ()
-        if scoring in (*_OF_ONE_CLASS, *_LIKELIHOOD_RATIOS):
-            positive = _positive_class(name, target)
-            self._labels = self._order = self._order if positive else self._order[::-1]
-            self.notes = (f"{name} is that of the class {target.labels.tolist()[positive]!r}.",)
 
-    def __call__(self, target: Target, probabilities: np.ndarray, weights: Any, rows: Any) -> float:
-        y, absent = target.y, np.setdiff1d(self._order, target.y)
-        if self.name in ("neg_log_loss", "neg_brier_score") and len(absent):
-            # These want a row of every class, and one of weight 0 changes nothing.
-            weights = np.append(np.ones(len(y)) if weights is None else weights, np.zeros(len(absent)))
-            y, probabilities = np.append(y, absent), np.vstack([probabilities, probabilities[0 * absent]])
-        X = None if self._X is None or rows is None else _safe_indexing(self._X, rows)
-        estimator = _Recorded(self._labels[self._order], probabilities[:, self._order], X, self.name)
+    def _rows_of_X(self, rows: Any) -> Any:
+        return None if self._X is None or rows is None else _safe_indexing(self._X, rows)
+
+    def _score(self, estimator: _Recorded, y: np.ndarray, weights: Any, may_be_undefined: bool) -> float:
         try:
-            value = self._score(estimator, X, self._labels[y], weights)
+            value = self._call(estimator, estimator.X, y, weights)
         except InputError:
             raise
         except ValueError as error:
-            if len(absent):
+            if may_be_undefined:
                 return math.nan
             raise InputError(
-                f"scoring={self.name} cannot judge these classes: {error} Choose another."
+                f"scoring={self.name} does not suit this target: {error} Choose another."
             ) from error
         if np.ndim(value) or isinstance(value, dict):
             raise InputError(
@@ -97,7 +99,7 @@ class SklearnScorer:
             )
         return float(value)
 
-    def _score(self, estimator: _Recorded, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Any:
+    def _call(self, estimator: _Recorded, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Any:
         with _FILTERS, warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # a poor candidate may never predict some class
             if weights is None or not self._takes_weights:
@@ -111,6 +113,46 @@ class SklearnScorer:
                 f"{self.name} takes no sample_weight, so it counts rows alike."
             )
         return value
+
+
+class NumberScorer(_SklearnScorer):
+    def __init__(self, scoring: Any, target: Any, X: Any, weighted: bool) -> None:
+        super().__init__(scoring, X, weighted)
+        if self._is_named:
+            if not re.fullmatch(r"r2|explained_variance|d2_absolute.*|.*_(error|deviance)", self.name):
+                raise InputError(
+                    f"scoring={self.name} is for classes, and this target is a number. Choose one such as "
+                    "r2 or neg_mean_absolute_error."
+                )
+            mean = np.full((len(target.y), 1), target.y.mean())
+            self._score(_RecordedRegressor(mean, None, self.name), target.y, None, may_be_undefined=False)
+
+    def __call__(self, target: Target, predictions: np.ndarray, weights: Any, rows: Any) -> float:
+        estimator = _RecordedRegressor(predictions, self._rows_of_X(rows), self.name)
+        # A named scorer suits the target, but a deviance is undefined for a candidate that predicts 0.
+        return self._score(estimator, target.y, weights, may_be_undefined=self._is_named)
+
+
+class ClassScorer(_SklearnScorer):
+    def __init__(self, scoring: Any, target: Any, X: Any, weighted: bool) -> None:
+        super().__init__(scoring, X, weighted)
+        # Named scorers get class indices, which all of them take. A callable gets the user's labels.
+        self._order = np.arange(len(target.labels))
+        self._labels = self._order if self._is_named else _with_own_type(target.labels)
+        if scoring in (*_OF_ONE_CLASS, *_LIKELIHOOD_RATIOS):
+            positive = _positive_class(self.name, target)
+            self._labels = self._order = self._order if positive else self._order[::-1]
+            self.notes = (f"{self.name} is that of the class {target.labels.tolist()[positive]!r}.",)
+
+    def __call__(self, target: Target, probabilities: np.ndarray, weights: Any, rows: Any) -> float:
+        y, absent = target.y, np.setdiff1d(self._order, target.y)
+        if self.name in ("neg_log_loss", "neg_brier_score") and len(absent):
+            # These want a row of every class, and one of weight 0 changes nothing.
+            weights = np.append(np.ones(len(y)) if weights is None else weights, np.zeros(len(absent)))
+            y, probabilities = np.append(y, absent), np.vstack([probabilities, probabilities[0 * absent]])
+        estimator = _RecordedClassifier(probabilities[:, self._order], self._rows_of_X(rows), self.name)
+        estimator.classes_ = self._labels[self._order]
+        return self._score(estimator, self._labels[y], weights, may_be_undefined=bool(len(absent)))
 
 
 def _keys(X: Any) -> list[Any]:
@@ -135,7 +177,7 @@ def _is_metric(function: Any) -> bool:
     return list(inspect.signature(function).parameters)[:1] in (["y_true"], ["y1"], ["labels_true"])
 
 
-def _positive_class(name: str, target: Target) -> int:
+def _positive_class(name: str, target: Classes) -> int:
     """As in scikit-learn: class 1, or a likelihood ratio's second. Where that fails, the rarer class."""
     if (classes := len(target.labels)) > 2:
         other = (

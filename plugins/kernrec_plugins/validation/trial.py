@@ -19,7 +19,7 @@ class HeldOut:
     target: Target
     positions: np.ndarray  # in X
     split: np.ndarray
-    strata: np.ndarray  # the classes
+    strata: np.ndarray  # the classes, or ranges of a number
     groups: np.ndarray  # a row with no group is its own
     weights: np.ndarray | None
     class_weights: np.ndarray | None
@@ -104,7 +104,7 @@ class Trial:
 
     @cached_property
     def score(self) -> float:
-        """1 - the Brier score, which rewards both ranking and deciding well, and is less noisy than either.
+        """R², or 1 - the Brier score, which rewards ranking and deciding well and is less noisy than either.
 
         AUC or an accuracy, if the user asked for it, counts equally with it.
         """

@@ -1,0 +1,202 @@
+"""What `AutoSVC` and `AutoSVR` share: fitting, the results of the search, and model files."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from html import escape
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from kernrec_core.errors import InputError
+from kernrec_plugins.auto.fitting import fit_model
+from kernrec_plugins.auto.notebook import Trials
+from kernrec_plugins.auto.plan import Plan
+from kernrec_plugins.auto.results import FitResult
+from kernrec_plugins.auto.settings import FitSettings
+from kernrec_plugins.auto.training_table import TrainingTable
+from kernrec_plugins.auto.wording import Account
+from kernrec_plugins.candidates import Space
+from kernrec_plugins.models import Model, load_model, save_model
+from kernrec_plugins.svm import TableEstimator
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class AutoEstimator(TableEstimator):
+    """A subclass's parameters are fields of `FitSettings`."""
+
+    # With metadata routing on, groups are asked for by default, as `GroupKFold` asks for them.
+    __metadata_request__fit: ClassVar = {"groups": True}
+    _fitted: FitResult | None = None  # a loaded model has none
+    _plan: Plan | None = None  # of a whole table, if this is a copy that `assess` fits on a part
+
+    _task: ClassVar[str]
+    notes_: list[str]
+    plan_: str
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Shortlist, cross-validate and fit.
+
+        Parameters
+        ----------
+        X : table of shape (rows, columns)
+        y : array of shape (rows,)
+        sample_weight : array of shape (rows,), optional
+            What each row counts for in training, calibration and scores. Rows of weight 0 are left out.
+        groups : array of shape (rows,), optional
+            Each row's subject. A subject's rows are never split between training and testing.
+        """
+        y = self._start_fit(X, y, sample_weight=sample_weight, groups=groups)
+        fitted = fit_model(X, y, self._settings(), sample_weight, groups, self._plan)
+        self._set_columns(X, fitted.model.columns)
+        self._set_model(fitted.model, fitted.classes)
+        self._fitted, self.params_, self.notes_ = fitted, fitted.params, fitted.notes
+        self.plan_ = fitted.account
+        return self
+
+    @property
+    def best_params_(self) -> dict[str, Any]:
+        check_is_fitted(self)
+        return {"kernel": self.kernel_, **self.params_}
+
+    @property
+    def best_score_(self) -> float:
+        """The winner's cross-validated `scoring`. The winner was picked for it, so it is optimistic."""
+        return self._search().best_score
+
+    @property
+    def best_index_(self) -> int | None:
+        """The winner's place in `cv_results_` and `trials_`."""
+        return self._search().best_index
+
+    @property
+    def cv_results_(self) -> dict[str, Any]:
+        """The trials as `GridSearchCV` gives them. `n_resources` is the rows that each was tried on."""
+        return self._search().cv_results
+
+    @property
+    def trials_(self) -> Trials:
+        """A dict for each candidate that was tried, with its scores and its weight; the best first.
+
+        `finalist` marks those that were compared on the same rows; they come first.
+        `metric` is the `scoring` that was asked for. `score` sets the weights. It is R², or 1 - the Brier
+        score, averaged with AUC or an accuracy if that was asked for.
+        """
+        return self._search().trials
+
+    @property
+    def explanation_(self) -> str:
+        """Why the winner won, and whether default RBF would have done as well."""
+        return self._search().explanation
+
+    @property
+    def default_is_as_good_(self) -> bool | None:
+        """Whether default RBF trails the winner by under two standard errors. None if it was not tried."""
+        return self._search().default_is_as_good
+
+    def read_rows(self, path: str | os.PathLike[str], **options: Any) -> "pd.DataFrame":
+        """Read a file's rows, ready to predict, as `kernrec predict` does.
+
+        Parameters
+        ----------
+        path : str or path
+            A table in any format that `read_table` reads.
+        **options
+            Those of `read_table`, such as `sheet` or `decimal`; and for a LIBSVM file `zero_based`,
+            which says whether it numbers its columns from 0.
+        """
+        from kernrec_plugins.tables import read_like
+
+        check_is_fitted(self)
+        return read_like(path, self._columns, **options).X
+
+    def save(self, path: str | os.PathLike[str], record: dict[str, Any] | None = None) -> None:
+        """Write a model file, for `load` and `kernrec predict`. It holds no pickle.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that is there already is replaced, whole or not at all.
+        record : dict, optional
+            JSON to keep beside the parameters and notes, such as `{"assessment": ...}`.
+        """
+        check_is_fitted(self)
+        parameters = {name: value for name, value in self.get_params().items() if name != "n_jobs"}
+        if isinstance(weights := parameters.get("class_weight"), Mapping):
+            parameters["class_weight"] = {str(label): weight for label, weight in weights.items()}
+        own = getattr(self, "record_", {"parameters": parameters, "plan": self.plan_, "notes": self.notes_})
+        save_model(path, self._model, own | (record or {}))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """An estimator that predicts as the saved one did. Its `record_` is what was saved with it.
+
+        Its own parameters are the defaults: `record_["parameters"]` has those that it was fitted with.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that `save` or `kernrec fit` wrote.
+        """
+        loaded = cls()
+        model, loaded.record_ = load_model(path)
+        if model.task != cls._task:
+            other = "AutoSVR" if model.task == "regression" else "AutoSVC"
+            raise InputError(f"{path} holds a model for {model.task}. Load it with {other}.load.")
+        loaded._columns = model.columns
+        loaded.n_features_in_, loaded.notes_ = model.columns.n_given, loaded.record_.get("notes", [])
+        loaded.plan_ = Account(loaded.record_.get("plan", "The file keeps no account of the search."))
+        if model.columns.named:
+            loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
+        loaded._set_model(model, model.classes)
+        return loaded
+
+    def _copier_for_parts_of(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> Callable[[], "AutoEstimator"]:
+        """For `assess`: it makes copies that follow the plan of this whole table, on any part of it."""
+        settings = replace(
+            self._settings(), cv=cv if isinstance(cv := self.get_params()["cv"], Integral) else None
+        )
+        space = Space.of(settings.kernels, settings.C, settings.scaling)
+        plan = TrainingTable.of(X, y, settings, space, sample_weight, groups).plan(settings, space)
+
+        def copy() -> AutoEstimator:
+            copied = clone(self)
+            vars(copied).update(_plan=plan)
+            return copied
+
+        return copy
+
+    def _settings(self) -> FitSettings:
+        given = self.get_params(deep=False)
+        seed = given.pop("random_state")
+        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
+        return FitSettings(**given, seed=int(seed), task=self._task)
+
+    def _set_model(self, model: Model, classes: np.ndarray) -> None:
+        self._model, winner = model, model.members[0]
+        self.kernel_, self.params_, self.gamma_ = (
+            winner.candidate.name,
+            winner.candidate.settings,
+            winner.gamma,
+        )
+
+    def _search(self) -> FitResult:
+        check_is_fitted(self)
+        if self._fitted is None:
+            raise AttributeError("A model file keeps no record of the search. Pickle the estimator for that.")
+        return self._fitted
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, the trials follow scikit-learn's diagram."""
+        bundle = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle and hasattr(self, "trials_"):
+            bundle["text/html"] += f"<p>{escape(self.explanation_)}</p>{self.trials_._repr_html_()}"
+        return bundle
