@@ -7,13 +7,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
-from kernrec_core.discovery import KINDS, Inventory, Offer, cause, discover
-from kernrec_core.errors import InputError, suggest
-from kernrec_core.local_plugin import LocalPlugin
-from kernrec_core.local_plugin import source_digest as source_digest
+from kernrec_core.discovery.inventory import KINDS, Inventory, Offer, discover
+from kernrec_core.discovery.local_plugin import MODULE_PREFIX, LocalPlugin
+from kernrec_core.errors import InputError, cause, suggest
 from kernrec_core.parameters import default_parameters, parameter_names
 
 _local_plugins: tuple[LocalPlugin, ...] = ()
@@ -45,7 +43,7 @@ def plugin_files(paths: Iterable[Path]) -> Iterator[None]:
 
 def plugin_problems() -> list[str]:
     """What was wrong with the installed plugins."""
-    return _installed().failures + _installed().clashes
+    return discover().failures + discover().clashes
 
 
 def component_names(kind: str) -> list[str]:
@@ -56,19 +54,17 @@ def component_names(kind: str) -> list[str]:
 def require_installed(kind: str, name: str, user: object) -> None:
     """Refuse a stored file, `user`, that cites a component which is not here. No spelling is at fault."""
     if name not in _offers(kind):
-        missing = (
+        raise _not_found(
             f"{user} uses {name!r}, which is not installed among the {kind}. Install its plugin, "
             "or name its file under `plugins` in a recipe."
         )
-        raise InputError(" ".join([missing, *_installed().failures]))
 
 
 def offer(kind: str, name: str) -> Offer:
     """Who supplies a name. A built-in keeps its name, so that no installation changes a recipe's result."""
     offers = _offers(kind)
     if not isinstance(name, str) or name not in offers:
-        unknown = f"{name!r} is not among the installed {kind}. {suggest(name, offers)}"
-        raise InputError(" ".join([unknown, *_installed().failures]))
+        raise _not_found(f"{name!r} is not among the installed {kind}. {suggest(name, offers)}")
     first, *rivals = offers[name]
     if rivals and not first.built_in:
         owners = " and ".join(claim.package for claim in offers[name])
@@ -79,10 +75,8 @@ def offer(kind: str, name: str) -> Offer:
 def component_class(kind: str, name: str) -> type:
     """The class behind a name."""
     found = offer(kind, name)
-    if not isinstance(found.target, str):
-        return found.target
     try:
-        if not isinstance(cls := resolve_name(found.target), type):
+        if not isinstance(cls := found.load(), type):
             raise TypeError(f"{found.target} is not a class")
     except Exception as error:
         raise InputError(
@@ -120,6 +114,16 @@ def component(kind: str, name: str, /, **params: Any) -> Any:
     return cls(**params)
 
 
+def source_digest(cls: type) -> str | None:
+    """A hash of the local file that defines `cls`, for result keys; None for an installed class."""
+    return cls.__module__.removeprefix(MODULE_PREFIX) if cls.__module__.startswith(MODULE_PREFIX) else None
+
+
+def _not_found(message: str) -> InputError:
+    """A plugin that failed to load may be why a name is unknown."""
+    return InputError(" ".join([message, *discover().failures]))
+
+
 def _offers(kind: str) -> dict[str, list[Offer]]:
     if kind not in (*KINDS, "sources"):
         raise InputError(f"There is no kind of component called {kind!r}. {suggest(kind, KINDS)}")
@@ -127,42 +131,25 @@ def _offers(kind: str) -> dict[str, list[Offer]]:
 
 
 @cache
-def _installed() -> Inventory:
-    inventory = discover()
-    for problem in inventory.failures + inventory.clashes:
-        logging.getLogger("kernrec").warning(problem)
-    return inventory
-
-
-def _source_of(plugin: object) -> str | None:
-    path = Path(getattr(plugin, "__file__", None) or "")
-    return LocalPlugin.read(path).source if path.suffix == ".py" and path.is_file() else None
-
-
-@cache
 def _inventory(plugins: tuple[LocalPlugin, ...]) -> Inventory:
-    inventory = Inventory(copy.deepcopy(_installed().offers)) if plugins else _installed()
+    if not plugins:
+        for problem in plugin_problems():
+            logging.getLogger("kernrec").warning(problem)
+        return discover()
+    inventory = Inventory(copy.deepcopy(_inventory(()).offers))
+    files = (Path(getattr(module, "__file__", None) or "") for module in discover().modules)
+    installed = {LocalPlugin.read(file).source for file in files if file.suffix == ".py" and file.is_file()}
     # A file that a recipe names is meant to be used, so its faults are errors, not warnings.
-    for plugin in dict.fromkeys(plugins):
-        if plugin.source in map(_source_of, _installed().modules):
-            continue
+    for plugin in dict.fromkeys(plugin for plugin in plugins if plugin.source not in installed):
         inventory.add(plugin.load(), plugin.name)
         if inventory.failures:
             raise InputError(" ".join(inventory.failures))
-        own = [
-            (kind, name, claims[0].package)
-            for kind, names in inventory.offers.items()
-            for name, claims in names.items()
-            if claims[-1].package == plugin.name
-        ]
-        if not own:
+        if inventory.clashes:
+            raise InputError(inventory.clashes[0])
+        claims = (claims for names in inventory.offers.values() for claims in names.values())
+        if not any(first.package == plugin.name for first, *_ in claims):
             raise InputError(
                 f"The plugin {plugin.name} offers nothing. Add a hook, such as "
                 '`@hookimpl def kernrec_kernels(): return {"mine": Mine}`.'
             )
-        for kind, name, first in own:
-            if first != plugin.name:
-                raise InputError(
-                    f"Both {first} and {plugin.name} offer {name!r} among the {kind}. Rename it."
-                )
     return inventory

@@ -44,3 +44,8 @@ def listed(values: Sequence[str], most: int = 6) -> str:
     """A few names or cells, for a message."""
     more = f" and {len(values) - most:,} more" if len(values) > most else ""
     return ", ".join(map(shown, values[:most])) + more
+
+
+def cause(error: BaseException) -> str:
+    """An exception from somebody else's code, as the end of a sentence."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}".rstrip(".: ") + "."

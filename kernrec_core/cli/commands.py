@@ -1,8 +1,7 @@
 """The command line's frame: `run`, and a place for the commands that plugins offer."""
 
-from functools import cached_property
+from collections.abc import Iterable
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +9,8 @@ from typer import Argument, Option
 from typer.core import TyperGroup
 
 from kernrec_core.cli.options import AsJson
-from kernrec_core.discovery import Offer, cause, discover
+from kernrec_core.discovery.inventory import discover
+from kernrec_core.errors import cause
 
 _PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None}
 
@@ -18,32 +18,26 @@ _PLAIN: dict[str, Any] = {"add_completion": False, "rich_markup_mode": None}
 class _WithPlugins(TyperGroup):
     """Imports a plugin's command only when it is wanted."""
 
-    @cached_property
-    def _offers(self) -> dict[str, list[Offer]]:
-        return discover().offers["commands"]
-
     def list_commands(self, ctx: Any) -> list[str]:
-        self.get_command(ctx, "")  # mounts all that work
-        return [name for name in dict.fromkeys([*self._offers, *self.commands]) if name in self.commands]
+        offered = discover().offers["commands"]
+        self._mount(offered)
+        return [name for name in dict.fromkeys([*offered, *self.commands]) if name in self.commands]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in self.commands:
-            offers = self._offers
+            offered = discover().offers["commands"]
             # All are mounted for an unknown name, so that typer can suggest the nearest.
-            for name in [cmd_name] if cmd_name in offers else offers.keys() - self.commands.keys():
-                self._mount(name, offers[name][0])
+            self._mount([cmd_name] if cmd_name in offered else offered)
         return self.commands.get(cmd_name)
 
-    def _mount(self, name: str, offer: Offer) -> None:
-        try:
-            single = typer.Typer(**_PLAIN)
-            single.command()(resolve_name(offer.target) if isinstance(offer.target, str) else offer.target)
-            command = typer.main.get_command(single)
-        except Exception as error:
-            typer.echo(f"Warning: The command {name} of {offer.package} failed: {cause(error)}", err=True)
-            return
-        command.name = name
-        self.add_command(command)
+    def _mount(self, names: Iterable[str]) -> None:
+        for name in [name for name in names if name not in self.commands]:
+            offer, single = discover().offers["commands"][name][0], typer.Typer(**_PLAIN)
+            try:
+                single.command(name)(offer.load())
+                self.add_command(typer.main.get_command(single))
+            except Exception as error:
+                typer.echo(f"Warning: The command {name} of {offer.package} failed: {cause(error)}", err=True)
 
 
 app = typer.Typer(

@@ -3,7 +3,7 @@
 import ast
 from importlib.util import find_spec
 
-from kernrec_core.discovery import discover
+from kernrec_core.discovery.inventory import discover
 
 _HEAD = """Usage: kernrec [OPTIONS] COMMAND [ARGS]...
 

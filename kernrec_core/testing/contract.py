@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.discovery import cause
+from kernrec_core.errors import cause
 from kernrec_core.parameters import parameter_names, parameters_of
 
 

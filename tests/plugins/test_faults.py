@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from kernrec_core import InputError, catalog, component
-from kernrec_core.local_plugin import LocalPlugin
+from kernrec_core.discovery.inventory import discover
+from kernrec_core.discovery.local_plugin import LocalPlugin
 
 GOOD = """
 from kernrec_core import DotProductKernel, hookimpl
@@ -26,7 +27,7 @@ def install(tmp_path, monkeypatch):
     modules = []
 
     def forget():
-        catalog._installed.cache_clear()
+        discover.cache_clear()
         catalog._inventory.cache_clear()
 
     def write(package, source, entry=None):
@@ -141,6 +142,12 @@ def test_a_file_that_is_both_installed_and_named_is_loaded_once(install, tmp_pat
     install("twice", GOOD)
     with catalog.plugin_files([tmp_path / "twice.py", tmp_path / "twice.py"]):
         assert type(component("kernels", "plain")).__module__ == "twice"
+
+
+def test_a_command_asks_each_plugin_once(install, cli):
+    install("counting", "asked = []\n" + GOOD.replace("    return {", "    asked.append(1)\n    return {"))
+    assert "plain" in cli("plugins", "--json").json["kernels"]
+    assert sys.modules["counting"].asked == [1]
 
 
 def test_a_plugins_command_is_mounted_and_a_broken_one_spoils_no_other(install, cli):

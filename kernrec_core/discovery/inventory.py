@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
 
 import pluggy
 
 from kernrec_core import hookspecs
-from kernrec_core.errors import suggest
+from kernrec_core.errors import cause, suggest
 
 _HOOKS = {name: name.removeprefix("kernrec_") for name in vars(hookspecs) if name.startswith("kernrec_")}
 #: The kinds of component that users name. The other hooks furnish the command line and recipes.
@@ -28,6 +30,9 @@ class Offer:
     @property
     def built_in(self) -> bool:
         return self.package == "kernrec"
+
+    def load(self) -> Any:
+        return resolve_name(self.target) if isinstance(self.target, str) else self.target
 
 
 @dataclass
@@ -60,13 +65,11 @@ class Inventory:
         self._note_stray_hooks(manager, plugin, package)
         for hook, kind in _HOOKS.items():
             try:
-                offered = [_checked(answer) for answer in getattr(manager.hook, hook)()]
+                for answer in getattr(manager.hook, hook)():
+                    for name, target in _checked(answer).items():
+                        self._claim(kind, name, Offer(target, package, version))
             except Exception as error:
                 self.failures.append(f"The hook {hook} of the plugin {package} failed: {cause(error)}")
-                continue
-            for answer in offered:
-                for name, target in answer.items():
-                    self._claim(kind, name, Offer(target, package, version))
 
     def _note_stray_hooks(self, manager: pluggy.PluginManager, plugin: object, package: str) -> None:
         # pluggy's check_pending stops at the first stray hook, and never sees an unmarked one.
@@ -82,16 +85,17 @@ class Inventory:
         if offer in claims:
             return
         if claims:
-            outcome = "The built-in one is used" if claims[0].built_in else "Neither can be used"
+            outcome = "the second cannot be used" if claims[0].built_in else "neither can be used"
             self.clashes.append(
-                f"Both {claims[0].package} and {offer.package} offer {name!r} among the {kind}. "
-                f"{outcome} until one is renamed or removed."
+                f"Both {claims[0].package} and {offer.package} offer {name!r} among the {kind}, "
+                f"so {outcome}. Rename or remove one."
             )
         claims.append(offer)
 
 
+@cache
 def discover() -> Inventory:
-    """Load everything in the `kernrec` entry-point group, our own first."""
+    """Load everything in the `kernrec` entry-point group, our own first. All callers share the result."""
     inventory = Inventory()
     owners = defaultdict(list)
     facts = cache(lambda dist: dist.metadata)  # it is parsed again on each access
@@ -114,11 +118,6 @@ def discover() -> Inventory:
         if len(packages) > 1
     ]
     return inventory
-
-
-def cause(error: BaseException) -> str:
-    """An exception from somebody else's code, as the end of a sentence."""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}".rstrip(".: ") + "."
 
 
 def _checked(answer: object) -> hookspecs.Components:

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from kernrec_core.discovery import cause
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, cause
 
-_PREFIX = "kernrec_local_"
+MODULE_PREFIX = "kernrec_local_"
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class LocalPlugin:
 
     def load(self) -> ModuleType:
         """Run the source once. The module is named after its content, the same in every process."""
-        name = _PREFIX + hashlib.sha256(self.source.encode()).hexdigest()[:16]
+        name = MODULE_PREFIX + hashlib.sha256(self.source.encode()).hexdigest()[:16]
         if name in sys.modules:
             return sys.modules[name]
         module = sys.modules[name] = ModuleType(name)
@@ -51,8 +50,3 @@ class LocalPlugin:
             where = f" at line {lines[-1]}" if lines else ""
             raise InputError(f"The plugin {self.name} failed to import{where}: {cause(error)}") from error
         return module
-
-
-def source_digest(cls: type) -> str | None:
-    """A hash of the local file that defines `cls`, for result keys; None for an installed class."""
-    return cls.__module__.removeprefix(_PREFIX) if cls.__module__.startswith(_PREFIX) else None

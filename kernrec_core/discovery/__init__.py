@@ -1,0 +1,1 @@
+"""Load plugins: those that are installed, and the .py files that a recipe names."""
