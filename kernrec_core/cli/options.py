@@ -1,6 +1,6 @@
 """What the author of a command works with. Every `--help` imports this, so it imports little."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from typer import Context, Option
@@ -33,7 +33,22 @@ def run_step(context: Context, step: str, settings: Mapping[str, Any], as_json: 
 
     So defaults and checks live with the step. An error names the flag whose parameter has the key's name.
     """
-    from kernrec_core.cli.running import run_one_step
+    from kernrec_core.cli.running import run_steps
+    from kernrec_core.cli.screen import screen_for
+    from kernrec_core.recipes.runner import Draft
+    from kernrec_core.recipes.yaml_reader import parse_yaml
 
     flags = {str(p.name): max(p.opts, key=len) for p in context.command.params if p.opts[0].startswith("-")}
-    run_one_step(step, settings, recipe, flags, as_json)
+
+    def given(keys: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in keys.items():
+            if isinstance(value, Unparsed):
+                value = parse_yaml(f"[{', '.join(value.parts)}]", flags[key])[0] if value.parts else None
+            if value is not None:
+                yield key, value
+
+    with screen_for(as_json) as screen:
+        content = {**dict(given(recipe)), "steps": [{step: dict(given(settings))}]}
+        (result,) = run_steps(Draft(content, flags=flags), screen)
+        del result["step"]
+        screen.answer(result)

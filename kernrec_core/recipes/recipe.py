@@ -1,7 +1,7 @@
 """The top level of a recipe."""
 
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, cast
+from typing import Annotated, Any, cast
 
 from pydantic import AfterValidator, Field, PlainSerializer, PlainValidator, ValidationError, ValidationInfo
 
@@ -10,28 +10,20 @@ from kernrec_core.choice import name_and_settings
 from kernrec_core.recipes.choices import Choice, OneOf
 from kernrec_core.recipes.fields import AnyNumberOf, InputFile, RecipePath, Seed, Several, Whole
 from kernrec_core.recipes.section import Section, refusal
-from kernrec_core.recipes.step import Step
 from kernrec_core.threads import job_count
 
 
-class NamedStep(NamedTuple):
-    """A step, and the name under which the recipe lists it."""
-
-    name: str
-    step: Step
-
-
-def _read_step(entry: Any, info: ValidationInfo) -> NamedStep:
+def _read_step(entry: Any, info: ValidationInfo) -> tuple[str, Section]:
     name, settings = name_and_settings(entry, "`- evaluate: {folds: 5}`")
-    step_class = cast(type[Step], component_class("steps", name))
+    step_class = cast(type[Section], component_class("steps", name))
     try:
-        return NamedStep(name, step_class.model_validate(settings, context=info.context))
+        return name, step_class.model_validate(settings, context=info.context)
     except ValidationError as error:
         raise refusal(((name, *found["loc"]), found["msg"]) for found in error.errors()) from None
 
 
-def _write_step(named: NamedStep) -> dict[str, Any]:
-    return {named.name: named.step.model_dump(mode="json", by_alias=True)}
+def _write_step(named: tuple[str, Section]) -> dict[str, Any]:
+    return {named[0]: named[1].model_dump(mode="json", by_alias=True)}
 
 
 def _read_data(value: Any, info: ValidationInfo) -> Section | None:

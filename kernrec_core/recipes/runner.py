@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from kernrec_core.catalog import plugin_files
 from kernrec_core.errors import InputError
 from kernrec_core.files import same_file
-from kernrec_core.recipes.recipe import NamedStep, Plugins, Recipe
+from kernrec_core.recipes.recipe import Plugins, Recipe
 from kernrec_core.recipes.section import Location, Section
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.recipes.yaml_reader import read_yaml
@@ -69,7 +69,7 @@ class Draft:
 @contextmanager
 def prepared(
     draft: Draft, on_read: Callable[[Run], None] | None = None
-) -> Iterator[tuple[Run, list[NamedStep]]]:
+) -> Iterator[tuple[Run, list[tuple[str, Step]]]]:
     """Load the recipe's plugins for the length of the block, and check everything that can be checked."""
     with ExitStack() as stack:
         files = _validated(Plugins, {"plugins": draft.content.get("plugins")}, draft).plugins

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from kernrec_core.errors import InputError
+from kernrec_core.recipes.recipe import Recipe
 from kernrec_core.recipes.section import Section
 from kernrec_core.threads import job_count
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
-
-    from kernrec_core.recipes.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -26,15 +25,15 @@ class Outcome:
 
 
 class Run:
-    """What all steps of one run share. `on_read` hears of the table as soon as a step has asked for it."""
+    """What all steps of one run share. `on_read` is called once a step has had the table read."""
 
-    def __init__(self, recipe: "Recipe", on_read: Callable[["Run"], None] | None = None) -> None:
+    def __init__(self, recipe: Recipe, on_read: Callable[["Run"], None] | None = None) -> None:
         self._recipe = recipe
         self._on_read = on_read
         self.seed = recipe.seed
         self.executor = recipe.executor
         self.data_dir = recipe.data_dir
-        self.out: Path = recipe.out
+        self.out = recipe.out
 
     @cached_property
     def jobs(self) -> int:
