@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from kernrec_core import Dataset, InputError, component
 
@@ -92,6 +93,13 @@ def test_the_seed_alone_decides_the_sample(family):
 def test_constant_columns_change_nothing(family):
     X, y = noise(40, 3), classes(40)
     assert measure(family, np.c_[np.ones(40), X, np.full(40, np.nan)], y) == measure(family, X, y)
+
+
+def test_a_rehearsal_does_not_depend_on_the_threads_that_blas_may_use():
+    X = noise(600, 20)  # enough rows for single precision
+    on_one = measure("rehearsal", X, X[:, 0] * X[:, 1] > 0)
+    with threadpool_limits(2):
+        assert measure("rehearsal", X, X[:, 0] * X[:, 1] > 0) == on_one
 
 
 def test_a_bad_sample_size_is_refused():

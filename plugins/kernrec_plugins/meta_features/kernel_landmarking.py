@@ -4,22 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernrec_core import registry
-from kernrec_core.catalog import component
 from kernrec_core.data.dataset import Dataset
+from kernrec_core.kernel import Kernel
 from kernrec_plugins.grouping import held_out_rows, stratified_folds, usable_folds
-from kernrec_plugins.meta_features.ridge import RidgeFolds
-from kernrec_plugins.meta_features.sampling import SampledFamily
+from kernrec_plugins.meta_features.ridge import FOLDS, RIDGE, RidgeFamily, RidgeFolds
 
-_REPEATS, _FOLDS = 5, 10
-_MAX_WIDTH = 2000
-# A proportional sample would leave a rare class too few rows for an AUC.
-_LEAST_PER_CLASS = 30
-_RIDGE = 2.0
+_REPEATS = 5
 
 
 @dataclass(frozen=True)
-class KernelLandmarking(SampledFamily):
+class KernelLandmarking(RidgeFamily):
     """Landmarkers that use the paper's eleven kernels. This family is not in the paper.
 
     With each kernel, ridge regression on the class indicators is scored by AUC over 5 x 10 folds.
@@ -43,16 +37,13 @@ class KernelLandmarking(SampledFamily):
 
     max_rows: int = 500
 
-    def extract(self, data: Dataset) -> dict[str, float]:
-        sample = self.sample(data, _MAX_WIDTH, least_per_class=_LEAST_PER_CLASS)
-        kernels = registry.preset("kernels", "paper")
+    def _measures(self, data: Dataset, sample: Dataset, kernels: dict[str, Kernel]) -> dict[str, float]:
         auc = np.full((len(kernels), 1), 0.5)
-        if usable_folds(sample.y, _FOLDS) >= 2:
-            X, ridge = sample.encoded, _RIDGE * np.sqrt(len(sample.y) / len(data.y))
-            fold_of = stratified_folds(sample.y, _REPEATS, _FOLDS, self.random_state)
+        if usable_folds(sample.y, FOLDS) >= 2:
+            X, ridge = sample.encoded, RIDGE * np.sqrt(len(sample.y) / len(data.y))
+            fold_of = stratified_folds(sample.y, _REPEATS, FOLDS, self.random_state)
             folds = RidgeFolds(sample.y, held_out_rows(fold_of))
-            grams = (component("kernels", name).fit(X)(X, X) for name in kernels)
-            auc = np.array([folds.auc(folds.fit(gram, ridge).held_out) for gram in grams])
+            auc = np.array([folds.auc(folds.fit(k(X, X), ridge).held_out) for k in kernels.values()])
         ranks, means = np.sign(auc - auc[:, None]).sum(axis=1).mean(axis=1) / 2, auc.mean(axis=1)
         measures = {"rank": ranks - ranks.min(), "loss": means.max() - means}
         return {

@@ -1,33 +1,26 @@
 """A rehearsal of `evaluate`, with ridge regression in the place of each SVM."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from kernrec_core import registry
-from kernrec_core.catalog import component
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel, squared_distances
 from kernrec_plugins.grouping import held_out_rows, stratified_folds, usable_folds
-from kernrec_plugins.meta_features.ridge import RidgeFit, RidgeFolds
-from kernrec_plugins.meta_features.sampling import SampledFamily
+from kernrec_plugins.meta_features.ridge import FOLDS, RIDGE, RidgeFamily, RidgeFit, RidgeFolds
 
 FOLDS_KEPT = 40
 #: What each kernel has beside the AUC of each fold.
 TRAITS = ("value_cost", "support", "inside", "error", "minority", "leverage")
 
-_FOLDS = 10
-_MAX_WIDTH = 2000
-# A proportional sample would leave a rare class too few rows for an AUC.
-_LEAST_PER_CLASS = 30
-_RIDGE, _LEAST_RIDGE = 2.0, 0.4
+_LEAST_RIDGE = 0.4
 # Single precision halves the time, but blurs ties in AUC, which decide the ranks on small tables.
 _MOST_ROWS_IN_DOUBLES = 500
 
 
 @dataclass(frozen=True)
-class Rehearsal(SampledFamily):
+class Rehearsal(RidgeFamily):
     """Fold-by-fold landmarkers of the paper's eleven kernels, from which `recommend` makes its forecast.
 
     With each kernel, ridge regression on the class indicators is cross-validated in closed form, so no SVM
@@ -53,17 +46,15 @@ class Rehearsal(SampledFamily):
 
     max_rows: int = 800
 
-    def extract(self, data: Dataset) -> dict[str, float]:
-        sample = self.sample(data, _MAX_WIDTH, least_per_class=_LEAST_PER_CLASS)
-        X, y, names = sample.encoded, sample.y, registry.preset("kernels", "paper")
-        kernels = [component("kernels", name).fit(X) for name in names]
-        auc, traits = np.full((len(names), FOLDS_KEPT), 0.5), np.ones((len(names), len(TRAITS)))
-        traits[:, 0] = [kernel.cost(X.shape[1]) for kernel in kernels]
-        if (usable := usable_folds(y, _FOLDS)) >= 2:
-            fold_of = stratified_folds(y, -(-FOLDS_KEPT // usable), _FOLDS, self.random_state)
+    def _measures(self, data: Dataset, sample: Dataset, kernels: dict[str, Kernel]) -> dict[str, float]:
+        X, y = sample.encoded, sample.y
+        auc, traits = np.full((len(kernels), FOLDS_KEPT), 0.5), np.ones((len(kernels), len(TRAITS)))
+        traits[:, 0] = [kernel.cost(X.shape[1]) for kernel in kernels.values()]
+        if (usable := usable_folds(y, FOLDS)) >= 2:
+            fold_of = stratified_folds(y, -(-FOLDS_KEPT // usable), FOLDS, self.random_state)
             folds = RidgeFolds(y, held_out_rows(fold_of)[:FOLDS_KEPT])
-            ridge = max(_RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
-            for position, gram in enumerate(_grams(kernels, X)):
+            ridge = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
+            for position, gram in enumerate(_grams(kernels.values(), X)):
                 fit = folds.fit(gram, ridge)
                 auc[position], traits[position, 1:] = folds.auc(_as_votes(fit.held_out)), _traits(fit, y)
 
@@ -77,7 +68,7 @@ class Rehearsal(SampledFamily):
             "numeric_share": len(sample.encoder.numeric) / max(X.shape[1], 1),
             "best_auc": means.max(),
         }
-        for name, own, by_fold in zip(names, traits, auc, strict=True):
+        for name, own, by_fold in zip(kernels, traits, auc, strict=True):
             values[f"{name}_loss"] = means.max() - by_fold.mean()
             values |= {f"{name}_{trait}": value for trait, value in zip(TRAITS, own, strict=True)}
             values |= {f"{name}_fold_{fold}": value for fold, value in enumerate(by_fold)}
@@ -85,7 +76,7 @@ class Rehearsal(SampledFamily):
         return {name: round(float(value) * 2**16) / 2**16 for name, value in values.items()}
 
 
-def _grams(kernels: list[Kernel], X: np.ndarray) -> Iterator[np.ndarray]:
+def _grams(kernels: Iterable[Kernel], X: np.ndarray) -> Iterator[np.ndarray]:
     precision = np.float64 if len(X) <= _MOST_ROWS_IN_DOUBLES else np.float32
     squared, dots = squared_distances(X, X).astype(precision), (X @ X.T).astype(precision)
     for kernel in kernels:

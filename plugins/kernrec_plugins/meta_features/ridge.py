@@ -4,9 +4,39 @@ The intercept is not penalised. If R maps targets Y to the residuals of a fit on
 without fold F leaves the residuals inv(R[F, F]) (R Y)[F] on that fold.
 """
 
+from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
+
+from kernrec_core import registry
+from kernrec_core.catalog import component
+from kernrec_core.data.dataset import Dataset
+from kernrec_core.kernel import Kernel
+from kernrec_core.threads import one_blas_thread
+from kernrec_plugins.meta_features.sampling import SampledFamily
+
+FOLDS, RIDGE = 10, 2.0
+
+_MAX_WIDTH = 2000
+# A proportional sample would leave a rare class too few rows for an AUC.
+_LEAST_PER_CLASS = 30
+
+
+class RidgeFamily(SampledFamily):
+    """A family that tries ridge regression with each of the paper's kernels on one sample."""
+
+    def extract(self, data: Dataset) -> dict[str, float]:
+        sample = self.sample(data, _MAX_WIDTH, least_per_class=_LEAST_PER_CLASS)
+        names = registry.preset("kernels", "paper")
+        kernels = {name: component("kernels", name).fit(sample.encoded) for name in names}
+        # As stored values were measured. More threads round otherwise, and stall on a busy machine.
+        with one_blas_thread():
+            return self._measures(data, sample, kernels)
+
+    @abstractmethod
+    def _measures(self, data: Dataset, sample: Dataset, kernels: dict[str, Kernel]) -> dict[str, float]: ...
 
 
 class RidgeFit(NamedTuple):
@@ -37,8 +67,6 @@ class RidgeFolds:
 
     def fit(self, gram: np.ndarray, ridge: float) -> RidgeFit:
         """Overwrites `gram`, and works in its precision."""
-        from scipy.linalg import get_blas_funcs
-
         n, Y = len(gram), self._targets
         gram -= gram.mean(axis=0)
         gram -= gram.mean(axis=1, keepdims=True)
@@ -67,8 +95,6 @@ class RidgeFolds:
 
 def _inverse(symmetric: np.ndarray) -> np.ndarray:
     """The upper triangle of the inverse. NumPy's `inv` does three times the work, and always in doubles."""
-    from scipy.linalg import get_lapack_funcs
-
     potrf, potri, getrf, getri = get_lapack_funcs(("potrf", "potri", "getrf", "getri"), [symmetric])
     factor, indefinite = potrf(symmetric.T, lower=True)
     if not indefinite:
