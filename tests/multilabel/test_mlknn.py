@@ -45,7 +45,7 @@ def test_distances_too_close_for_float32_are_still_told_apart():
     X = 1e4 * random.randint(2, size=(200, 1)) + random.uniform(size=(200, 3))
     distances = ((X[:, None] - X) ** 2).sum(axis=2)
     expected = np.sort(distances.argsort()[:, 1:4])
-    assert_array_equal(np.sort(neighbours.Neighbours(X).of_own_rows(3)), expected)
+    assert_array_equal(np.sort(neighbours.NeighbourIndex(X).of_own_rows(3)), expected)
 
 
 def test_scaling_makes_units_irrelevant(problem):

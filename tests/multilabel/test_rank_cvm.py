@@ -9,8 +9,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernrec_core import InputError, component
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.learners import cvm_solvers, gram
-from kernrec_plugins.learners.constraints import Constraints
+from kernrec_plugins.learners.ranking import cvm_solvers, gram
+from kernrec_plugins.learners.ranking.constraints import Constraints
 
 CASES = [("rank_cvmz", "rank_cvmz"), ("rank_cvmz", "rank_cvmz_with_empty_row"), ("rank_cvm", "rank_cvm")]
 

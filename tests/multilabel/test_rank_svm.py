@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from kernrec_core import component
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.learners import gram
+from kernrec_plugins.learners.ranking import gram
 
 
 @pytest.mark.parametrize(

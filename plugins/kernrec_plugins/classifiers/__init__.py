@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.classifiers.estimators import columns_to_try
     from kernrec_plugins.classifiers.ib1 import fit_ib1
     from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
-    from kernrec_plugins.classifiers.training import TrainingTable
+    from kernrec_plugins.classifiers.sorted_table import SortedTable
 else:
     __getattr__ = import_on_use(__name__)
 

@@ -14,7 +14,7 @@ from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels, label_array
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.classifiers.training import Predictor, TrainingTable
+from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -48,13 +48,13 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def prepare(self, values: np.ndarray, levels: np.ndarray | None = None) -> TrainingTable:
+    def prepare(self, values: np.ndarray, levels: np.ndarray | None = None) -> SortedTable:
         """Check the parameters, and wrap `values` (as `Columns` gives them) for `fit_prepared`."""
         self.check_parameters()
-        return TrainingTable(values, np.zeros(values.shape[1], np.int64) if levels is None else levels)
+        return SortedTable(values, np.zeros(values.shape[1], np.int64) if levels is None else levels)
 
     @abstractmethod
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
+    def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         """A model of the class indices `y`, in which -1 leaves a row out. `self` is not changed."""
 
     def check_parameters(self) -> None:

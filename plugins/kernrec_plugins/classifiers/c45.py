@@ -10,7 +10,7 @@ import numpy as np
 
 from kernrec_core.compilation import compiled
 from kernrec_plugins.classifiers.c45_pruning import drop_unreachable, prune_tree
-from kernrec_plugins.classifiers.training import TrainingTable, midway, sort_rows
+from kernrec_plugins.classifiers.sorted_table import SortedTable, midway, sort_rows
 from kernrec_plugins.classifiers.tree import (
     COUNTS,
     FEATURE,
@@ -32,7 +32,7 @@ _NO_TEST = -1.0
 
 
 def fit_c45(
-    table: TrainingTable,
+    table: SortedTable,
     y: np.ndarray,
     n_classes: int,
     confidence: float = 0.25,

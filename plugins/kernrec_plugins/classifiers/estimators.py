@@ -13,7 +13,7 @@ from kernrec_plugins.classifiers.forest import fit_forest
 from kernrec_plugins.classifiers.ib1 import fit_ib1
 from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
 from kernrec_plugins.classifiers.ripper import fit_ripper
-from kernrec_plugins.classifiers.training import Predictor, TrainingTable
+from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
 
 
 class IB1(BaseClassifier):
@@ -39,7 +39,7 @@ class IB1(BaseClassifier):
     ['low', 'high']
     """
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
+    def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_ib1(table, y, n_classes)
 
 
@@ -65,7 +65,7 @@ class NaiveBayes(BaseClassifier):
     ['low', 'high']
     """
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
+    def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_naive_bayes(table, y, n_classes)
 
 
@@ -112,7 +112,7 @@ class C45(BaseClassifier):
         require_whole("min_rows", self.min_rows, 1)
         require_choice("prune", self.prune, (True, False))
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
+    def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_c45(table, y, n_classes, self.confidence, self.min_rows, self.prune)
 
 
@@ -158,7 +158,7 @@ class Ripper(BaseClassifier):
         require_whole("optimizations", self.optimizations, 0)
         require_whole("min_rows", self.min_rows, 1)
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
+    def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_ripper(table, y, n_classes, self.optimizations, self.min_rows, seed)
 
 
@@ -205,7 +205,7 @@ class RandomForest(BaseClassifier):
         require_whole("n_estimators", self.n_estimators, 1)
         columns_to_try(self.max_features, 1)
 
-    def fit_prepared(self, table: TrainingTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
+    def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         n_tried = columns_to_try(self.max_features, len(table.levels))
         return fit_forest(table, y, n_classes, self.n_estimators, n_tried, seed)
 

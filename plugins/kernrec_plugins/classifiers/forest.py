@@ -10,7 +10,7 @@ import numpy as np
 
 from kernrec_core.compilation import compiled
 from kernrec_plugins.classifiers.shuffling import draw, draw_into, seeded
-from kernrec_plugins.classifiers.training import TrainingTable, midway, pinned, queries, sort_rows
+from kernrec_plugins.classifiers.sorted_table import SortedTable, midway, pinned, queries, sort_rows
 from kernrec_plugins.classifiers.tree import enlarged
 
 # A test is (column, kind, threshold, its left child); the right child follows the left.
@@ -39,7 +39,7 @@ class Forest:
 
 
 def fit_forest(
-    table: TrainingTable, y: np.ndarray, n_classes: int, n_trees: int, n_tried: int, seed: int
+    table: SortedTable, y: np.ndarray, n_classes: int, n_trees: int, n_tried: int, seed: int
 ) -> Forest:
     """Fully grown trees on bootstrap samples of the rows whose class in `y` is not -1."""
     y, n_classes, n_trees = table.checked(y, n_classes), int(n_classes), int(n_trees)

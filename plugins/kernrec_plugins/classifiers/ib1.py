@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_plugins.classifiers.training import TrainingTable, pinned, queries
+from kernrec_plugins.classifiers.sorted_table import SortedTable, pinned, queries
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours:
+class StoredRows:
     """Training rows by column, with numbers mapped to [0, 1] by `(value / 2 - low) * scale`."""
 
     by_column: np.ndarray
@@ -27,7 +27,7 @@ class Neighbours:
         return _vote(pinned(self.by_column, np.float64), levels, y, self.n_classes, scaled)
 
 
-def fit_ib1(table: TrainingTable, y: np.ndarray, n_classes: int) -> Neighbours:
+def fit_ib1(table: SortedTable, y: np.ndarray, n_classes: int) -> StoredRows:
     """Remember the rows whose class in `y` is not -1."""
     y = table.checked(y, n_classes)
     used = y >= 0
@@ -38,7 +38,7 @@ def fit_ib1(table: TrainingTable, y: np.ndarray, n_classes: int) -> Neighbours:
     low = np.where(varies & ~nominal, low, 0.0)
     scale = np.divide(1.0, span, out=2.0 * nominal, where=varies & ~nominal)
     by_column = pinned(((values - low) * scale).T, np.float64)
-    return Neighbours(by_column, table.levels, low, scale, y[used], int(n_classes))
+    return StoredRows(by_column, table.levels, low, scale, y[used], int(n_classes))
 
 
 @compiled

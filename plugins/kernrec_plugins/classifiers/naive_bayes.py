@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_plugins.classifiers.training import TrainingTable, pinned, queries
+from kernrec_plugins.classifiers.sorted_table import SortedTable, pinned, queries
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Densities:
         return _posterior(pinned(self.terms, np.float64), pinned(self.levels, np.int64), values)
 
 
-def fit_naive_bayes(table: TrainingTable, y: np.ndarray, n_classes: int) -> Densities:
+def fit_naive_bayes(table: SortedTable, y: np.ndarray, n_classes: int) -> Densities:
     """Estimate from the rows whose class in `y` is not -1."""
     terms = _estimate(table.by_column, table.order, table.levels, table.checked(y, n_classes), int(n_classes))
     return Densities(terms, table.levels)
@@ -52,7 +52,7 @@ def _normals(column: np.ndarray, order: np.ndarray, y: np.ndarray, terms: np.nda
             low, high = low if n_distinct else column[row], column[row]
             n_distinct += 1
     span = high - low
-    if not 1e-290 < span < np.inf:  # a constant column keeps its zeros, which favour no class
+    if not 1e-290 < span < np.inf:  # a constant column keeps its zeros, which are the same for every class
         return
     # Sums are of values mapped to [0, 1], whose squares neither overflow nor cancel. The last slot pools all.
     pooled = terms.shape[1]

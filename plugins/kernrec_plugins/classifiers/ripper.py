@@ -7,7 +7,7 @@ import numpy as np
 from kernrec_core.compilation import compiled
 from kernrec_plugins.classifiers.rules import count_positive, grow, prune, separate
 from kernrec_plugins.classifiers.shuffling import draw_into, seeded
-from kernrec_plugins.classifiers.training import TrainingTable, pinned, queries
+from kernrec_plugins.classifiers.sorted_table import SortedTable, pinned, queries
 
 # No rule is added once the description is this many bits longer than the shortest so far.
 _SURPLUS_BITS = 64.0
@@ -32,7 +32,7 @@ class RuleList:
 
 
 def fit_ripper(
-    table: TrainingTable,
+    table: SortedTable,
     y: np.ndarray,
     n_classes: int,
     optimizations: int = 2,

@@ -6,7 +6,7 @@ A rule is an array with one row per condition: (column, comparison, value). A mi
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_plugins.classifiers.training import midway, sort_rows
+from kernrec_plugins.classifiers.sorted_table import midway, sort_rows
 from kernrec_plugins.classifiers.tree import enlarged
 
 AT_MOST, ABOVE, EQUAL = 0.0, 1.0, 2.0

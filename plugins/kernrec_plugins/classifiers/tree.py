@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_plugins.classifiers.training import pinned, queries
+from kernrec_plugins.classifiers.sorted_table import pinned, queries
 
 # The columns of a node table. The weight of each class follows, from COUNTS on.
 FEATURE, THRESHOLD, FIRST_CHILD, N_CHILDREN, DEPTH, WEIGHT, COUNTS = range(7)

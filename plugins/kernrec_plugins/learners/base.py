@@ -53,7 +53,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
         return self.predict_with_scores(X)[0]
 
     def predict_with_scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """What `predict` and `decision_function` give, for the price of one."""
+        """What `predict` and `decision_function` give, from one pass over the rows."""
         scores = self.decision_function(X)
         chosen = scores > self._thresholds(scores)[:, None]
         if self.at_least_one:

@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 
 from kernrec_core.compilation import compiled_sums
 from kernrec_core.parameters import require_number, require_positive, require_whole
-from kernrec_plugins.learners.constraints import count_pairs
 from kernrec_plugins.learners.inputs import Features
+from kernrec_plugins.learners.ranking.constraints import count_pairs
 from kernrec_plugins.learners.threshold import LearnedThreshold
 
 # Inputs are mapped from [0, 1] to [_LOW, -_LOW].

@@ -7,7 +7,7 @@ import numpy as np
 from kernrec_core.parameters import require_choice, require_positive, require_whole
 from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
-from kernrec_plugins.learners.neighbours import Neighbours
+from kernrec_plugins.learners.neighbours import NeighbourIndex
 
 
 class MLkNN(ProbabilisticLearner):
@@ -66,7 +66,7 @@ class MLkNN(ProbabilisticLearner):
     def _fit(self, X: Any, Y: np.ndarray) -> None:
         n_rows, n_labels = Y.shape
         self.k_ = min(self.k, n_rows - 1)
-        self._neighbours, self._labels = Neighbours(X), Y
+        self._neighbours, self._labels = NeighbourIndex(X), Y
         counts = Y[self._neighbours.of_own_rows(self.k_)].sum(axis=1)
         cells = counts * n_labels + np.arange(n_labels)
         joint = []

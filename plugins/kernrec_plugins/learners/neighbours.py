@@ -13,7 +13,7 @@ _BLOCK_CELLS = 2**19
 _MOST_PASSES = 100
 
 
-class Neighbours:
+class NeighbourIndex:
     """The rows z of a table, searched by |z|^2 / 2 - x.z, which orders them as their distance from x does."""
 
     def __init__(self, X: Any) -> None:

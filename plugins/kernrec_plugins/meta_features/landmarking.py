@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.classifiers import TrainingTable, fit_c45, fit_ib1, fit_naive_bayes
+from kernrec_plugins.classifiers import SortedTable, fit_c45, fit_ib1, fit_naive_bayes
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _LANDMARKERS: dict[str, Callable[..., Any]] = {"naive_bayes": fit_naive_bayes, "ib1": fit_ib1, "c45": fit_c45}
@@ -39,7 +39,7 @@ class Landmarking(SampledFamily):
         sample = self.sample(data, _MAX_WIDTH)
         values, y = sample.values.copy(), sample.y
         values[:, sample.levels == 0] /= sample.encoder.magnitude  # exact, and no range can overflow
-        table = TrainingTable(values, sample.levels)
+        table = SortedTable(values, sample.levels)
         fold = np.argsort(np.argsort(y, kind="stable")) % _FOLDS  # deals out each class's shuffled rows
         accuracy = {}
         for name, fit in _LANDMARKERS.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_plugins.classifiers import TrainingTable, fit_c45
+from kernrec_plugins.classifiers import SortedTable, fit_c45
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _MAX_WIDTH = 1000
@@ -37,7 +37,7 @@ class ModelBased(SampledFamily):
 
     def extract(self, data: Dataset) -> dict[str, float]:
         sample = self.sample(data, _MAX_WIDTH)
-        tree = fit_c45(TrainingTable(sample.values, sample.levels), sample.y, len(sample.class_counts))
+        tree = fit_c45(SortedTable(sample.values, sample.levels), sample.y, len(sample.class_counts))
         is_test = tree.feature >= 0
         shape = {
             "width": np.bincount(tree.depth).max(),

@@ -30,7 +30,7 @@ class SampledFamily(MetaFeatureFamily):
         """At most `max_rows` stratified rows, and columns that vary in them up to `max_width`.
 
         A categorical column is as wide as it has categories. The rows come shuffled, so that a
-        file sorted by class cannot settle ties in favour of one class.
+        file sorted by class cannot give all ties to one class.
         """
         random = np.random.RandomState(self.random_state)
         rows = np.arange(len(data.y))

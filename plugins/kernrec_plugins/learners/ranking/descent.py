@@ -13,8 +13,8 @@ So both solvers take it out of K', keep a little of it as `penalty`, and make up
 import numpy as np
 
 from kernrec_core.compilation import compiled_sums
-from kernrec_plugins.learners.constraints import Constraints
-from kernrec_plugins.learners.gram import Gram
+from kernrec_plugins.learners.ranking.constraints import Constraints
+from kernrec_plugins.learners.ranking.gram import Gram
 
 # The functions' values on this many rows come from one matrix product, and are then kept up to date.
 _RUN = 24

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_plugins.learners.base_models import class_probabilities, gives_probabilities
-from kernrec_plugins.learners.transformation import ProbabilisticTransformation
+from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
+from kernrec_plugins.learners.transformations.base_models import class_probabilities, gives_probabilities
 
 
 class LabelPowerset(ProbabilisticTransformation):

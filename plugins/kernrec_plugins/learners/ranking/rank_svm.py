@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from kernrec_plugins.learners.constraints import Constraints
-from kernrec_plugins.learners.gram import Gram
-from kernrec_plugins.learners.kernel_machine import KernelMachine
-from kernrec_plugins.learners.svm_solver import solve
+from kernrec_plugins.learners.ranking.constraints import Constraints
+from kernrec_plugins.learners.ranking.gram import Gram
+from kernrec_plugins.learners.ranking.kernel_machine import KernelMachine
+from kernrec_plugins.learners.ranking.svm_solver import solve
 from kernrec_plugins.learners.threshold import LearnedThreshold
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.parameters import require_choice
-from kernrec_plugins.learners.base_models import class_probabilities
-from kernrec_plugins.learners.transformation import Transformation
+from kernrec_plugins.learners.transformations.base import Transformation
+from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
 
 class CalibratedLabelRanking(Transformation):

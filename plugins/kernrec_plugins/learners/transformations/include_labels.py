@@ -7,8 +7,8 @@ from scipy import sparse
 
 from kernrec_core.data.columns import MAX_DENSE_CELLS
 from kernrec_core.errors import InputError
-from kernrec_plugins.learners.base_models import class_probabilities
-from kernrec_plugins.learners.transformation import ProbabilisticTransformation
+from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
+from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
 _BLOCK_CELLS = 2**22
 

@@ -16,9 +16,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_plugins.learners.constraints import Constraints
-from kernrec_plugins.learners.descent import Descent
-from kernrec_plugins.learners.gram import Gram
+from kernrec_plugins.learners.ranking.constraints import Constraints
+from kernrec_plugins.learners.ranking.descent import Descent
+from kernrec_plugins.learners.ranking.gram import Gram
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Predictor(Protocol):
         """One row of class probabilities for each row of `values`."""
 
 
-class TrainingTable:
+class SortedTable:
     """Values as in `Dataset`: a category is its index, NaN is missing, and `levels` is 0 for numbers.
 
     A fit takes the table and a class index for each row. A row of class -1 is left out entirely,

@@ -13,9 +13,9 @@ from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import require_choice, require_positive, require_whole
 from kernrec_plugins.learners.base import MultiLabelLearner
-from kernrec_plugins.learners.constraints import Constraints
-from kernrec_plugins.learners.gram import Gram
 from kernrec_plugins.learners.inputs import Features, require_squarable
+from kernrec_plugins.learners.ranking.constraints import Constraints
+from kernrec_plugins.learners.ranking.gram import Gram
 from kernrec_plugins.svm import Candidate
 
 _BLOCK_CELLS = 2**20

@@ -10,8 +10,12 @@ from sklearn.utils import check_random_state, get_tags
 from kernrec_core.catalog import component
 from kernrec_core.errors import InputError, suggest
 from kernrec_plugins.learners.base import MultiLabelLearner, ProbabilisticLearner
-from kernrec_plugins.learners.base_models import Trainer, gives_probabilities, takes_prepared_tables
 from kernrec_plugins.learners.inputs import Features
+from kernrec_plugins.learners.transformations.base_models import (
+    Trainer,
+    gives_probabilities,
+    takes_prepared_tables,
+)
 
 
 class Transformation(MultiLabelLearner):
