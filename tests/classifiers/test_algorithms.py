@@ -14,6 +14,7 @@ from sklearn.preprocessing import MinMaxScaler
 from kernrec_plugins.classifiers.c45_pruning import expected_errors
 from kernrec_plugins.classifiers.estimators import C45, IB1, NaiveBayes, RandomForest, Ripper
 from kernrec_plugins.classifiers.rules import ABOVE, AT_MOST, prune
+from kernrec_plugins.classifiers.tree import COUNTS, FIRST_CHILD, N_CHILDREN, THRESHOLD
 
 
 @pytest.fixture
@@ -33,16 +34,16 @@ def golf():
 def test_c45_grows_quinlans_tree(golf):
     tree = C45().fit(*golf).model_
     assert tree.feature.tolist() == [0, -1, 3, 2, -1, -1, -1, -1]
-    assert tree.threshold[3] == 75  # a value of the training set, though no sunny day has it
+    assert tree.nodes[3, THRESHOLD] == 75  # a value of the training set, though no sunny day has it
     assert tree.depth.tolist() == [0, 1, 1, 1, 2, 2, 2, 2]
-    assert tree.first_child[tree.n_children > 0].tolist() == [1, 4, 6]
-    assert tree.counts[tree.feature < 0].tolist() == [[0, 4], [0, 3], [2, 0], [0, 2], [3, 0]]
+    assert tree.nodes[tree.nodes[:, N_CHILDREN] > 0, FIRST_CHILD].tolist() == [1, 4, 6]
+    assert tree.nodes[tree.feature < 0, COUNTS:].tolist() == [[0, 4], [0, 3], [2, 0], [0, 2], [3, 0]]
 
 
 def test_c45_shares_out_a_row_with_a_missing_value():
     X = pd.DataFrame({"x": ["a"] * 6 + ["b"] * 2 + [None]})
     model = C45(prune=False).fit(X, [0] * 6 + [1] * 3)
-    np.testing.assert_allclose(model.model_.counts, [[6, 3], [6, 0.75], [0, 2.25]])
+    np.testing.assert_allclose(model.model_.nodes[:, COUNTS:], [[6, 3], [6, 0.75], [0, 2.25]])
     found = model.predict_proba(pd.DataFrame({"x": ["a", None, "new"]}))
     np.testing.assert_allclose(found[:, 1], [0.75 / 6.75, 1 / 3, 1 / 3])
 

@@ -60,16 +60,25 @@ def test_frank_wolfes_first_steps_and_recursion(tiny, case):
         assert value / 2 == pytest.approx(expected["objective"])
     a, value, gap = next(islice(steps, 500, None))
     afresh = dual.solution(a, 0)
-    assert (value, gap) == pytest.approx((afresh.rho, afresh.gap), rel=1e-9)
+    assert (value, gap) == pytest.approx((2 * afresh.objective, afresh.gap), rel=1e-9)
 
 
-@pytest.mark.parametrize("solver", ["coordinate", "frank_wolfe"])
-def test_a_kernel_matrix_too_large_to_store_gives_the_same_model(solver, problem, monkeypatch):
-    X, Y, new = problem
-    learner = component("learners", "rank_cvmz", C=0.05, solver=solver, tol=0.2)
-    expected = learner.fit(X, Y).decision_function(new)
-    monkeypatch.setattr(gram, "MAX_STORED_CELLS", 0)
-    assert_allclose(learner.fit(X, Y).decision_function(new), expected, atol=1e-9)
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("rank_cvmz", {"C": 0.05, "tol": 0.2}),
+        ("rank_cvmz", {"C": 0.05, "tol": 0.2, "solver": "frank_wolfe"}),
+        ("rank_svm", {}),
+    ],
+)
+def test_a_kernel_matrix_too_large_to_store_gives_the_same_model(name, params, problem):
+    (X, Y, new), learner = problem, component("learners", name, **params)
+    kernel, Y = component("kernels", "rbf").fit(X), Y == 1
+    constraints = Constraints.around_zero(Y) if name == "rank_cvmz" else Constraints.between_pairs(Y)
+    stored, recomputed = gram.Gram(kernel, X), gram.Gram(kernel, X, max_bytes=0)
+    assert (stored.stored is None, recomputed.stored is None) == (False, True)
+    solutions = (learner._solve(matrix, constraints, Y) for matrix in (stored, recomputed))
+    assert_allclose(*(kernel(new, X) @ found.coefficients.T + found.bias for found in solutions), atol=1e-9)
 
 
 def test_a_kernel_matrix_of_several_blocks():

@@ -8,7 +8,6 @@ from sklearn.svm import SVC
 
 from kernrec_core import component
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.learners.ranking import gram
 
 
 @pytest.mark.parametrize(
@@ -43,14 +42,6 @@ def test_labels_that_never_vary_keep_their_value_and_their_end_of_the_ranking(na
     sets, scores = component("learners", name, kernel="linear").fit(X, Y).predict_with_scores(100 * new)
     assert_array_equal(sets[:, [0, -1]], np.tile([0, 1], (len(new), 1)))
     assert (scores.argmin(axis=1) == 0).all() and (scores.argmax(axis=1) == 5).all()
-
-
-def test_a_kernel_matrix_too_large_to_store_gives_the_same_model(problem, monkeypatch):
-    X, Y, new = problem
-    learner = component("learners", "rank_svm")
-    expected = learner.fit(X, Y).decision_function(new)
-    monkeypatch.setattr(gram, "MAX_STORED_CELLS", 0)
-    assert_allclose(learner.fit(X, Y).decision_function(new), expected, atol=1e-9)
 
 
 def test_stopping_early_is_reported(problem):

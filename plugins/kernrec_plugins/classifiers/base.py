@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from kernrec_core.data.columns import Columns
@@ -14,11 +14,18 @@ from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels, label_array
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
+from kernrec_plugins.classifiers.parameters import draw_seed
 from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
-    """A classifier of arrays, sparse matrices and DataFrames, which may hold text and missing values."""
+    """A classifier of arrays, sparse matrices and DataFrames, which may hold text and missing values.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    """
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the rows of `X` and their classes. One class is enough."""
@@ -32,7 +39,8 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
                 "Give one class for each row."
             )
         validate_data(self, X, skip_check_array=True)
-        self.model_ = self.fit_prepared(table, codes, len(classes), self._seed())
+        seed = draw_seed(getattr(self, "random_state", 0))
+        self.model_ = self.fit_prepared(table, codes, len(classes), seed)
         self.classes_, self.columns_ = classes, columns
         return self
 
@@ -62,12 +70,6 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         seed = getattr(self, "random_state", None)
         if not (seed is None or isinstance(seed, np.random.RandomState)):
             require_whole("random_state", seed, 0)
-
-    def _seed(self) -> int:
-        random_state = getattr(self, "random_state", 0)
-        if isinstance(random_state, Integral):
-            return int(random_state)
-        return int(check_random_state(random_state).randint(2**31 - 1))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,32 +1,27 @@
 """The classifiers as scikit-learn estimators. The algorithms themselves never import scikit-learn."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice, require_number, require_whole
 from kernrec_plugins.classifiers.base import BaseClassifier
 from kernrec_plugins.classifiers.c45 import fit_c45
 from kernrec_plugins.classifiers.forest import fit_forest
 from kernrec_plugins.classifiers.ib1 import fit_ib1
 from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
+from kernrec_plugins.classifiers.parameters import columns_to_try, estimator
 from kernrec_plugins.classifiers.ripper import fit_ripper
 from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
 
 
+@estimator
 class IB1(BaseClassifier):
     """The class of the nearest training row.
 
     The squared distance sums ((a - b) / training range)^2 over numeric columns, and 1 for each category that
     differs. A missing value is as far from the other value as the range allows. Rows that tie for nearest
     vote.
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The class labels.
 
     References
     ----------
@@ -43,16 +38,12 @@ class IB1(BaseClassifier):
         return fit_ib1(table, y, n_classes)
 
 
+@estimator
 class NaiveBayes(BaseClassifier):
     """Naive Bayes: P(class | x) is proportional to P(class) times the product of P(x_j | class).
 
     Numbers are normal within a class, with a deviation of at least a sixth of the mean step between the
     column's distinct values. Counts of classes and categories start at 1. Missing values are skipped.
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The class labels.
 
     References
     ----------
@@ -69,6 +60,7 @@ class NaiveBayes(BaseClassifier):
         return fit_naive_bayes(table, y, n_classes)
 
 
+@estimator
 class C45(BaseClassifier):
     """A C4.5 decision tree: gain ratio, one branch per category, and error-based pruning.
 
@@ -84,11 +76,6 @@ class C45(BaseClassifier):
     prune : bool, default=True
         False keeps every subtree that lowers the training error.
 
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The class labels.
-
     References
     ----------
     Quinlan, "C4.5: Programs for Machine Learning", 1993, and "Improved use of continuous attributes in C4.5",
@@ -101,10 +88,9 @@ class C45(BaseClassifier):
     ['low', 'high']
     """
 
-    def __init__(self, confidence: float = 0.25, min_rows: int = 2, prune: bool = True) -> None:
-        self.confidence = confidence
-        self.min_rows = min_rows
-        self.prune = prune
+    confidence: float = 0.25
+    min_rows: int = 2
+    prune: bool = True
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -116,6 +102,7 @@ class C45(BaseClassifier):
         return fit_c45(table, y, n_classes, self.confidence, self.min_rows, self.prune)
 
 
+@estimator
 class Ripper(BaseClassifier):
     """RIPPER: an ordered list of rules, learned class by class from the rarest.
 
@@ -132,11 +119,6 @@ class Ripper(BaseClassifier):
     random_state : int, RandomState or None, default=None
         Seeds the splits into growing and pruning rows.
 
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The class labels.
-
     References
     ----------
     Cohen, "Fast effective rule induction", ICML 1995.
@@ -148,10 +130,9 @@ class Ripper(BaseClassifier):
     ['low', 'high']
     """
 
-    def __init__(self, optimizations: int = 2, min_rows: int = 2, random_state: Any = None) -> None:
-        self.optimizations = optimizations
-        self.min_rows = min_rows
-        self.random_state = random_state
+    optimizations: int = 2
+    min_rows: int = 2
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -162,6 +143,7 @@ class Ripper(BaseClassifier):
         return fit_ripper(table, y, n_classes, self.optimizations, self.min_rows, seed)
 
 
+@estimator
 class RandomForest(BaseClassifier):
     """A random forest: the mean vote of fully grown Gini trees, each on a bootstrap sample.
 
@@ -177,11 +159,6 @@ class RandomForest(BaseClassifier):
     random_state : int, RandomState or None, default=None
         Seeds the samples of rows and columns.
 
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The class labels.
-
     References
     ----------
     Breiman, "Random forests", Machine Learning 45, 2001.
@@ -193,12 +170,9 @@ class RandomForest(BaseClassifier):
     ['low', 'high']
     """
 
-    def __init__(
-        self, n_estimators: int = 100, max_features: str | float | None = "sqrt", random_state: Any = None
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.random_state = random_state
+    n_estimators: int = 100
+    max_features: str | float | None = "sqrt"
+    random_state: Any = None
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -208,19 +182,3 @@ class RandomForest(BaseClassifier):
     def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         n_tried = columns_to_try(self.max_features, len(table.levels))
         return fit_forest(table, y, n_classes, self.n_estimators, n_tried, seed)
-
-
-def columns_to_try(wanted: Any, n_columns: int) -> int:
-    """The number of columns that a forest's `max_features` stands for."""
-    if wanted is None:
-        return n_columns
-    if wanted in ("sqrt", "log2"):
-        return math.isqrt(n_columns) if wanted == "sqrt" else max(1, n_columns.bit_length() - 1)
-    if isinstance(wanted, int | np.integer) and not isinstance(wanted, bool) and wanted >= 1:
-        return min(int(wanted), n_columns)
-    if isinstance(wanted, float | np.floating) and 0 < wanted <= 1:
-        return max(1, int(wanted * n_columns))
-    raise InputError(
-        f"max_features cannot be {wanted!r}. "
-        "Give 'sqrt', 'log2', a number of columns, a share up to 1.0, or None for all."
-    )

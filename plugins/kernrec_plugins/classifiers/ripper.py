@@ -32,12 +32,7 @@ class RuleList:
 
 
 def fit_ripper(
-    table: SortedTable,
-    y: np.ndarray,
-    n_classes: int,
-    optimizations: int = 2,
-    min_rows: int = 2,
-    seed: int = 0,
+    table: SortedTable, y: np.ndarray, n_classes: int, optimizations: int, min_rows: int, seed: int
 ) -> RuleList:
     """Rules for each class from the rarest up, on the rows whose class in `y` is not -1."""
     y = table.checked(y, n_classes)

@@ -7,7 +7,8 @@ import numpy as np
 from kernrec_core.compilation import compiled
 from kernrec_plugins.classifiers.sorted_table import pinned, queries
 
-# The columns of a node table. The weight of each class follows, from COUNTS on.
+# The columns of a node table. The weight of each class follows, from COUNTS on. Values up to THRESHOLD go to
+# the first child; it is NaN at leaves and where each category has a child.
 FEATURE, THRESHOLD, FIRST_CHILD, N_CHILDREN, DEPTH, WEIGHT, COUNTS = range(7)
 
 
@@ -24,29 +25,9 @@ class Tree:
         return self.nodes[:, FEATURE].astype(np.int64)
 
     @property
-    def threshold(self) -> np.ndarray:
-        """Values up to this go to the first child. NaN at leaves and where each category has a child."""
-        return self.nodes[:, THRESHOLD]
-
-    @property
-    def first_child(self) -> np.ndarray:
-        """The position of each node's first child."""
-        return self.nodes[:, FIRST_CHILD].astype(np.int64)
-
-    @property
-    def n_children(self) -> np.ndarray:
-        """The number of each node's children; 0 at a leaf."""
-        return self.nodes[:, N_CHILDREN].astype(np.int64)
-
-    @property
     def depth(self) -> np.ndarray:
         """The number of tests above each node."""
         return self.nodes[:, DEPTH].astype(np.int64)
-
-    @property
-    def counts(self) -> np.ndarray:
-        """(nodes, classes): the weight of the training rows that reach each node."""
-        return self.nodes[:, COUNTS:]
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         """The class shares at each row's leaf. A missing or new value takes every branch, by its weight."""

@@ -18,7 +18,13 @@ from kernrec_plugins.learners.inputs import Features, label_matrix
 
 
 class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass writes `_fit` and `_scores`, and gets numeric rows and a boolean label matrix."""
+    """A subclass writes `_fit` and `_scores`, and gets numeric rows and a boolean label matrix.
+
+    Parameters
+    ----------
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    """
 
     at_least_one: bool
 

@@ -1,6 +1,7 @@
 """BP-MLL."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.utils import check_random_state
 
 from kernrec_core.compilation import compiled_sums
 from kernrec_core.parameters import require_number, require_positive, require_whole
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.ranking.constraints import count_pairs
 from kernrec_plugins.learners.threshold import LearnedThreshold
@@ -17,6 +19,7 @@ from kernrec_plugins.learners.threshold import LearnedThreshold
 _LOW = -0.8
 
 
+@estimator
 class BPMLL(LearnedThreshold):
     """BP-MLL: a neural network trained to rank each relevant label above each irrelevant one.
 
@@ -35,8 +38,6 @@ class BPMLL(LearnedThreshold):
         The passes over the rows, each in a new order. Rows with a full or empty set are skipped.
     decay : float, default=1e-5
         The share of each weight that is lost at each step, up to 0.5.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
     random_state : int, RandomState or None, default=0
         Seeds the first weights and the order of rows.
 
@@ -44,8 +45,6 @@ class BPMLL(LearnedThreshold):
     ----------
     coefs_, intercepts_ : list of ndarray
         The weights and biases of the two layers, shaped as in scikit-learn's `MLPClassifier`.
-    threshold_coef_, threshold_intercept_ : ndarray, float
-        The threshold's linear model.
 
     References
     ----------
@@ -58,22 +57,13 @@ class BPMLL(LearnedThreshold):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        hidden_units: int | None = None,
-        *,
-        learning_rate: float = 0.05,
-        epochs: int = 100,
-        decay: float = 1e-5,
-        at_least_one: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.hidden_units = hidden_units
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.decay = decay
-        self.at_least_one = at_least_one
-        self.random_state = random_state
+    hidden_units: int | None = None
+    _: KW_ONLY
+    learning_rate: float = 0.05
+    epochs: int = 100
+    decay: float = 1e-5
+    at_least_one: bool = False
+    random_state: Any = 0
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -1,15 +1,18 @@
 """ML-kNN."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.parameters import require_choice, require_positive, require_whole
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.neighbours import NeighbourIndex
 
 
+@estimator
 class MLkNN(ProbabilisticLearner):
     """ML-kNN: Bayes' rule on how many of a row's k nearest neighbours carry each label.
 
@@ -25,8 +28,6 @@ class MLkNN(ProbabilisticLearner):
         Added to every count. 1 is Laplace's rule.
     scale : bool, default=False
         Map each numeric column to [0, 1] by its training range.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
 
     Attributes
     ----------
@@ -46,13 +47,11 @@ class MLkNN(ProbabilisticLearner):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self, k: int = 5, *, smoothing: float = 1.0, scale: bool = False, at_least_one: bool = False
-    ) -> None:
-        self.k = k
-        self.smoothing = smoothing
-        self.scale = scale
-        self.at_least_one = at_least_one
+    k: int = 5
+    _: KW_ONLY
+    smoothing: float = 1.0
+    scale: bool = False
+    at_least_one: bool = False
 
     def check_parameters(self) -> None:
         super().check_parameters()

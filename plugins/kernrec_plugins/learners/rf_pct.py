@@ -1,5 +1,6 @@
 """Random forest of predictive clustering trees."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ from sklearn.ensemble import RandomForestRegressor
 
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.classifiers import columns_to_try
+from kernrec_plugins.classifiers import columns_to_try, estimator
 from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 
 
+@estimator
 class RandomForestPCT(ProbabilisticLearner):
     """RF-PCT: a random forest whose trees each predict all labels at once.
 
@@ -30,8 +32,6 @@ class RandomForestPCT(ProbabilisticLearner):
         The fewest rows in a leaf.
     max_depth : int, optional
         The deepest level, or None for no limit.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
     n_jobs : int, optional
         Threads for fitting; -1 uses every core.
     random_state : int, RandomState or None, default=0
@@ -53,24 +53,14 @@ class RandomForestPCT(ProbabilisticLearner):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        max_features: str | float | None = "sqrt",
-        min_samples_leaf: int = 1,
-        max_depth: int | None = None,
-        at_least_one: bool = False,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_features = max_features
-        self.min_samples_leaf = min_samples_leaf
-        self.max_depth = max_depth
-        self.at_least_one = at_least_one
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_estimators: int = 100
+    _: KW_ONLY
+    max_features: str | float | None = "sqrt"
+    min_samples_leaf: int = 1
+    max_depth: int | None = None
+    at_least_one: bool = False
+    n_jobs: int | None = None
+    random_state: Any = 0
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -10,7 +10,13 @@ _RIDGE = 1e-6
 
 
 class LearnedThreshold(MultiLabelLearner):
-    """A learner whose scores only rank. Its `_fit` ends by calling `_fit_threshold`."""
+    """A learner whose scores only rank. Its `_fit` ends by calling `_fit_threshold`.
+
+    Attributes
+    ----------
+    threshold_coef_, threshold_intercept_ : ndarray, float
+        The threshold's linear model.
+    """
 
     def thresholds(self, X: Any) -> np.ndarray:
         """For each row, the score that a label must exceed to be predicted."""

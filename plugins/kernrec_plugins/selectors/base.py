@@ -1,6 +1,7 @@
 """What the selectors share: turning label sets into classes, and scores into a choice of columns."""
 
 from abc import abstractmethod
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -14,18 +15,33 @@ from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice, require_number, require_whole
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners import label_matrix, require_same_rows
 
 
+@estimator
 class ScoringSelector(SelectorMixin, BaseEstimator):
-    """A subclass writes `_score`."""
+    """A subclass writes `_score`.
 
-    def __init__(
-        self, k: int | None = None, *, threshold: float | None = None, strategy: str = "per_label"
-    ) -> None:
-        self.k = k
-        self.threshold = threshold
-        self.strategy = strategy
+    Parameters
+    ----------
+    k : int, optional
+        Keep at most this many columns, the best first.
+    threshold : float, optional
+        Keep columns that score above it. With neither this nor `k`, those above 0 are kept.
+    strategy : {"per_label", "powerset"}, default="per_label"
+        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        Each column's score.
+    """
+
+    k: int | None = None
+    _: KW_ONLY
+    threshold: float | None = None
+    strategy: str = "per_label"
 
     def check_parameters(self) -> None:
         """Raise `InputError` if a parameter has a value that `fit` cannot use."""

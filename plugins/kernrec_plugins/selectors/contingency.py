@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from kernrec_core.data.columns import Columns
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.selectors.base import ScoringSelector
 from kernrec_plugins.selectors.discretisation import discretise
 
@@ -55,24 +56,11 @@ class ContingencySelector(ScoringSelector):
         return np.where(scores > 1e-12, scores, 0.0)
 
 
+@estimator
 class InformationGain(ContingencySelector):
     """Information gain: H(class) - H(class | column), in bits.
 
     Numeric columns are first cut into intervals by Fayyad and Irani's rule. One that earns no cut scores 0.
-
-    Parameters
-    ----------
-    k : int, optional
-        Keep at most this many columns, the best first.
-    threshold : float, optional
-        Keep columns that score above it. With neither this nor `k`, those above 0 are kept.
-    strategy : {"per_label", "powerset"}, default="per_label"
-        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
-
-    Attributes
-    ----------
-    scores_ : ndarray of shape (n_features,)
-        Each column's score.
 
     References
     ----------
@@ -89,24 +77,11 @@ class InformationGain(ContingencySelector):
         return xlogy(observed, observed / expected) / np.log(2)
 
 
+@estimator
 class ChiSquared(ContingencySelector):
     """Pearson's chi-squared statistic between column and class: sum (observed - expected)^2 / expected.
 
     Numeric columns are first cut into intervals by Fayyad and Irani's rule. One that earns no cut scores 0.
-
-    Parameters
-    ----------
-    k : int, optional
-        Keep at most this many columns, the best first.
-    threshold : float, optional
-        Keep columns that score above it. With neither this nor `k`, those above 0 are kept.
-    strategy : {"per_label", "powerset"}, default="per_label"
-        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
-
-    Attributes
-    ----------
-    scores_ : ndarray of shape (n_features,)
-        Each column's score.
 
     References
     ----------

@@ -1,6 +1,7 @@
 """ReliefF."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ import numpy as np
 from kernrec_core.compilation import compiled, compiled_sums
 from kernrec_core.data.columns import Columns
 from kernrec_core.parameters import require_whole
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners import require_dense_fits
 from kernrec_plugins.selectors.base import ScoringSelector
 
 _BLOCK_CELLS = 2**20
 
 
+@estimator
 class ReliefF(ScoringSelector):
     """ReliefF: how much more a column differs between near rows of different classes than of the same.
 
@@ -25,19 +28,10 @@ class ReliefF(ScoringSelector):
 
     Parameters
     ----------
-    k : int, optional
-        Keep at most this many columns, the best first.
     threshold : float, optional
         Keep columns that score above it. With neither this nor `k`, those above the mean score.
-    strategy : {"per_label", "powerset"}, default="per_label"
-        "per_label" averages the scores over the labels; "powerset" makes each label set a class.
     n_neighbors : int, default=10
         The nearest rows taken from each class, or as many as it has.
-
-    Attributes
-    ----------
-    scores_ : ndarray of shape (n_features,)
-        Each column's score.
 
     References
     ----------
@@ -50,16 +44,8 @@ class ReliefF(ScoringSelector):
     [True, False]
     """
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        threshold: float | None = None,
-        strategy: str = "per_label",
-        n_neighbors: int = 10,
-    ) -> None:
-        super().__init__(k, threshold=threshold, strategy=strategy)
-        self.n_neighbors = n_neighbors
+    _: KW_ONLY
+    n_neighbors: int = 10
 
     def check_parameters(self) -> None:
         super().check_parameters()

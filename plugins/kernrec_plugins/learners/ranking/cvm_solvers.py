@@ -11,24 +11,13 @@ At the optimum min(Ha) = a'Ha = rho, so both solvers stop on the relative gap 1 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from kernrec_core.compilation import compiled
 from kernrec_plugins.learners.ranking.constraints import Constraints
-from kernrec_plugins.learners.ranking.descent import Descent
+from kernrec_plugins.learners.ranking.descent import Descent, DualSolution
 from kernrec_plugins.learners.ranking.gram import Gram
-
-
-@dataclass(frozen=True)
-class Solution:
-    """A point of the simplex, its margin a'Ha, its relative gap and the passes that it took."""
-
-    alpha: np.ndarray
-    rho: float
-    gap: float
-    iterations: int
 
 
 class Dual:
@@ -40,16 +29,19 @@ class Dual:
         self.t, ones = means / np.sqrt(means.mean()), np.ones(len(means))
         gram.add(np.column_stack([ones, self.t]), np.column_stack([ones, -self.t]))
 
-    def solution(self, a: np.ndarray, iterations: int) -> Solution:
-        """`a` with its margin and gap, computed afresh so that no drift of a recursion is reported."""
+    def solution(self, a: np.ndarray, passes: int) -> DualSolution:
+        """`a` with its functions, scaled to a margin of 1. Computed afresh, as the recursions drift."""
         B = self.constraints.coefficients(a)
         values = self.gram.times(B) + np.outer(B @ self.t, self.t)
         gradient = self.constraints.margins(values) + self.slack * a
         rho = float(a @ gradient)
-        return Solution(a, rho, 1 - float(gradient.min()) / rho, iterations)
+        B /= rho
+        return DualSolution(a, B, B.sum(axis=1), rho / 2, 1 - float(gradient.min()) / rho, passes)
 
 
-def coordinate_descent(dual: Dual, tol: float, max_passes: int, random: np.random.RandomState) -> Solution:
+def coordinate_descent(
+    dual: Dual, tol: float, max_passes: int, random: np.random.RandomState
+) -> DualSolution:
     """Minimise u'Hu / 2 - sum(u) over u >= 0, which has no coupling constraint; then a = u / sum(u)."""
     descent = Descent(dual.gram, dual.constraints, dual.t, dual.slack, np.full(len(dual.slack), np.inf))
     u = descent.u
@@ -63,7 +55,7 @@ def coordinate_descent(dual: Dual, tol: float, max_passes: int, random: np.rando
     return dual.solution(u / u.sum(), max_passes)
 
 
-def frank_wolfe(dual: Dual, tol: float, max_passes: int) -> Solution:
+def frank_wolfe(dual: Dual, tol: float, max_passes: int) -> DualSolution:
     """The paper's method. A pass is as many steps as there are variables."""
     size = len(dual.slack)
     for steps, (a, _, gap) in enumerate(frank_wolfe_steps(dual), start=1):

@@ -10,6 +10,8 @@ With a wide kernel, nearly all of K is one term t t' that the rows share, and it
 So both solvers take it out of K', keep a little of it as `penalty`, and make up the rest through `bias`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kernrec_core.compilation import compiled_sums
@@ -18,6 +20,17 @@ from kernrec_plugins.learners.ranking.gram import Gram
 
 # The functions' values on this many rows come from one matrix product, and are then kept up to date.
 _RUN = 24
+
+
+class DualSolution(NamedTuple):
+    """The variables, the functions that they give, and how near they came to the optimum."""
+
+    alpha: np.ndarray
+    coefficients: np.ndarray  # (functions, rows), for K
+    bias: np.ndarray
+    objective: float
+    gap: float
+    passes: int
 
 
 class Descent:

@@ -7,19 +7,20 @@ import numpy as np
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 
-# A kernel matrix of up to this many values (1 GiB) is stored.
-MAX_STORED_CELLS = 2**27
 _BLOCK_CELLS = 2**20
 
 
 class Gram:
-    """Rows of K', the kernel matrix of the training rows plus the terms that a solver has added."""
+    """Rows of K', the kernel matrix of the training rows plus the terms that a solver has added.
 
-    def __init__(self, kernel: Kernel, X: np.ndarray) -> None:
+    It is stored if it takes at most `max_bytes`.
+    """
+
+    def __init__(self, kernel: Kernel, X: np.ndarray, max_bytes: int = 2**30) -> None:
         self.kernel, self.X = kernel, X
         self._left = self._right = np.empty((len(X), 0))
         self.stored: np.ndarray | None = None
-        stored = np.empty((len(X), len(X))) if len(X) ** 2 <= MAX_STORED_CELLS else None
+        stored = np.empty((len(X), len(X))) if 8 * len(X) ** 2 <= max_bytes else None
         self.diagonal = np.empty(len(X))
         for run, block in self._blocks():
             self.diagonal[run] = block[:, run].diagonal()

@@ -3,6 +3,7 @@
 import copy
 import warnings
 from abc import abstractmethod
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -12,43 +13,66 @@ from kernrec_core.catalog import component
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import require_choice, require_positive, require_whole
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.base import MultiLabelLearner
 from kernrec_plugins.learners.inputs import Features, require_squarable
 from kernrec_plugins.learners.ranking.constraints import Constraints
+from kernrec_plugins.learners.ranking.descent import DualSolution
 from kernrec_plugins.learners.ranking.gram import Gram
 from kernrec_plugins.svm import Candidate
 
 _BLOCK_CELLS = 2**20
 
 
+@estimator
 class KernelMachine(MultiLabelLearner):
-    """A kernel function for each label. A subclass says which must exceed which, and finds them."""
+    """A kernel function for each label. A subclass says which must exceed which, and finds them.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack.
+    gamma : float, optional
+        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
+    kernel : str, dict or Kernel, default="rbf"
+        Any positive definite kernel, as a name, `{name: parameters}` or an object.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
+    tol : float, default=0.001
+        The relative duality gap at which to stop.
+    max_iter : int, optional
+        The most passes over the variables. None allows 2,000.
+    random_state : int, RandomState or None, default=0
+        Seeds the order of coordinate descent.
+
+    Attributes
+    ----------
+    support_ : ndarray of shape (n_support,)
+        The positions of the training rows that are support vectors.
+    dual_coef_ : ndarray of shape (n_support, n_labels)
+        Their coefficients in each label's score.
+    intercept_ : ndarray of shape (n_labels,)
+        The constant in each label's score.
+    alpha_ : ndarray
+        The dual variables.
+    n_iter_ : int
+        The passes made.
+    dual_objective_, gap_ : float
+        The value of the dual problem, and the relative duality gap.
+    """
+
+    C: float = 1.0
+    _: KW_ONLY
+    gamma: float | None = None
+    kernel: Any = "rbf"
+    scale: bool = False
+    tol: float = 1e-3
+    max_iter: int | None = None
+    at_least_one: bool = False
+    random_state: Any = 0
 
     #: Whether the labels are ranked around a zero label, and not in pairs.
     _has_zero_label = False
-    gap_: float
-    n_iter_: int
-
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        gamma: float | None = None,
-        kernel: Any = "rbf",
-        scale: bool = False,
-        tol: float = 1e-3,
-        max_iter: int | None = None,
-        at_least_one: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.kernel = kernel
-        self.scale = scale
-        self.tol = tol
-        self.max_iter = max_iter
-        self.at_least_one = at_least_one
-        self.random_state = random_state
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -76,8 +100,7 @@ class KernelMachine(MultiLabelLearner):
         return Features.learn(X, keep_missing=False, keep_sparse=False, scale=self.scale)
 
     @abstractmethod
-    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The functions' coefficients and biases. It also sets `gap_` and `n_iter_`."""
+    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> DualSolution: ...
 
     def _fit(self, X: np.ndarray, Y: np.ndarray) -> None:
         require_squarable(X)
@@ -86,7 +109,8 @@ class KernelMachine(MultiLabelLearner):
         self.origin_ = X.mean(axis=0)
         X = X - self.origin_
         self.kernel_ = self._new_kernel().fit(X)
-        B, bias = self._solve(Gram(self.kernel_, X), constraints, Y)
+        solution = self._solve(Gram(self.kernel_, X), constraints, Y)
+        self.alpha_, B, bias, self.dual_objective_, self.gap_, self.n_iter_ = solution
         if not self.gap_ <= self.tol:
             warnings.warn(
                 f"{type(self).__name__} stopped after {self.n_iter_} passes at a relative gap of "

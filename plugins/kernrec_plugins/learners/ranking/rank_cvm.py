@@ -3,64 +3,59 @@
 His formulas were not seen. docs/multilabel.md lists which parts are derived and which are assumed.
 """
 
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from kernrec_core.parameters import require_choice
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.ranking.constraints import Constraints
 from kernrec_plugins.learners.ranking.cvm_solvers import Dual, coordinate_descent, frank_wolfe
+from kernrec_plugins.learners.ranking.descent import DualSolution
 from kernrec_plugins.learners.ranking.gram import Gram
 from kernrec_plugins.learners.ranking.kernel_machine import KernelMachine
 from kernrec_plugins.learners.threshold import LearnedThreshold
 
 
+@estimator
 class CoreVectorMachine(KernelMachine):
-    """A ranking machine with penalised biases, squared slack and a free margin."""
+    """A ranking machine with penalised biases, squared slack and a free margin.
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        gamma: float | None = None,
-        kernel: Any = "rbf",
-        scale: bool = False,
-        solver: str = "coordinate",
-        tol: float = 1e-3,
-        max_iter: int | None = None,
-        at_least_one: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.kernel = kernel
-        self.scale = scale
-        self.solver = solver
-        self.tol = tol
-        self.max_iter = max_iter
-        self.at_least_one = at_least_one
-        self.random_state = random_state
+    Parameters
+    ----------
+    solver : {"coordinate", "frank_wolfe"}, default="coordinate"
+        "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
+    max_iter : int, optional
+        The most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
+
+    Attributes
+    ----------
+    rho_ : float
+        The margin, which is twice `dual_objective_`.
+    """
+
+    _: KW_ONLY
+    solver: str = "coordinate"
 
     def check_parameters(self) -> None:
         super().check_parameters()
         require_choice("solver", self.solver, ("coordinate", "frank_wolfe"))
 
-    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> DualSolution:
         dual, random = Dual(gram, constraints, self.C), check_random_state(self.random_state)
         if self.solver == "coordinate":
             solution = coordinate_descent(dual, self.tol, self.max_iter or 2000, random)
         else:
             solution = frank_wolfe(dual, self.tol, self.max_iter or 50)
-        self.alpha_, self.rho_, self.n_iter_ = solution.alpha, solution.rho, solution.iterations
-        self.dual_objective_, self.gap_ = solution.rho / 2, solution.gap
-        B = constraints.coefficients(solution.alpha) / solution.rho
-        return B, B.sum(axis=1)
+        self.rho_ = 2 * solution.objective
+        return solution
 
     def _quicker_way(self) -> str:
         return super()._quicker_way() if self.solver == "coordinate" else "use solver='coordinate'"
 
 
+@estimator
 class RankCVMz(CoreVectorMachine):
     """Rank-CVMz: a kernel machine that ranks relevant labels above a zero label, and the rest below.
 
@@ -70,42 +65,6 @@ class RankCVMz(CoreVectorMachine):
         subject to  s_ik (f_k(x_i) - f_0(x_i)) >= rho - xi_ik
 
     d_ik is the number of labels on k's side of row i, over C. score_k = (f_k - f_0) / rho.
-
-    Parameters
-    ----------
-    C : float, default=1.0
-        The cost of slack.
-    gamma : float, optional
-        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
-    kernel : str, dict or Kernel, default="rbf"
-        Any positive definite kernel, as a name, `{name: parameters}` or an object.
-    scale : bool, default=False
-        Map each numeric column to [0, 1] by its training range.
-    solver : {"coordinate", "frank_wolfe"}, default="coordinate"
-        "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
-    tol : float, default=0.001
-        The relative duality gap at which to stop.
-    max_iter : int, optional
-        The most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds the order of coordinate descent.
-
-    Attributes
-    ----------
-    support_ : ndarray of shape (n_support,)
-        The positions of the training rows that are support vectors.
-    dual_coef_ : ndarray of shape (n_support, n_labels)
-        Their coefficients in each label's score.
-    intercept_ : ndarray of shape (n_labels,)
-        The constant in each label's score.
-    alpha_ : ndarray
-        The dual variables.
-    rho_, dual_objective_, gap_ : float
-        The margin, a'Ha / 2 and the relative duality gap.
-    n_iter_ : int
-        The passes made.
 
     References
     ----------
@@ -121,6 +80,7 @@ class RankCVMz(CoreVectorMachine):
     _has_zero_label = True
 
 
+@estimator
 class RankCVM(LearnedThreshold, CoreVectorMachine):
     """Rank-CVM: a kernel machine that ranks each relevant label above each irrelevant one.
 
@@ -131,44 +91,6 @@ class RankCVM(LearnedThreshold, CoreVectorMachine):
 
     d_i is the number of such pairs in row i, over C. score_k = f_k / rho. The scores only rank: the set
     holds the labels above `thresholds(X)`, a linear function of the scores fitted by ridge regression.
-
-    Parameters
-    ----------
-    C : float, default=1.0
-        The cost of slack.
-    gamma : float, optional
-        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
-    kernel : str, dict or Kernel, default="rbf"
-        Any positive definite kernel, as a name, `{name: parameters}` or an object.
-    scale : bool, default=False
-        Map each numeric column to [0, 1] by its training range.
-    solver : {"coordinate", "frank_wolfe"}, default="coordinate"
-        "coordinate", or the paper's far slower "frank_wolfe". Both approach the same optimum.
-    tol : float, default=0.001
-        The relative duality gap at which to stop.
-    max_iter : int, optional
-        The most passes over the variables. None allows 2,000, or 50 with Frank-Wolfe.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds the order of coordinate descent.
-
-    Attributes
-    ----------
-    support_ : ndarray of shape (n_support,)
-        The positions of the training rows that are support vectors.
-    dual_coef_ : ndarray of shape (n_support, n_labels)
-        Their coefficients in each label's score.
-    intercept_ : ndarray of shape (n_labels,)
-        The constant in each label's score.
-    alpha_ : ndarray
-        The dual variables.
-    rho_, dual_objective_, gap_ : float
-        The margin, a'Ha / 2 and the relative duality gap.
-    n_iter_ : int
-        The passes made.
-    threshold_coef_, threshold_intercept_ : ndarray, float
-        The threshold's linear model.
 
     References
     ----------

@@ -3,7 +3,9 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.ranking.constraints import Constraints
+from kernrec_plugins.learners.ranking.descent import DualSolution
 from kernrec_plugins.learners.ranking.gram import Gram
 from kernrec_plugins.learners.ranking.kernel_machine import KernelMachine
 from kernrec_plugins.learners.ranking.svm_solver import solve
@@ -13,15 +15,12 @@ from kernrec_plugins.learners.threshold import LearnedThreshold
 class SupportVectorMachine(KernelMachine):
     """A ranking machine with free biases, linear slack and a margin of 1."""
 
-    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> DualSolution:
         # A label that never varies meets all its constraints by its bias alone, which has no best value.
         self._side = Y.all(axis=0).astype(int) - (~Y).all(axis=0)
         constraints = constraints.without(np.flatnonzero(self._side))
         random = check_random_state(self.random_state)
-        solution = solve(gram, constraints, self.C, self.tol, self.max_iter or 2000, random)
-        self.alpha_, self.n_iter_ = solution.alpha, solution.iterations
-        self.dual_objective_, self.gap_ = solution.objective, solution.gap
-        return constraints.coefficients(solution.alpha), solution.bias
+        return solve(gram, constraints, self.C, self.tol, self.max_iter or 2000, random)
 
     def _scores(self, X: np.ndarray) -> np.ndarray:
         """A label that never varied lies one margin beyond the threshold and every other label."""
@@ -32,6 +31,7 @@ class SupportVectorMachine(KernelMachine):
         return scores
 
 
+@estimator
 class RankSVMz(SupportVectorMachine):
     """Rank-SVMz: an SVM that ranks relevant labels above a zero label, and the rest below.
 
@@ -42,40 +42,6 @@ class RankSVMz(SupportVectorMachine):
 
     c_ik is C over the number of labels on k's side of row i. score_k = f_k - f_0. A label that never
     varies in training keeps its value.
-
-    Parameters
-    ----------
-    C : float, default=1.0
-        The cost of slack.
-    gamma : float, optional
-        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
-    kernel : str, dict or Kernel, default="rbf"
-        Any positive definite kernel, as a name, `{name: parameters}` or an object.
-    scale : bool, default=False
-        Map each numeric column to [0, 1] by its training range.
-    tol : float, default=0.001
-        The relative duality gap at which to stop.
-    max_iter : int, optional
-        The most passes over the variables. None allows 2,000.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds the order of coordinate descent.
-
-    Attributes
-    ----------
-    support_ : ndarray of shape (n_support,)
-        The positions of the training rows that are support vectors.
-    dual_coef_ : ndarray of shape (n_support, n_labels)
-        Their coefficients in each label's score.
-    intercept_ : ndarray of shape (n_labels,)
-        The constant in each label's score.
-    alpha_ : ndarray
-        The dual variables.
-    dual_objective_, gap_ : float
-        The dual's value, which is the primal's at the optimum, and the relative gap between them.
-    n_iter_ : int
-        The passes made.
 
     References
     ----------
@@ -92,6 +58,7 @@ class RankSVMz(SupportVectorMachine):
     _has_zero_label = True
 
 
+@estimator
 class RankSVM(LearnedThreshold, SupportVectorMachine):
     """Rank-SVM: an SVM that ranks each relevant label above each irrelevant one.
 
@@ -103,42 +70,6 @@ class RankSVM(LearnedThreshold, SupportVectorMachine):
     c_i is C over the number of such pairs in row i. score_k = f_k. The scores only rank: the set holds
     the labels above `thresholds(X)`, a linear function of the scores fitted by ridge regression. A label
     that never varies in training keeps its value.
-
-    Parameters
-    ----------
-    C : float, default=1.0
-        The cost of slack.
-    gamma : float, optional
-        In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
-    kernel : str, dict or Kernel, default="rbf"
-        Any positive definite kernel, as a name, `{name: parameters}` or an object.
-    scale : bool, default=False
-        Map each numeric column to [0, 1] by its training range.
-    tol : float, default=0.001
-        The relative duality gap at which to stop.
-    max_iter : int, optional
-        The most passes over the variables. None allows 2,000.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds the order of coordinate descent.
-
-    Attributes
-    ----------
-    support_ : ndarray of shape (n_support,)
-        The positions of the training rows that are support vectors.
-    dual_coef_ : ndarray of shape (n_support, n_labels)
-        Their coefficients in each label's score.
-    intercept_ : ndarray of shape (n_labels,)
-        The constant in each label's score.
-    alpha_ : ndarray
-        The dual variables.
-    dual_objective_, gap_ : float
-        The dual's value, which is the primal's at the optimum, and the relative gap between them.
-    n_iter_ : int
-        The passes made.
-    threshold_coef_, threshold_intercept_ : ndarray, float
-        The threshold's linear model.
 
     References
     ----------

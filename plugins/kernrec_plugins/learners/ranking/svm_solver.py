@@ -8,32 +8,20 @@ The biases are the multipliers of the equalities. Each pass of coordinate descen
 moves the biases by the penalty's slope. So no linear programme is needed, as it is with Frank-Wolfe.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_plugins.learners.ranking.constraints import Constraints
-from kernrec_plugins.learners.ranking.descent import Descent
+from kernrec_plugins.learners.ranking.descent import Descent, DualSolution
 from kernrec_plugins.learners.ranking.gram import Gram
-
-
-@dataclass(frozen=True)
-class Solution:
-    """The variables and the biases that go with K, and how near they came to the optimum."""
-
-    alpha: np.ndarray
-    bias: np.ndarray
-    objective: float
-    gap: float
-    iterations: int
 
 
 def solve(
     gram: Gram, constraints: Constraints, C: float, tol: float, max_passes: int, random: np.random.RandomState
-) -> Solution:
+) -> DualSolution:
     """Stop when the relative duality gap is at most `tol`, and no e_f is above `tol` of its terms' size."""
     if not len(constraints.row):
-        return Solution(np.zeros(0), np.zeros(constraints.n_functions), 0.0, 0.0, 0)
+        B = np.zeros((constraints.n_functions, constraints.n_rows))
+        return DualSolution(np.zeros(0), B, np.zeros(len(B)), 0.0, 0.0, 0)
     # Where e = 0, centring the kernel changes only the biases.
     means, ones = gram.means(), np.ones(constraints.n_rows)
     shift = means.mean() / 2 - means
@@ -60,7 +48,7 @@ def _penalties(gram: Gram, constraints: Constraints, cost: np.ndarray) -> np.nda
 
 def _solution(
     descent: Descent, constraints: Constraints, cost: np.ndarray, shift: np.ndarray, passes: int
-) -> Solution:
+) -> DualSolution:
     a, B = descent.u, constraints.coefficients(descent.u)
     values = descent.gram.times(B)
     half_norm = (B * values).sum() / 2
@@ -69,5 +57,5 @@ def _solution(
     # Where e = 0, this is the primal objective less the dual one. Unlike that, it is never negative.
     gap = (loss - a @ wanted) / max(half_norm + loss, np.finfo(float).eps * cost.sum())
     imbalance = np.abs(B.sum(axis=1)).max() / max(np.abs(B).sum(axis=1).max(), cost.min())
-    bias = descent.bias + B @ shift
-    return Solution(a, bias - bias.mean(), float(a.sum() - half_norm), float(max(gap, imbalance)), passes)
+    bias, gap = descent.bias + B @ shift, float(max(gap, imbalance))
+    return DualSolution(a, B, bias - bias.mean(), float(a.sum() - half_norm), gap, passes)

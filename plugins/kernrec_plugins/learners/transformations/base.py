@@ -1,6 +1,7 @@
 """What the problem transformations share: a base classifier, given by name or as an object."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.utils import check_random_state, get_tags
 
 from kernrec_core.catalog import component
 from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.base import MultiLabelLearner, ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.transformations.base_models import (
@@ -18,21 +20,25 @@ from kernrec_plugins.learners.transformations.base_models import (
 )
 
 
+@estimator
 class Transformation(MultiLabelLearner):
-    """Reduces a multi-label problem to ordinary classification problems."""
+    """Reduces a multi-label problem to ordinary classification problems.
 
-    def __init__(
-        self,
-        base: Any = "random_forest",
-        *,
-        base_params: Mapping[str, Any] | None = None,
-        at_least_one: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        self.base = base
-        self.base_params = base_params
-        self.at_least_one = at_least_one
-        self.random_state = random_state
+    Parameters
+    ----------
+    base : str or classifier, default="random_forest"
+        A classifier's component name, or any scikit-learn classifier.
+    base_params : dict, optional
+        Parameters for the base, such as `{"n_estimators": 10}`.
+    random_state : int, RandomState or None, default=0
+        Seeds each base classifier that has no seed of its own.
+    """
+
+    base: Any = "random_forest"
+    _: KW_ONLY
+    base_params: Mapping[str, Any] | None = None
+    at_least_one: bool = False
+    random_state: Any = 0
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `base__name` also reaches a base that is given by its name."""

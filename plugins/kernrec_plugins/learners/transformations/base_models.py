@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
+from kernrec_plugins.classifiers import draw_seed
+
 
 @dataclass(frozen=True)
 class Constant:
@@ -39,22 +41,15 @@ class Trainer:
         if present.sum() < 2:
             return Constant(present * 1.0 if present.any() else np.full(n_classes, 1 / n_classes))
         if self.table is not None:
-            return self.base.fit_prepared(self.table, y, n_classes, self._seed())
+            own = getattr(self.base, "random_state", 0)
+            seed = draw_seed(self.random if own is None else own)
+            return self.base.fit_prepared(self.table, y, n_classes, seed)
         model = copy.deepcopy(self.base)  # several times cheaper than `clone`, and the base is unfitted
         if self.unseeded:
-            model.set_params(**{key: self._new_seed() for key in self.unseeded})
+            model.set_params(**{key: draw_seed(self.random) for key in self.unseeded})
         rows = np.flatnonzero(y >= 0)
         model.fit(self.X if len(rows) == len(y) else self.X[rows], y[rows])
         return model
-
-    def _seed(self) -> int:
-        own = getattr(self.base, "random_state", 0)
-        if own is None:
-            return self._new_seed()
-        return int(own.randint(2**31 - 1) if isinstance(own, np.random.RandomState) else own)
-
-    def _new_seed(self) -> int:
-        return int(self.random.randint(2**31 - 1))
 
 
 def takes_prepared_tables(base: Any) -> bool:

@@ -4,25 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
 
+@estimator
 class BinaryRelevance(ProbabilisticTransformation):
     """Binary relevance: one two-class model for each label.
 
     score_k(x) = P_k(relevant | x) - 1/2
-
-    Parameters
-    ----------
-    base : str or classifier, default="random_forest"
-        A classifier's component name, or any scikit-learn classifier.
-    base_params : dict, optional
-        Parameters for the base, such as `{"n_estimators": 10}`.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds each base classifier that has no seed of its own.
 
     Attributes
     ----------

@@ -1,16 +1,18 @@
 """Calibrated label ranking."""
 
-from collections.abc import Mapping
+from dataclasses import KW_ONLY
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.parameters import require_choice
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.transformations.base import Transformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
 
+@estimator
 class CalibratedLabelRanking(Transformation):
     """Calibrated label ranking: a model for each pair of labels, and a vote.
 
@@ -20,20 +22,12 @@ class CalibratedLabelRanking(Transformation):
 
     Parameters
     ----------
-    base : str or classifier, default="random_forest"
-        A classifier's component name, or any scikit-learn classifier.
-    base_params : dict, optional
-        Parameters for the base, such as `{"n_estimators": 10}`.
     voting : {"hard", "soft"}, default="hard"
         "hard" gives each model one vote and breaks ties by probabilities; "soft" sums probabilities.
     ties : {"draw", "mulan"}, default="draw"
         "mulan" counts as Mulan does: a label that ties with the calibration label is chosen, a model at
         exactly 1/2 votes for its first label, a pair that no row separates casts no vote, and
         probabilities break no ties.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds each base classifier that has no seed of its own.
 
     Attributes
     ----------
@@ -53,19 +47,9 @@ class CalibratedLabelRanking(Transformation):
     [[1, 0], [0, 1]]
     """
 
-    def __init__(
-        self,
-        base: Any = "random_forest",
-        *,
-        base_params: Mapping[str, Any] | None = None,
-        voting: str = "hard",
-        ties: str = "draw",
-        at_least_one: bool = False,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(base, base_params=base_params, at_least_one=at_least_one, random_state=random_state)
-        self.voting = voting
-        self.ties = ties
+    _: KW_ONLY
+    voting: str = "hard"
+    ties: str = "draw"
 
     def check_parameters(self) -> None:
         super().check_parameters()

@@ -7,29 +7,20 @@ from scipy import sparse
 
 from kernrec_core.data.columns import MAX_DENSE_CELLS
 from kernrec_core.errors import InputError
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
 _BLOCK_CELLS = 2**22
 
 
+@estimator
 class IncludeLabels(ProbabilisticTransformation):
     """Include-labels classifier: one two-class model of (row, label) pairs.
 
     Each row is repeated for every label, which is named by added 0/1 columns.
     score_k(x) = P(relevant | x, k) - 1/2. The base must be able to learn interactions: a linear one
     ranks the labels in the same order for every row. A label that never varies in training keeps its value.
-
-    Parameters
-    ----------
-    base : str or classifier, default="random_forest"
-        A classifier's component name, or any scikit-learn classifier.
-    base_params : dict, optional
-        Parameters for the base, such as `{"n_estimators": 10}`.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds each base classifier that has no seed of its own.
 
     Attributes
     ----------

@@ -5,26 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from kernrec_plugins.classifiers import estimator
 from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities, gives_probabilities
 
 
+@estimator
 class LabelPowerset(ProbabilisticTransformation):
     """Label powerset: one model whose classes are the label sets seen in training.
 
     It predicts the most probable set. With p_k the total probability of the sets that hold label k,
     score_k = p_k inside the predicted set and p_k - 1 outside it, so the set leads the ranking.
-
-    Parameters
-    ----------
-    base : str or classifier, default="random_forest"
-        A classifier's component name, or any scikit-learn classifier.
-    base_params : dict, optional
-        Parameters for the base, such as `{"n_estimators": 10}`.
-    at_least_one : bool, default=False
-        Give an empty set its top-scoring label.
-    random_state : int, RandomState or None, default=0
-        Seeds each base classifier that has no seed of its own.
 
     Attributes
     ----------
