@@ -18,7 +18,7 @@ import yaml
 from kernrec_plugins.building.loading import Loaded
 from kernrec_plugins.building.manifest import MANIFEST, Entry, read_manifests
 from kernrec_plugins.knowledge.base import FILE_NAME
-from kernrec_plugins.knowledge.merging import export
+from kernrec_plugins.knowledge.export import export
 
 
 def sample(folder: Path, count: int, max_rows: int) -> list[Entry]:

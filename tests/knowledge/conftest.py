@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.recipes.runner import run_recipe
-from kernrec_plugins.knowledge.merging import export
+from kernrec_plugins.knowledge.export import export
 
 LABELS = {"kernels": ["linear", "rbf"], "repeats": 1, "folds": 3}
 

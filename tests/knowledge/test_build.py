@@ -10,7 +10,8 @@ from sklearn.dummy import DummyClassifier
 from kernrec_core import Dataset, InputError, component, read_table
 from kernrec_core.catalog import component_class
 from kernrec_core.recipes.runner import run_recipe
-from kernrec_plugins.building import loading, subjects
+from kernrec_plugins.building import ExperimentSettings, read_manifests
+from kernrec_plugins.building.loading import Loaded
 from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.knowledge import Knowledge, keys
@@ -144,10 +145,25 @@ def test_an_installed_plugins_key_follows_its_helper_modules(tmp_path, monkeypat
     assert found[0] != found[1]
 
 
-def test_a_grid_is_the_same_however_it_was_cut_and_grown(project, monkeypatch):
+def test_a_grid_is_the_same_however_it_was_cut(project):
+    grid = ExperimentSettings(kernels=["linear", "rbf"], widths=[0.5, 2], C=[1, 10], repeats=1, folds=3)
+    experiment, loaded = grid.experiment("grid", 0), Loaded(read_manifests(project.data))
+    small = loaded.datasets["a"]
+    whole, cut = (
+        list(experiment.workloads(known, set(experiment.columns)))
+        for known in (small, small._replace(rows=100_000))
+    )
+    assert (len(whole), len(cut)) == (1, 3)
+    at_once, in_turn = (
+        {result.key: result[1:] for each in workloads for result in each.work(loaded.data(small))[1]}
+        for workloads in (whole, cut)
+    )
+    np.testing.assert_equal(in_turn, at_once)
+
+
+def test_a_grid_is_the_same_however_it_was_grown(project):
     grid = {"widths": [0.5, 2], "C": [1, 10], "keep": {"auc": 5}}
     project.build(labels=grid, out="fresh")
-    monkeypatch.setattr(subjects, "_TASK_EFFORT", 1)
     project.build(labels=grid | {"C": 1})
     assert project.build(labels=grid)["measured"] == 3 * 3
     assert project.exported() == project.exported("fresh")
@@ -193,11 +209,18 @@ def test_a_failing_data_set_is_reported_and_tried_again(project, fate, reason):
     assert (again["measured"], again["failures"]) == (4, {})
 
 
-def test_data_that_is_not_kept_in_memory_is_read_again(project, monkeypatch):
-    project.build(out="kept")
-    monkeypatch.setattr(loading, "KEPT_BYTES", 0)
-    project.build()
-    assert project.exported() == project.exported("kept")
+def test_data_that_is_not_kept_in_memory_is_read_again_without_a_second_warning(project, caplog):
+    manifest = project.data / "manifest.csv"
+    manifest.write_text(manifest.read_text().replace("c.csv,class,id", "c.csv,class,"))
+    kept, let_go = Loaded(read_manifests(project.data)), Loaded(read_manifests(project.data), max_bytes=0)
+    known = kept.datasets["c"]
+    caplog.clear()
+    assert let_go.data(known).digest == kept.data(known).digest
+    assert not caplog.records
+    (project.data / "c.csv").write_bytes((project.data / "a.csv").read_bytes())
+    assert kept.data(known).digest == known.digest
+    with pytest.raises(InputError, match="changed during the run"):
+        let_go.data(known)
 
 
 def test_a_worker_with_other_versions_is_not_believed(project, monkeypatch, caplog):
@@ -264,7 +287,7 @@ def test_bad_manifests_are_refused(project, cli, manifest, message):
 def test_the_shipped_list_of_the_papers_sets_matches_the_manifest(shared):
     from importlib.resources import files
 
-    shipped = files("kernrec_plugins.building").joinpath("paper-manifest.csv").read_text("utf-8")
+    shipped = files("kernrec_plugins.fetching").joinpath("paper-manifest.csv").read_text("utf-8")
     original = (shared / "data/paper/manifest.csv").read_text("utf-8")
     facts = [
         [

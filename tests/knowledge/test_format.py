@@ -12,8 +12,8 @@ import pytest
 
 from kernrec_core import InputError
 from kernrec_core.knowledge import Knowledge
+from kernrec_core.knowledge.export import main as export
 from kernrec_plugins.evaluation.applicable import applicable_kernels
-from kernrec_plugins.knowledge.export import main as export
 
 FROZEN = Path(__file__).with_name("format-1.sqlite")
 

@@ -17,7 +17,7 @@ def test_it_holds_every_data_set_at_full_size():
     knowledge = Knowledge.of(None)
     assert SHIPPED.stat().st_size < 10_000_000
     assert len(knowledge.complete("labels", knowledge.families_of_meta_features).datasets) == 275
-    with files("kernrec_plugins.building").joinpath("paper-manifest.csv").open(encoding="utf-8") as lines:
+    with files("kernrec_plugins.fetching").joinpath("paper-manifest.csv").open(encoding="utf-8") as lines:
         listed = [(row["name"], row["target"], row["family"]) for row in csv.DictReader(lines)]
     paper = knowledge.collection("paper").results("labels")
     assert [(known.name, known.target, known.family) for known in paper.datasets] == listed

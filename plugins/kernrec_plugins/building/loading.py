@@ -9,10 +9,7 @@ from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
 from kernrec_plugins.building.manifest import Entry
 from kernrec_plugins.knowledge import KnownDataset
-from kernrec_plugins.tables import numbered_identifiers, read_openml, read_table
-
-# Past this, a data set is read again when its turn comes.
-KEPT_BYTES = 2**29
+from kernrec_plugins.tables import Table, numbered_identifiers, read_openml, read_table
 
 _log = logging.getLogger("kernrec")
 
@@ -21,28 +18,25 @@ class Loaded:
     """The facts about each entry that could be read, and the reason for each that could not.
 
     Every file is read on every run. Results are filed under the values themselves, so no edit, and no
-    change in how files are read, can go unnoticed.
+    change in how files are read, can go unnoticed. Past `max_bytes`, a data set is read again
+    when its turn comes.
     """
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], max_bytes: int = 2**29) -> None:
         self.datasets: dict[str, KnownDataset] = {}
         self.failures: dict[str, str] = {}
         self._entries = {entry.name: entry for entry in entries}
         self._kept: dict[str, Dataset] = {}
-        room = KEPT_BYTES
+        room = max_bytes
         with progress("Reading data sets", total=len(entries)) as advance:
             for entry in entries:
                 try:
-                    data, self.datasets[entry.name] = _read(entry)
+                    data, self.datasets[entry.name] = _first_read(entry)
                 except InputError as refusal:
                     self.failures[entry.name] = str(refusal)
                 except Exception:
                     self.failures[entry.name] = traceback.format_exc().rstrip()
                 else:
-                    if entry.has_changed():
-                        _log.warning(
-                            "%s differs from its sha256 in the manifest. Using it as it is.", entry.file
-                        )
                     if data.values.nbytes <= room:
                         self._kept[entry.name] = data
                         room -= data.values.nbytes
@@ -52,17 +46,23 @@ class Loaded:
         """The rows behind the facts."""
         if known.name in self._kept:
             return self._kept[known.name]
-        data, again = _read(self._entries[known.name])
-        if again.digest != known.digest:
+        table = _table(self._entries[known.name])
+        data = Dataset.of(table.X, table.y)
+        if data.digest != known.digest:
             raise InputError("Its file changed during the run. Run again to measure it.")
         return data
 
 
-def _read(entry: Entry) -> tuple[Dataset, KnownDataset]:
+def _table(entry: Entry) -> Table:
     if entry.file is None:
-        table = read_openml(entry.openml, entry.target or None, entry.drop)
-    else:
-        table = read_table(entry.file, entry.target or None, entry.drop, guess=False)
+        return read_openml(entry.openml, entry.target or None, entry.drop)
+    return read_table(entry.file, entry.target or None, entry.drop, guess=False)
+
+
+def _first_read(entry: Entry) -> tuple[Dataset, KnownDataset]:
+    table = _table(entry)
+    if entry.has_changed():
+        _log.warning("%s differs from its sha256 in the manifest. Using it as it is.", entry.file)
     if suspects := numbered_identifiers(table.X):
         _log.warning(
             f"{entry.name}: {listed(suspects)} may only number the rows, which gives the class away if they "

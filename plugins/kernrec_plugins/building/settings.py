@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Count, Flag, Positive, Seed, Several, Text
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.evaluation import CrossValidation
-
-if TYPE_CHECKING:
-    from kernrec_plugins.building.subjects import Experiment
-    from kernrec_plugins.svm import Candidate
+from kernrec_plugins.building.measurables import Experiment
+from kernrec_plugins.evaluation import CrossValidation, Protocol
+from kernrec_plugins.knowledge import canonical
+from kernrec_plugins.svm import Candidate
 
 Score = Literal["auc", "accuracy", "balanced_accuracy", "cost", "support_vectors", "brier", "work"]
 
@@ -33,9 +32,7 @@ class Grid(Section):
     balanced: Several[Flag] = Field([False])
     """Whether every class weighs the same."""
 
-    def candidates(self) -> Iterator["Candidate"]:
-        from kernrec_plugins.svm import Candidate
-
+    def candidates(self) -> Iterator[Candidate]:
         for choice in self.kernels:
             plain = Candidate.of(choice.spec)
             widened = [candidate for factor in self.widths if (candidate := plain.widened(factor))] or [plain]
@@ -73,11 +70,7 @@ class ExperimentSettings(CrossValidation, Grid):
                 )
         return self
 
-    def experiment(self, name: str, default_seed: int) -> "Experiment":
-        from kernrec_plugins.building.subjects import Experiment, Named
-        from kernrec_plugins.evaluation import Protocol
-        from kernrec_plugins.knowledge import canonical
-
+    def experiment(self, name: str, default_seed: int) -> Experiment:
         seed = default_seed if self.seed is None else self.seed
         unused = set(Grid.model_fields) if self.grids else None
         how = {"calibrated", *CrossValidation.model_fields}
@@ -87,7 +80,7 @@ class ExperimentSettings(CrossValidation, Grid):
             self.model_dump(mode="json", exclude=unused, exclude_none=True) | {"seed": seed},
             Protocol(seed=seed, **self.model_dump(include=how)),
             list(distinct.values()),
-            [Named(choice.name, choice.label, choice.build()) for choice in self.comparators or ()],
+            self.comparators or (),
             self.collections,
             self.every_row or (),
             {str(score): bits for score, bits in (self.keep or {}).items()},

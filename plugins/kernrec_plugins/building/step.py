@@ -1,25 +1,31 @@
 """The step that builds a knowledge base."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import AnyNumberOf, RecipePath, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.registry import preset
 from kernrec_core.terminal import counted, grid
+from kernrec_plugins.building.build import Build
+from kernrec_plugins.building.manifest import read_manifests
+from kernrec_plugins.building.measurables import Description, Measurable
 from kernrec_plugins.building.settings import ExperimentSettings
 from kernrec_plugins.cluster import executor_of
+from kernrec_plugins.knowledge import (
+    EXPERIMENT,
+    FILE_NAME,
+    META_FEATURES,
+    Contents,
+    Knowledge,
+    file_of,
+    merged,
+)
 
-if TYPE_CHECKING:
-    from kernrec_plugins.building.build import Build
-    from kernrec_plugins.building.subjects import Subject
-    from kernrec_plugins.knowledge import Contents
-
-_MOST_NAMED = 10
 _Sources = AnyNumberOf[Annotated[Literal["shipped"] | RecipePath, Field(union_mode="left_to_right")]]
 
 
@@ -29,7 +35,7 @@ class KnowledgeStep(Step):
     Results are stored as they finish. A later run computes only what is missing or has changed.
     """
 
-    needs_data: ClassVar[bool] = False
+    needs_data = False
 
     data: RecipePath | None = None
     """A folder with a `manifest.csv`, or a folder of such folders. Default: the recipe's `data_dir`."""
@@ -57,22 +63,21 @@ class KnowledgeStep(Step):
         return lines + [f"Leave out {name}, which cannot be read." for name in build.failures]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.knowledge import Knowledge
-
         build = self._build(run)
         build.run(executor_of(run))
         knowledge = Knowledge.of(build.path)
-        rows, notes = [], []
+        rows, named = [], {}
         for (kind, name), tally in build.tallies.items():
             rows.append((name, tally.datasets, tally.measured, tally.stored, round(tally.seconds)))
-            if kind == "experiment":
+            if kind == EXPERIMENT:
                 results = knowledge.only(build.readable).results(name)
                 sets = [known.name for known in results.datasets]
                 capped = [dataset for dataset, row in zip(sets, results.capped, strict=True) if row.any()]
-                notes += _naming(f"In {name}, some fits stopped at the solver's limit on", capped)
+                named[f"In {name}, some fits stopped at the solver's limit on"] = capped
                 failed = [f"{label} on {dataset}" for dataset, label in results.failures]
-                notes += _naming(f"In {name}, these gave no result:", failed)
-        notes += _naming("These data sets failed, and the next run tries them again:", list(build.failures))
+                named[f"In {name}, these gave no result:"] = failed
+        named["These data sets failed, and the next run tries them again:"] = list(build.failures)
+        notes = [f"{lead} {listed(names, most=10)}." for lead, names in named.items() if names]
         headers = ["measurement", "data sets", "new results", "reused", "CPU seconds"]
         return Outcome(
             {
@@ -89,11 +94,7 @@ class KnowledgeStep(Step):
             ],
         )
 
-    def _build(self, run: Run, announce: bool = False) -> "Build":
-        from kernrec_plugins.building.build import Build
-        from kernrec_plugins.building.manifest import read_manifests
-        from kernrec_plugins.knowledge import FILE_NAME, file_of, merged
-
+    def _build(self, run: Run, announce: bool = False) -> Build:
         if (folder := self.data or run.data_dir) is None:
             raise InputError(
                 "There are no data sets to measure. Give --data-dir, a folder with a manifest.csv."
@@ -107,13 +108,10 @@ class KnowledgeStep(Step):
             raise InputError(f"{path} cannot extend itself. Choose another --out.")
         base = merged(files)
         return Build(
-            path, read_manifests(folder, announce), self._subjects(base, run.seed), base, merged(reused)
+            path, read_manifests(folder, announce), self._measurables(base, run.seed), base, merged(reused)
         )
 
-    def _subjects(self, base: "Contents", seed: int) -> list["Subject"]:
-        from kernrec_plugins.building.subjects import Description, Named
-        from kernrec_plugins.knowledge import EXPERIMENT, META_FEATURES
-
+    def _measurables(self, base: Contents, seed: int) -> list[Measurable]:
         def inherited(kind: str) -> dict[str, Any]:
             return {name: entry.definition for (of, name), entry in base.listings.items() if of == kind}
 
@@ -130,10 +128,5 @@ class KnowledgeStep(Step):
             raise InputError(f"The knowledge to extend needs a plugin that is not here. {reason}") from error
         return [
             *(settings.experiment(name, seed) for name, settings in experiments.items()),
-            *(Description(c.label, c.spec, Named(c.name, c.label, c.build())) for c in families),
+            *(Description(c.label, c.spec, c) for c in families),
         ]
-
-
-def _naming(lead: str, names: list[str]) -> list[str]:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return [f"{lead} {', '.join(names[:_MOST_NAMED])}{more}."] if names else []

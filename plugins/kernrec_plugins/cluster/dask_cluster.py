@@ -79,9 +79,7 @@ class DaskCluster(Executor):
             for tag, arguments in islice(waiting, max(0, places - len(running))):
                 packed = pack(function, arguments)
                 with self._connected(), warnings.catch_warnings():
-                    warnings.filterwarnings(
-                        "ignore", "Sending large graph"
-                    )  # the data has no other way there
+                    warnings.filterwarnings("ignore", "Sending large graph")  # data has no other way there
                     future = client.submit(attempt, packed, pure=False)
                 running[future] = tag
                 future.add_done_callback(ended.put)

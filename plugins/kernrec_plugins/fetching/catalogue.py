@@ -13,7 +13,6 @@ from kernrec_core.files import replacing
 from kernrec_plugins.building import MANIFEST
 
 ORIGIN = "https://raw.githubusercontent.com"
-_MANIFESTS = {"paper": "kernrec_plugins.building", "multilabel": "kernrec_plugins.fetching"}
 
 Row = dict[str, str]
 
@@ -37,11 +36,8 @@ class Catalogue:
 
     @classmethod
     def of(cls, collection: str) -> "Catalogue":
-        published = _rows(files("kernrec_plugins.fetching").joinpath("downloads.csv").read_text("utf-8"))
-        downloads = {row["file"]: _download(row) for row in published if row["folder"] == collection}
-        listed = _rows(
-            files(_MANIFESTS[collection]).joinpath(f"{collection}-manifest.csv").read_text("utf-8")
-        )
+        downloads = {r["file"]: _download(r) for r in _shipped("downloads.csv") if r["folder"] == collection}
+        listed = _shipped(f"{collection}-manifest.csv")
         rows = [
             row | {"file": download.name, "sha256": download.sha256}
             for row in listed
@@ -86,8 +82,8 @@ def _download(row: Row) -> Download:
     return Download(name, row["url"].removeprefix(ORIGIN), row["sha256"], int(row["bytes"]))
 
 
-def _rows(text: str) -> list[Row]:
-    return list(csv.DictReader(io.StringIO(text)))
+def _shipped(name: str) -> list[Row]:
+    return list(csv.DictReader(io.StringIO(files(__package__).joinpath(name).read_text("utf-8"))))
 
 
 def _text(columns: Collection[str], rows: list[Row]) -> str:

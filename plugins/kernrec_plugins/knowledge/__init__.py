@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
-    from kernrec_plugins.knowledge.base import FILE_NAME, Knowledge, KnowledgeLike, file_of
+    from kernrec_plugins.knowledge.base import FILE_NAME, Knowledge, KnowledgeLike, file_of, merged
+    from kernrec_plugins.knowledge.codec import rounded
+    from kernrec_plugins.knowledge.export import export_program
     from kernrec_plugins.knowledge.keys import canonical, component_key, source_key
-    from kernrec_plugins.knowledge.lock import only_writer
-    from kernrec_plugins.knowledge.merging import merged
     from kernrec_plugins.knowledge.ranks import RankScaler
     from kernrec_plugins.knowledge.records import (
         EXPERIMENT,
@@ -22,6 +22,6 @@ if TYPE_CHECKING:
     )
     from kernrec_plugins.knowledge.results import MetaFeatures, Results
     from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
-    from kernrec_plugins.knowledge.store import Store, contents_of, open_store
+    from kernrec_plugins.knowledge.store import Store, contents_of, only_writer, open_store
 else:
     __getattr__ = import_on_use(__name__)

@@ -50,9 +50,10 @@ class Knowledge:
         """The shipped base for None; otherwise a file, a run's output folder, or a `Knowledge` as it is."""
         if isinstance(knowledge, Knowledge):
             return knowledge
-        path = file_of(knowledge)
-        status = path.stat()
-        return _opened(path.absolute(), status.st_ino, status.st_mtime_ns, status.st_size, _edits(path))
+        found = _current(file_of(knowledge))
+        if not found.datasets:
+            raise InputError(f"{found.path} holds no data sets. Build it with a `knowledge` step.")
+        return found
 
     @property
     def whole(self) -> "Knowledge":
@@ -150,6 +151,28 @@ def file_of(knowledge: object) -> Path:
     return path
 
 
+def merged(paths: Iterable[Path]) -> Contents:
+    """All of these files. Where names meet, the later file wins; equal experiments pool their data sets."""
+    whole = Contents()
+    for path in paths:
+        contents = _current(path)._contents  # noqa: SLF001 (a class of this file)
+        whole.datasets |= contents.datasets
+        for place, listing in contents.listings.items():
+            earlier = whole.listings.get(place, listing)
+            pooled = earlier.settings if earlier.keys == listing.keys else {}
+            whole.enter(listing._replace(settings=pooled | listing.settings))
+        for batches in contents.batches.values():
+            for batch in batches:
+                whole.add(batch)
+    return whole
+
+
+def _current(path: Path) -> Knowledge:
+    """The file is read again only if it has changed."""
+    status = path.stat()
+    return _opened(path.absolute(), status.st_ino, status.st_mtime_ns, status.st_size, _edits(path))
+
+
 def _edits(path: Path) -> bytes:
     """SQLite's count of commits, which tells apart two states within one tick of the file system's clock."""
     try:
@@ -162,8 +185,6 @@ def _edits(path: Path) -> bytes:
 @lru_cache(maxsize=4)
 def _opened(path: Path, *state: object) -> Knowledge:
     contents = sqlite.read(path)
-    if not contents.datasets:
-        raise InputError(f"{path} holds no data sets. Build it with a `knowledge` step.")
     return Knowledge(path, tuple(contents.datasets.values()), contents)
 
 

@@ -75,10 +75,9 @@ class Unpacked:
     def means(self, name: str) -> np.ndarray:
         if name not in self._means:
             scores = self.scores(name)
+            folds = (~np.isnan(scores)).sum(axis=2)
             with np.errstate(invalid="ignore"):
-                self._means[name] = np.nansum(scores, axis=2, dtype=np.float64) / (~np.isnan(scores)).sum(
-                    axis=2
-                )
+                self._means[name] = np.nansum(scores, axis=2, dtype=np.float64) / folds
         return self._means[name]
 
     def _decode(self, stored: bytes) -> np.ndarray:

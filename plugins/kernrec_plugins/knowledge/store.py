@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from kernrec_core.errors import InputError
 from kernrec_plugins.knowledge import sqlite
 from kernrec_plugins.knowledge.keys import canonical
-from kernrec_plugins.knowledge.lock import only_writer
 from kernrec_plugins.knowledge.records import Batch, Contents, KnownDataset, Listing
 
 
@@ -18,12 +20,24 @@ def contents_of(path: Path) -> Contents:
 
 
 @contextmanager
+def only_writer(path: Path) -> Iterator[None]:
+    """Hold the right to write `path`, or refuse at once. The system frees it when the process dies."""
+    with ExitStack() as held:
+        with sqlite.writing(path):
+            try:
+                held.enter_context(FileLock(path.with_name(f".{path.name}.lock"), timeout=0.2))
+            except Timeout as error:
+                raise InputError(
+                    f"Another run is writing {path}. Wait for it to end, or choose another --out."
+                ) from error
+        yield
+
+
+@contextmanager
 def open_store(path: Path) -> Iterator["Store"]:
     """Open or create a file for writing, unless another run has it."""
-    with only_writer(path):
-        contents = contents_of(path)
-        with closing(Store(path, contents)) as store:
-            yield store
+    with only_writer(path), closing(Store(path, contents_of(path))) as store:
+        yield store
 
 
 class Store:

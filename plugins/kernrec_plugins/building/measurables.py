@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from kernrec_core.choice import Choice
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import ENCODER_VERSION
 from kernrec_core.errors import InputError
@@ -19,8 +20,8 @@ from kernrec_plugins.knowledge import (
     KnownDataset,
     Result,
     canonical,
-    codec,
     component_key,
+    rounded,
     source_key,
 )
 from kernrec_plugins.svm import Candidate
@@ -31,13 +32,14 @@ _TASK_EFFORT = 1e10
 _SMALL_ROWS = 200  # below this, overheads outweigh the rows
 _COMPARATOR_FITS = 30
 _META_FEATURE_EFFORT = 5e7
+_DESCRIPTION_SETTING = canonical({"encoder": ENCODER_VERSION})
 
 #: The setting and the results, with the keys that the worker's own code gives them.
 Measured = tuple[str, list[Result]]
 Keep = Mapping[str, int] | None
 
 
-class Part(NamedTuple):
+class Workload(NamedTuple):
     """A task's work on one data set, which can be pickled, and the keys of the results that it gives."""
 
     work: Callable[[Dataset], Measured]
@@ -45,16 +47,8 @@ class Part(NamedTuple):
     effort: float
 
 
-class Named(NamedTuple):
-    """A component with the name it is installed under and the label it is shown by."""
-
-    name: str
-    label: str
-    instance: Any
-
-
 @dataclass(frozen=True)
-class Subject(ABC):
+class Measurable(ABC):
     """Something to measure. `definition` is its part of the recipe, which is stored with it."""
 
     kind: ClassVar[str]
@@ -71,36 +65,36 @@ class Subject(ABC):
         """What this data set's results are filed under; None if it takes no part."""
 
     @abstractmethod
-    def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
+    def workloads(self, known: KnownDataset, missing: set[str]) -> Iterator[Workload]:
         """Work that gives at least the missing results."""
 
 
 @dataclass(frozen=True)
-class Description(Subject):
+class Description(Measurable):
     """One family of meta-features, on every row."""
 
     kind = META_FEATURES
-    family: Named
+    family: Choice
 
     @cached_property
     def columns(self) -> dict[str, str]:
         return {_key(META_FEATURES, self.family): self.name}
 
     def setting(self, known: KnownDataset) -> str:
-        return _description_setting()
+        return _DESCRIPTION_SETTING
 
-    def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
-        yield Part(partial(_describe, self.family), list(self.columns), _META_FEATURE_EFFORT)
+    def workloads(self, known: KnownDataset, missing: set[str]) -> Iterator[Workload]:
+        yield Workload(partial(_describe, self.family), list(self.columns), _META_FEATURE_EFFORT)
 
 
 @dataclass(frozen=True)
-class Experiment(Subject):
+class Experiment(Measurable):
     """SVMs and comparators, cross-validated on the same folds."""
 
     kind = EXPERIMENT
     protocol: Protocol
     candidates: Sequence[Candidate]
-    comparators: Sequence[Named] = ()
+    comparators: Sequence[Choice] = ()
     collections: Sequence[str] | None = None  # None: all
     every_row: Sequence[str] = ()  # collections that `protocol.max_rows` does not apply to
     keep: Keep = None  # the scores to store, with their bits of mantissa
@@ -116,7 +110,7 @@ class Experiment(Subject):
             return None
         return _setting(self._protocol(known), self.keep)
 
-    def parts(self, known: KnownDataset, missing: set[str]) -> Iterator[Part]:
+    def workloads(self, known: KnownDataset, missing: set[str]) -> Iterator[Workload]:
         protocol = self._protocol(known)
         each = ((protocol.max_rows or known.rows) + _SMALL_ROWS) ** 2 * protocol.repeats * protocol.folds
         wanted = [path for path in self._regularisation_paths if not missing.isdisjoint(path)]
@@ -125,11 +119,13 @@ class Experiment(Subject):
             gathered |= path
             if len(gathered) * each >= _TASK_EFFORT or path is wanted[-1]:
                 work = partial(_cross_validate, list(gathered.values()), protocol, self.keep)
-                yield Part(work, list(gathered), len(gathered) * each)
+                yield Workload(work, list(gathered), len(gathered) * each)
                 gathered = {}
         for comparator in self.comparators:
             if (key := _key("comparator", comparator)) in missing:
-                yield Part(partial(_compare, comparator, protocol, self.keep), [key], _COMPARATOR_FITS * each)
+                yield Workload(
+                    partial(_compare, comparator, protocol, self.keep), [key], _COMPARATOR_FITS * each
+                )
 
     @cached_property
     def _regularisation_paths(self) -> list[dict[str, Candidate]]:
@@ -145,8 +141,8 @@ class Experiment(Subject):
         return self.protocol.model_copy(update={"max_rows": None}) if whole else self.protocol
 
 
-def _key(kind: str, component: Named) -> str:
-    return canonical(component_key(kind, component.name, component.instance))
+def _key(kind: str, component: Choice) -> str:
+    return canonical(component_key(kind, component.name, component.build()))
 
 
 def _label(candidate: Candidate) -> str:
@@ -179,17 +175,11 @@ def _setting(protocol: Protocol, keep: Keep) -> str:
     return canonical(protocol.key() | ({"keep": dict(keep)} if keep else {}))
 
 
-def _description_setting() -> str:
-    return canonical({"encoder": ENCODER_VERSION})
-
-
 def _kept(scores: Mapping[str, Any], keep: Keep) -> dict[str, np.ndarray]:
     arrays = {name: np.asarray(values, dtype=np.float32) for name, values in scores.items()}
     if any(array.ndim != 1 for array in arrays.values()):
         raise InputError("Each score must be an array with one value for each fold.")
-    return (
-        {name: codec.rounded(arrays[name], keep[name]) for name in keep if name in arrays} if keep else arrays
-    )
+    return {name: rounded(arrays[name], keep[name]) for name in keep if name in arrays} if keep else arrays
 
 
 def _cross_validate(candidates: list[Candidate], protocol: Protocol, keep: Keep, data: Dataset) -> Measured:
@@ -204,14 +194,14 @@ def _cross_validate(candidates: list[Candidate], protocol: Protocol, keep: Keep,
     return _setting(protocol, keep), results
 
 
-def _compare(comparator: Named, protocol: Protocol, keep: Keep, data: Dataset) -> Measured:
-    scores = _kept(comparator.instance.measure(data, protocol), keep)
+def _compare(comparator: Choice, protocol: Protocol, keep: Keep, data: Dataset) -> Measured:
+    scores = _kept(comparator.build().measure(data, protocol), keep)
     return _setting(protocol, keep), [Result(_key("comparator", comparator), scores, {})]
 
 
-def _describe(family: Named, data: Dataset) -> Measured:
-    values = family.instance.extract(data)
+def _describe(family: Choice, data: Dataset) -> Measured:
+    values = family.build().extract(data)
     if undefined := [name for name, value in values.items() if not np.isfinite(value)]:
         raise InputError(f"{family.label} gave no finite value for {', '.join(undefined)}. Define one.")
     scores = {"values": np.array(list(values.values()), dtype=np.float64)}
-    return _description_setting(), [Result(_key(META_FEATURES, family), scores, {"names": list(values)})]
+    return _DESCRIPTION_SETTING, [Result(_key(META_FEATURES, family), scores, {"names": list(values)})]
