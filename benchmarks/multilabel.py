@@ -33,7 +33,7 @@ MEASURES = ("hamming_loss", "accuracy", "f1", "subset_accuracy", "ranking_loss")
 TUNED = {"emotions": {"C": 2, "gamma": 0.5}, "scene": {"C": 8, "gamma": 0.125}, "yeast": {"C": 8, "gamma": 1}}
 
 
-class Split(NamedTuple):
+class TrainTest(NamedTuple):
     X: np.ndarray
     Y: np.ndarray
     X_test: np.ndarray
@@ -43,17 +43,17 @@ class Split(NamedTuple):
         return float((model.predict(self.X_test) != self.Y_test).mean())
 
 
-def read_split(benchmark: Benchmark) -> Split:
+def read_split(benchmark: Benchmark) -> TrainTest:
     split, Y_test = benchmark.read()
     features, X = Features.learn(split.X, keep_missing=False, keep_sparse=False, scale=True)
-    return Split(X, split.Y, features(split.X_new), Y_test)
+    return TrainTest(X, split.Y, features(split.X_new), Y_test)
 
 
-def timed_fit(model: Any, data: Split) -> float:
+def timed_fit(model: Any, data: TrainTest) -> float:
     return timed(model.fit, data.X, data.Y)[1]
 
 
-def learners(splits: dict[str, Split]) -> None:
+def learners(splits: dict[str, TrainTest]) -> None:
     """Every learner with its defaults, beside always answering with the labels that most rows have."""
     print_row("data", "learner", *(m.replace("_", " ") for m in MEASURES), "fit s", "predict s", header=True)
     for name, data in splits.items():
@@ -68,7 +68,7 @@ def learners(splits: dict[str, Split]) -> None:
             print_row("", f"`{learner}`", *cells, f"{fitting:.2f}", f"{predicting:.2f}")
 
 
-def selectors(splits: dict[str, Split]) -> None:
+def selectors(splits: dict[str, TrainTest]) -> None:
     """ML-kNN's Hamming loss on each selector's 20 best columns, and how many columns score above 0."""
     print_row("selector", "strategy", *splits, header=True)
     whole = (
@@ -87,7 +87,7 @@ def selectors(splits: dict[str, Split]) -> None:
             print_row(f"`{name}`", f"`{strategy}`", *cells)
 
 
-def solvers(splits: dict[str, Split]) -> None:
+def solvers(splits: dict[str, TrainTest]) -> None:
     """The kernel machines beside one SVC for each label, with the same C and gamma."""
     print_row("data", "model", "hamming loss", "passes", "relative gap", "fit s", "time / SVCs", header=True)
     for name, data in splits.items():
@@ -99,7 +99,7 @@ def solvers(splits: dict[str, Split]) -> None:
             print_row("", f"`{learner}`", *quality, f"{seconds:.2f}", f"{seconds / peer:.2f}")
 
 
-def bp_mll(splits: dict[str, Split]) -> None:
+def bp_mll(splits: dict[str, TrainTest]) -> None:
     """Its Hamming loss with three seeds."""
     print_row("data", "lowest", "mean", "highest", header=True)
     for name, data in splits.items():
@@ -108,7 +108,7 @@ def bp_mll(splits: dict[str, Split]) -> None:
         print_row(name, *(f"{summary(losses):.3f}" for summary in (np.min, np.mean, np.max)))
 
 
-def frank_wolfe(splits: dict[str, Split]) -> None:
+def frank_wolfe(splits: dict[str, TrainTest]) -> None:
     """Rank-CVM over Rank-CVMz, both solved by Xu's method, with C = 1, to a relative gap of 0.1."""
     print_row("data", "ratio of variables", "ratio of times", "Rank-CVMz s", "by descent s", header=True)
     for name, data in splits.items():
@@ -121,19 +121,19 @@ def frank_wolfe(splits: dict[str, Split]) -> None:
         print_row(name, *(f"{figure:.2f}" for figure in figures))
 
 
-def mlknn(splits: dict[str, Split]) -> None:
+def mlknn(splits: dict[str, TrainTest]) -> None:
     """Fit and predict, beside scikit-multilearn-ng."""
     if not find_spec("skmultilearn"):
         print("Skipped ML-kNN's comparison: install scikit-multilearn-ng.")
         return
     from skmultilearn.adapt import MLkNN
 
-    def theirs(data: Split) -> np.ndarray:
+    def theirs(data: TrainTest) -> np.ndarray:
         model = MLkNN(k=5, ignore_first_neighbours=1).fit(data.X, data.Y)
         model.ignore_first_neighbours = 0  # or it would skip the nearest neighbour of new rows too
         return model.predict(data.X_test).toarray()
 
-    def ours(data: Split) -> np.ndarray:
+    def ours(data: TrainTest) -> np.ndarray:
         return component("learners", "mlknn").fit(data.X, data.Y).predict(data.X_test)
 
     print_row("data", "kernrec s", "scikit-multilearn-ng s", "speed-up", "decisions that differ", header=True)
@@ -144,7 +144,7 @@ def mlknn(splits: dict[str, Split]) -> None:
         print_row(name, f"{seconds:.3f}", f"{peer:.2f}", f"{peer / seconds:.0f}x", differing)
 
 
-def jackknife(splits: dict[str, Split]) -> None:
+def jackknife(splits: dict[str, TrainTest]) -> None:
     """A problem of the paper's size: 125 rows and 11 labels of yeast, with all 103 columns."""
     X, Y = splits["yeast"].X[:125], splits["yeast"].Y[:125, :11]
     learner = component("learners", "clr", base_params={"n_estimators": 10})

@@ -25,7 +25,7 @@ from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.knowledge.resumable import run_resumably
 from kernrec_plugins.study.corpus import Corpus, Scores
-from kernrec_plugins.study.design import Design
+from kernrec_plugins.study.design import StudyDesign
 from kernrec_plugins.study.study_run import StudyRun
 from kernrec_plugins.study.tables import SUMMARY, summary
 from kernrec_plugins.svm.candidate import Candidate
@@ -102,7 +102,7 @@ def compare_labellings(folder: Path, max_rows: int, store: Path) -> None:
     knowledge, files = Knowledge.of(None).collection("paper"), entries(folder)
     knowledge = knowledge.only(d.name for d in knowledge.datasets if d.rows <= max_rows and d.name in files)
     tables = [Dataset.of(*files[known.name].read()) for known in knowledge.datasets]
-    design = Design(validations="jackknife", comparators=["best_constant", "default_rbf", "oracle"])
+    design = StudyDesign(validations="jackknife", comparators=["best_constant", "default_rbf", "oracle"])
     features = {family.label: knowledge.meta_features(family.label).values for family in design.meta_features}
 
     print(f"{len(tables)} data sets, jackknife; means over three betas and six sets of meta-features.\n")
@@ -117,7 +117,7 @@ def compare_labellings(folder: Path, max_rows: int, store: Path) -> None:
         ours, constant, rbf = (
             means.loc[method] for method in ("multi_label", "best_constant", "default_rbf")
         )
-        applicable = np.mean([judge.truth.applicable.sum(axis=1) for judge in study.judges.values()])
+        applicable = np.mean([scorer.truth.applicable.sum(axis=1) for scorer in study.scorers.values()])
         best = cells.query("method == 'multi_label'").groupby("beta").hit_rate.max().mean()
         shares = ours.hit_rate, best, ours.precision, ours.top_hit_rate, constant.hit_rate
         gains = (

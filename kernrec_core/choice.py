@@ -8,6 +8,7 @@ from typing import Any
 
 from kernrec_core.catalog import component, component_class
 from kernrec_core.errors import InputError, shown
+from kernrec_core.parameters import parameter_names
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,11 @@ class Choice:
         settings = ", ".join(f"{key}={value}" for key, value in self.params.items())
         return f"{self.name}({settings})" if settings else self.name
 
-    def build(self, **more: Any) -> Any:
-        """A new instance. The recipe's parameters win over `more`."""
-        return component(self.kind, self.name, **(more | self.params))
+    def build(self, **defaults: Any) -> Any:
+        """A new instance. It gets those `defaults` that its class takes and the recipe does not set."""
+        names = parameter_names(component_class(self.kind, self.name))
+        taken = {name: value for name, value in defaults.items() if name in names}
+        return component(self.kind, self.name, **taken | self.params)
 
 
 def name_and_settings(entry: object, example: str) -> tuple[str, dict[str, Any]]:

@@ -12,6 +12,7 @@ from sklearn.metrics import f1_score, hamming_loss, label_ranking_loss
 from kernrec_core import InputError, component
 from kernrec_core.execution import executor
 from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.cluster.processes import Processes
 from kernrec_plugins.tables.table import read_frame
 
 LABELS, COLUMNS = ["p", "q", "r", "s"], list("abcde")
@@ -35,7 +36,7 @@ class Inline(executor.Executor):
 def inline(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     found = Inline()
-    monkeypatch.setattr("kernrec_plugins.cluster.executor_of", lambda run: found)
+    monkeypatch.setattr(Processes, "run", found.run)
     return found
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
+from kernrec_plugins.multilabel.fitting import TrainTest
 from kernrec_plugins.multilabel.rows import split_of
-from kernrec_plugins.multilabel.trial import Split
 from kernrec_plugins.tables import read_table, read_test
 
 _COLUMNS = ("name", "split", "file")
@@ -32,7 +32,7 @@ class Benchmark:
         files = filter(None, (self.train, self.test, self.xml))
         return {"files": [hashlib.sha256(file.read_bytes()).hexdigest() for file in files], "drop": self.drop}
 
-    def read(self) -> tuple[Split, np.ndarray]:
+    def read(self) -> tuple[TrainTest, np.ndarray]:
         """Its split, and the labels of the test rows."""
         table = read_table(self.train, labels=self.xml or "auto", drop=self.drop, guess=False)
         X_test, Y_test = read_test(self.test, table, guess=False)

@@ -9,7 +9,7 @@ from numba.core import event
 T = TypeVar("T")
 
 
-class _Compiling(event.Listener):
+class _CompilerClock(event.Listener):
     """Adds up the CPU time under numba's lock, which it takes, nested, to compile or to load its cache."""
 
     depth, seconds = 0, 0.0
@@ -25,7 +25,7 @@ class _Compiling(event.Listener):
 
 def timed(function: Callable[..., T], *arguments: Any) -> tuple[T, float]:
     """The function's value, and this thread's CPU seconds in it."""
-    with event.install_listener("numba:compiler_lock", _Compiling()) as compiling:
+    with event.install_listener("numba:compiler_lock", _CompilerClock()) as compiling:
         started = time.thread_time()
         value = function(*arguments)
         return value, time.thread_time() - started - compiling.seconds

@@ -1,6 +1,6 @@
 """The `multilabel` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
@@ -46,11 +46,7 @@ def multilabel(
     as_json: AsJson = False,
 ) -> None:
     """Compare multi-label learners on a table, and write their predictions."""
-    settings: dict[str, Any] = {
-        "test": test,
-        "learners": Unparsed(learners),
-        "selectors": Unparsed(selectors),
-    }
-    settings |= {"folds": folds, "zero_based": zero_based, "output": output, "report": report}
+    lists = {"learners": Unparsed(learners), "selectors": Unparsed(selectors)}
+    settings = {"test": test, "folds": folds, "zero_based": zero_based, "output": output, "report": report}
     data = data_of(context, path) | {"labels": "auto" if labels is None else labels}
-    run_step(context, "multilabel", settings, as_json, data=data, jobs=jobs, seed=seed)
+    run_step(context, "multilabel", {**settings, **lists}, as_json, data=data, jobs=jobs, seed=seed)

@@ -8,8 +8,8 @@ import numpy as np
 
 from kernrec_core.metrics import multilabel_measures
 from kernrec_core.recipes.step import Run
+from kernrec_plugins.multilabel.fitting import LabelPredictions
 from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS, OF_RANKINGS, OF_SETS
-from kernrec_plugins.multilabel.trial import Trial
 from kernrec_plugins.reports import Report
 
 COSTS = {
@@ -26,7 +26,7 @@ def write_report(
     run: Run,
     how: str,
     results: dict[str, dict[str, Any]],
-    trials: dict[str, Trial],
+    predicted: dict[str, LabelPredictions],
     truth: np.ndarray,
     warnings: list[str],
 ) -> None:
@@ -53,7 +53,7 @@ def write_report(
     report.table(
         ["label", "rows", *names],
         [
-            [label, int(truth[:, j].sum()), *(_f1(truth, trials[name], j) for name in names)]
+            [label, int(truth[:, j].sum()), *(_f1(truth, predicted[name], j) for name in names)]
             for j, label in enumerate(run.table.label_names)
         ],
     )
@@ -83,8 +83,8 @@ def described(params: dict[str, Any]) -> str:
     return str(params).replace("'", "")[1:-1] or "defaults"
 
 
-def _f1(truth: np.ndarray, trial: Trial, label: int) -> float:
-    return multilabel_measures(truth[:, [label]], trial.sets[:, [label]])["micro_f1"]
+def _f1(truth: np.ndarray, predicted: LabelPredictions, label: int) -> float:
+    return multilabel_measures(truth[:, [label]], predicted.sets[:, [label]])["micro_f1"]
 
 
 def _cost(found: dict[str, Any], key: str) -> float | None:

@@ -10,13 +10,13 @@ from scipy import sparse
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.grouping import encode_groups, find_copies
-from kernrec_plugins.multilabel.trial import Split
+from kernrec_plugins.multilabel.fitting import TrainTest
 from kernrec_plugins.tables import Table
 
 _log = logging.getLogger("kernrec")
 
 
-def split_of(table: Table, X_test: Any) -> Split:
+def split_of(table: Table, X_test: Any) -> TrainTest:
     """All the table's rows, in groups that folds must not part: subjects, and copies of one row."""
     assert table.Y is not None
     X, X_test = _simplified(table.X, X_test) if isinstance(table.X, pd.DataFrame) else (table.X, X_test)
@@ -31,10 +31,10 @@ def split_of(table: Table, X_test: Any) -> Split:
         if copies := find_copies(Dataset(values, columns.levels, label_sets, groups)):
             _log.info("%d rows are copies of others. Folds keep them together.", copies.rows)
             groups = copies.groups
-    return Split(X, table.Y, np.arange(len(table.Y)) if groups is None else groups, X_test)
+    return TrainTest(X, table.Y, np.arange(len(table.Y)) if groups is None else groups, X_test)
 
 
-def overlap_warnings(split: Split, name: str) -> list[str]:
+def overlap_warnings(split: TrainTest, name: str) -> list[str]:
     """A few equal rows are usual in text and among categories. Most of them mean that the test is none."""
     if sparse.issparse(split.X):
         return []

@@ -10,14 +10,14 @@ from kernrec_core.choice import Choice
 from kernrec_core.parameters import require_choice
 from kernrec_core.recipes.choices import ManyOf
 from kernrec_core.recipes.fields import Count, Several
-from kernrec_core.recipes.step import Section
+from kernrec_core.recipes.section import Section
 from kernrec_plugins.multilabel.measures import HEADINGS
 
 Folds = Annotated[Count, Field(ge=2)]
 
 
 @dataclass(frozen=True)
-class Method:
+class TunedLearner:
     """A selector or None, and the variants of a learner among which cross-validation chooses."""
 
     name: str
@@ -42,7 +42,7 @@ class Methods(Section):
     scale: bool = True
     """The default of `scale` for the learners that have it. Sparse tables are not scaled."""
     tune: dict[str, dict[str, Several[Any]]] = Field(default_factory=dict)
-    """Values to try in every combination, as in `{mlknn: {k: [5, 10]}}`. Only training rows judge them."""
+    """Values to try in every combination, as in `{mlknn: {k: [5, 10]}}`. Only training rows score them."""
     tune_for: str = "accuracy"
     """The measure that chooses among those values."""
     tune_folds: Folds = 3
@@ -56,10 +56,10 @@ class Methods(Section):
         self.methods()
         return self
 
-    def methods(self) -> list[Method]:
+    def methods(self) -> list[TunedLearner]:
         """What is compared, in the order of the learners."""
         return [
-            Method(
+            TunedLearner(
                 f"{selector.label} + {learner.label}" if selector else learner.label,
                 selector,
                 self._variants(learner),

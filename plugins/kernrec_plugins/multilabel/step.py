@@ -2,19 +2,22 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import InputFile, OutputFile, OutputTable
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
+from kernrec_plugins.cluster import executor_of
+from kernrec_plugins.multilabel.comparison import compare, pooled, summary
+from kernrec_plugins.multilabel.fitting import LabelPredictions
 from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS
+from kernrec_plugins.multilabel.report import write_report
+from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
 from kernrec_plugins.multilabel.settings import Folds, Methods
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from kernrec_plugins.multilabel.trial import Trial
+from kernrec_plugins.tables import read_test, require_room, write_csv, write_xlsx
 
 _SHOWN = ("hamming_loss", "accuracy", "micro_f1", "macro_f1", "ranking_loss")
 
@@ -47,17 +50,9 @@ class Multilabel(Step, Methods):
         return [f"Compare {', '.join(method.name for method in self.methods())} {how}."]
 
     def run(self, run: Run) -> Outcome:
-        import numpy as np
-
-        from kernrec_plugins.cluster import executor_of
-        from kernrec_plugins.multilabel.comparison import Comparison, summary
-        from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
-        from kernrec_plugins.tables import require_room
-
-        table, (X_test, truth) = run.table, self._test_rows(run)
+        table, methods, (X_test, truth) = run.table, self.methods(), self._test_rows(run)
         if self.output:
-            n_learners = sum(method.name != BASELINE for method in self.methods())
-            require_room(self.output, n_learners * (table.X if X_test is None else X_test).shape[0])
+            require_room(self.output, len(methods) * (table.X if X_test is None else X_test).shape[0])
         whole = split_of(table, X_test)
         warnings: list[str] = []
         if self.test is None or truth is None:
@@ -69,40 +64,33 @@ class Multilabel(Step, Methods):
             warnings += overlap_warnings(whole, self.test.name)
         if X_test is not None and splits[0] is not whole:
             splits += (whole,)
-        comparison = Comparison.of(self.methods(), splits, executor_of(run), run.seed)
-        trials = comparison.pooled(positions)
-        results = {name: summary(trial, truth) for name, trial in trials.items()}
-        warnings += [f"{name} failed: {reason}" for name, reason in comparison.failures.items()]
-        warnings += [f"{name}: {warning}" for name, trial in trials.items() for warning in trial.warnings]
+        by_split, failures = compare(methods, splits, executor_of(run), run.seed)
+        predicted = {name: pooled(each, positions) for name, each in by_split.items()}
+        results = {name: summary(each, truth) for name, each in predicted.items()}
+        warnings += [f"{name} failed: {reason}" for name, reason in failures.items()]
+        warnings += [f"{name}: {warning}" for name, each in predicted.items() for warning in each.warnings]
         for warning in warnings:
             logging.getLogger("kernrec").warning("%s", warning)
         if self.output:
-            of_test_rows = {name: each[-1] for name, each in comparison.trials.items()}
-            _write_predictions(self.output, table.label_names, trials if X_test is None else of_test_rows)
+            of_test_rows = {name: each[-1] for name, each in by_split.items()}
+            _write_predictions(self.output, table.label_names, predicted if X_test is None else of_test_rows)
         if self.report:
-            from kernrec_plugins.multilabel.report import write_report
-
-            write_report(self.report, run, how, results, trials, truth, warnings)
+            write_report(self.report, run, how, results, predicted, truth, warnings)
         rows = [
             [name, *(found[key] for key in _SHOWN), found.get("seconds")] for name, found in results.items()
         ]
-        view: list[Any] = [
-            grid(["learner", *(HEADINGS[key] for key in _SHOWN), "seconds"], rows, how),
-            ABOUT_BASELINE,
-        ]
+        shown = grid(["learner", *(HEADINGS[key] for key in _SHOWN), "seconds"], rows, how)
         json = {
             "data": run.data_json,
             "method": "test" if len(positions) == 1 else "cross-validation",
             "rows": len(truth),
             "baseline": results.pop(BASELINE),
             "learners": results,
-            "failures": comparison.failures,
+            "failures": failures,
         }
-        return Outcome(json, [*view, *(f"Wrote {path}" for path in self.outputs.values())])
+        return Outcome(json, [shown, ABOUT_BASELINE, *(f"Wrote {path}" for path in self.outputs.values())])
 
-    def _test_rows(self, run: Run) -> tuple[Any, "np.ndarray | None"]:
-        from kernrec_plugins.tables import read_test
-
+    def _test_rows(self, run: Run) -> tuple[Any, np.ndarray | None]:
         if self.test is None:
             return None, None
         X, Y = read_test(self.test, run.table, zero_based=self.zero_based, **run.data.overrides())
@@ -111,14 +99,12 @@ class Multilabel(Step, Methods):
         return X, Y
 
 
-def _write_predictions(path: Path, labels: list[str], trials: dict[str, "Trial"]) -> None:
-    from kernrec_plugins.tables import write_csv, write_xlsx
-
+def _write_predictions(path: Path, labels: list[str], predicted: dict[str, LabelPredictions]) -> None:
     header = ["learner", "row", *labels, *(f"score_{label}" for label in labels)]
     rows = (
         [name, row, *chosen.tolist(), *scores.tolist()]
-        for name, trial in trials.items()
+        for name, each in predicted.items()
         if name != BASELINE
-        for row, (chosen, scores) in enumerate(zip(trial.sets, trial.scores, strict=True), start=1)
+        for row, (chosen, scores) in enumerate(zip(each.sets, each.scores, strict=True), start=1)
     )
     (write_xlsx if path.suffix.lower() == ".xlsx" else write_csv)(path, header, rows)

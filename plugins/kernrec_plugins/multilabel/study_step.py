@@ -2,7 +2,7 @@
 
 import json
 import logging
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any
 
 from pydantic import Field
 
@@ -10,14 +10,15 @@ from kernrec_core.errors import InputError, suggest
 from kernrec_core.recipes.fields import AnyNumberOf, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
+from kernrec_plugins.cluster import executor_of
+from kernrec_plugins.knowledge import component_key, count_pending, run_resumably
+from kernrec_plugins.multilabel.benchmarks import Benchmark, read_manifest
+from kernrec_plugins.multilabel.comparison import stored_summary, summary
+from kernrec_plugins.multilabel.fitting import baseline
 from kernrec_plugins.multilabel.measures import BASELINE
-from kernrec_plugins.multilabel.settings import Method, Methods
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from kernrec_plugins.multilabel.benchmarks import Benchmark
-    from kernrec_plugins.multilabel.trial import Split
+from kernrec_plugins.multilabel.rows import overlap_warnings
+from kernrec_plugins.multilabel.settings import Methods, TunedLearner
+from kernrec_plugins.multilabel.study_results import StudyResults
 
 # Raise it whenever a built-in learner's results change, so that stored ones are computed again.
 _VERSION = 1
@@ -29,7 +30,7 @@ class MultilabelStudy(Step, Methods):
     Writes `multilabel.csv` and `multilabel.html` to `out`. A run that was stopped goes on where it was.
     """
 
-    needs_data: ClassVar[bool] = False
+    needs_data = False
 
     datasets: Several[Text] | None = None
     """Use only these benchmarks of the manifest."""
@@ -40,8 +41,6 @@ class MultilabelStudy(Step, Methods):
         self._benchmarks(run)
 
     def plan(self, run: Run) -> list[str]:
-        from kernrec_plugins.knowledge import count_pending
-
         benchmarks, methods = self._benchmarks(run), self.methods()
         keys = [_key(benchmark, method, run.seed) for benchmark in benchmarks for method in methods]
         pending = count_pending(keys, run.out / "multilabel.sqlite")
@@ -52,17 +51,10 @@ class MultilabelStudy(Step, Methods):
         ]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.cluster import executor_of
-        from kernrec_plugins.knowledge import run_resumably
-        from kernrec_plugins.multilabel.comparison import summary
-        from kernrec_plugins.multilabel.rows import overlap_warnings
-        from kernrec_plugins.multilabel.study_results import StudyResults
-        from kernrec_plugins.multilabel.trial import baseline
-
         methods, read = self.methods(), {benchmark: benchmark.read() for benchmark in self._benchmarks(run)}
         cells = [(_key(b, m, run.seed), (m, *read[b], run.seed)) for b in read for m in methods]
         store = run.out / "multilabel.sqlite"
-        stored = iter(run_resumably(_cell, cells, store, executor_of(run), "Training learners"))
+        stored = iter(run_resumably(stored_summary, cells, store, executor_of(run), "Training learners"))
         found = {
             benchmark.name: {method.name: json.loads(next(stored)["json"].tobytes()) for method in methods}
             | {BASELINE: summary(baseline(split), truth)}
@@ -81,9 +73,7 @@ class MultilabelStudy(Step, Methods):
             [*view, *self.notes, f"The report is {report}, and multilabel.csv has every figure."],
         )
 
-    def _benchmarks(self, run: Run) -> list["Benchmark"]:
-        from kernrec_plugins.multilabel.benchmarks import read_manifest
-
+    def _benchmarks(self, run: Run) -> list[Benchmark]:
         if run.data_dir is None:
             raise InputError("Give --data-dir, a folder such as `kernrec fetch multilabel DIR` writes.")
         listed = {benchmark.name: benchmark for benchmark in read_manifest(run.data_dir)}
@@ -92,21 +82,8 @@ class MultilabelStudy(Step, Methods):
         return [listed[name] for name in self.datasets or listed]
 
 
-def _key(benchmark: "Benchmark", method: Method, seed: int) -> dict[str, Any]:
-    from kernrec_plugins.knowledge import component_key
-
+def _key(benchmark: Benchmark, method: TunedLearner, seed: int) -> dict[str, Any]:
     chosen = filter(None, (method.selector, *method.variants))
     parts = [[choice.spec, component_key(choice.kind, choice.name, choice.build())] for choice in chosen]
     settings = [method.tune_for, method.tune_folds, method.scale, seed]
     return {"version": _VERSION, "data": benchmark.key(), "parts": parts, "settings": settings}
-
-
-def _cell(method: Method, split: "Split", truth: "np.ndarray", seed: int) -> dict[str, "np.ndarray"]:
-    import numpy as np
-
-    from kernrec_plugins.multilabel.comparison import summary
-    from kernrec_plugins.multilabel.trial import run_trial
-
-    trial = run_trial(method, split, seed)
-    text = json.dumps(summary(trial, truth) | {"warnings": trial.warnings})
-    return {"json": np.frombuffer(text.encode(), np.uint8)}

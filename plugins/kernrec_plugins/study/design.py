@@ -80,7 +80,7 @@ class Method:
 
 @dataclass(frozen=True)
 class Cell:
-    """One method, judged in one way: a row of `summary.csv`."""
+    """One method, validated in one way: a row of `summary.csv`."""
 
     beta: float
     validation: str
@@ -100,7 +100,7 @@ class Sensitivity(Section):
     """Base classifiers to try."""
 
 
-class Design(Section):
+class StudyDesign(Section):
     """The recommenders, which are every combination of the lists below, and what they are compared with."""
 
     kernels: Annotated[list[Choice], ManyOf("kernels")] = Field("paper", validate_default=True)
@@ -245,20 +245,17 @@ class Design(Section):
     @property
     def challenges(self) -> list[tuple[Method, Method]]:
         """Each method with a plugin's component, beside each that has a built-in one in its place."""
-        own_families = {family.label for family in self.meta_features if not is_built_in(family)}
+        own = {family.label for family in self.meta_features if not is_built_in(family)}
 
         def challenges(ours: Method, theirs: Method) -> bool:
+            families = {ours.meta_features, theirs.meta_features} - {""}
             if ours.comparator or theirs.comparator:
-                alike = "" in (pair := {ours.meta_features, theirs.meta_features}) or len(pair) == 1
-                alike &= bool(ours.comparator and theirs.comparator) and not theirs.is_oracle
+                alike = bool(ours.comparator and theirs.comparator) and len(families) < 2
             else:
                 alike = len(ours.changes_from(theirs)) == 1
-                if alike and ours.meta_features != theirs.meta_features:
-                    return ours.meta_features in own_families and theirs.meta_features not in {
-                        *own_families,
-                        ALL,
-                    }
-            return alike and ours.from_plugins > theirs.from_plugins
+            if alike and len(families) == 2:
+                return ours.meta_features in own and theirs.meta_features not in {*own, ALL}
+            return alike and not theirs.is_oracle and ours.from_plugins > theirs.from_plugins
 
         return [pair for pair in permutations(self.methods, 2) if challenges(*pair)]
 

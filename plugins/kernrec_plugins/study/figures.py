@@ -1,7 +1,7 @@
 """The three kinds of chart in a study's report. They know nothing of methods or measures."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,21 +15,14 @@ MAP_ROWS = 64
 _APPLICABLE = "#7fb0e4"
 
 
-class Estimate(NamedTuple):
-    """Means with their standard errors, one for each row of a chart."""
-
-    means: np.ndarray
-    errors: np.ndarray
-
-
 def dots(
     axes: "Axes",
     labels: Sequence[str],
     colours: Sequence[str],
-    series: Mapping[str, Estimate],
+    series: Mapping[str, np.ndarray],
     reference: float | None = None,
 ) -> None:
-    """A row for each label, with a dot for each series. The last series is filled, and the others hollow."""
+    """A row for each label, with a dot for each series of means and errors. Only the last one is filled."""
     rows = np.arange(len(labels))
     for position, (name, (means, errors)) in enumerate(series.items()):
         heights = rows + 0.36 * (position - (len(series) - 1) / 2)
@@ -52,11 +45,6 @@ def margin_numbers(axes: "Axes", title: str, values: np.ndarray) -> None:
     for row, text in enumerate([title, *(f"{value:.1f}" for value in values)], start=-1):
         place = axes.get_yaxis_transform()
         axes.text(1.06, row, text, transform=place, ha="center", va="center", fontsize=8, color="#5b6675")
-
-
-def title(axes: "Axes", name: str) -> None:
-    """A name that came from a recipe, above a panel."""
-    axes.set_title(chart_label(name))
 
 
 def legend(figure: "Figure") -> None:

@@ -1,18 +1,16 @@
 """What a study needs measured: as a `knowledge` step, or as a demand on knowledge that exists."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import Count
 from kernrec_core.recipes.section import Section
 from kernrec_plugins.building import ExperimentSettings, KnowledgeStep
 from kernrec_plugins.evaluation import CrossValidation, SampleSize
+from kernrec_plugins.knowledge import Knowledge, canonical, component_key
 from kernrec_plugins.study.corpus import LABELS, SAMPLED
-from kernrec_plugins.study.design import Design
-
-if TYPE_CHECKING:
-    from kernrec_plugins.knowledge import Knowledge
+from kernrec_plugins.study.design import StudyDesign
 
 _WAY_OUT = "Give --data-dir, a folder of data sets with a manifest, so that they can be measured."
 
@@ -27,7 +25,7 @@ class Sampling(Section):
 
 
 def knowledge_step(
-    design: Design, measuring: CrossValidation, sampling: Sampling, reuses: Sequence[Any] = ()
+    design: StudyDesign, measuring: CrossValidation, sampling: Sampling, reuses: Sequence[Any] = ()
 ) -> KnowledgeStep:
     """The step that measures whatever the design needs."""
     labels = _grid(design) | measuring.model_dump()
@@ -39,7 +37,7 @@ def knowledge_step(
     )
 
 
-def kernel_labels(design: Design) -> dict[str, str]:
+def kernel_labels(design: StudyDesign) -> dict[str, str]:
     """What a knowledge base calls each of the design's kernels, by the label that the recipe gives it."""
     settings = ExperimentSettings.model_validate(_grid(design))
     stored = settings.experiment(LABELS, 0).columns.values()
@@ -49,10 +47,9 @@ def kernel_labels(design: Design) -> dict[str, str]:
 
 
 def require_stored(
-    knowledge: "Knowledge", design: Design, measuring: CrossValidation, sampling: Sampling, seed: int
+    knowledge: Knowledge, design: StudyDesign, measuring: CrossValidation, sampling: Sampling, seed: int
 ) -> None:
     """Refuse knowledge that lacks something, or that measured it otherwise than the recipe says."""
-    from kernrec_plugins.knowledge import canonical, component_key
 
     def lacking(what: str) -> InputError:
         return InputError(f"{knowledge.path.name} holds no measurements {what}. {_WAY_OUT}")
@@ -80,7 +77,7 @@ def require_stored(
                     )
 
 
-def _grid(design: Design) -> dict[str, Any]:
+def _grid(design: StudyDesign) -> dict[str, Any]:
     return {"kernels": design.kernels, "C": design.C, "scalings": design.scaling}
 
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from kernrec_plugins.reports import ACCENT, PALETTE, Report, name_rows
+from kernrec_plugins.reports import ACCENT, PALETTE, Report, chart_label, name_rows
 from kernrec_plugins.study import figures
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Method
-from kernrec_plugins.study.scoring import MEASURES, Answers
+from kernrec_plugins.study.scoring import MEASURES, ScoredAnswers
 from kernrec_plugins.study.study_run import StudyRun
 
 _WIDTH = 10.7
@@ -48,7 +48,7 @@ class Panels:
                 figures.dots(axes, labels, colours, series, self._constant(beta, measure))
                 axes.set(title=f"beta = {beta:g}", xlabel=MEASURES[measure])
                 if measure == "hit_rate":
-                    sizes = self._series(rows, beta, "set_size")[VALIDATIONS[strictest]].means
+                    sizes = self._series(rows, beta, "set_size")[VALIDATIONS[strictest]][0]
                     figures.margin_numbers(axes, "size", sizes)
             figures.legend(figure)
 
@@ -75,36 +75,36 @@ class Panels:
         if absent := [rival.name for rival in rivals if rival not in methods]:
             caption += f" Not shown, as they are only bounds: {', '.join(absent)}."
         # A few data sets with an AUC near chance have extreme ratios, which would squeeze the others.
-        reach = max(0.1, 1.2 * np.quantile([j.best_arr - 1 for j in self.study.judges.values()], 0.93))
+        reach = max(0.1, 1.2 * np.quantile([s.best_arr - 1 for s in self.study.scorers.values()], 0.93))
         side = min(_WIDTH / len(methods), 2.6)
         with self.page.chart(max(side * len(methods), 3.5), 0.6 + side * len(betas), caption) as figure:
             grid = figure.subplots(len(betas), len(methods), sharex=True, sharey=True, squeeze=False)
             for panels, beta in zip(grid, betas, strict=True):
-                judge = self.study.judges[beta]
+                scorer = self.study.scorers[beta]
                 for axes, method in zip(panels, methods, strict=True):
                     found = self.answers[Cell(beta, self.design.strictest, method)].measures
-                    best, reached = judge.best_arr, found.get("top_arr")
+                    best, reached = scorer.best_arr, found.get("top_arr")
                     if reached is None:
-                        kernels = judge.sampled["sampled_arr"][:, : len(self.design.kernels)]
+                        kernels = scorer.sampled["sampled_arr"][:, : len(self.design.kernels)]
                         best, reached = kernels.max(axis=1), found["sampled_arr"]
                     figures.against_best(axes, best, reached, _colour(method), reach)
                 panels[0].set_ylabel(f"ARR at beta = {beta:g}")
             for axes, method in zip(grid[0], methods, strict=True):
-                figures.title(axes, method.name)
+                axes.set_title(chart_label(method.name))
             figure.supxlabel("ARR of the best kernel", fontsize=9)
 
     def applicability(self, caption: str) -> None:
         """The data sets in blocks, side by side where they fit, each with a panel for each beta."""
-        corpus, judges = self.study.corpus, self.study.judges
-        order = np.argsort(judges[self.design.betas[0]].truth.best, kind="stable")
-        width = 1.6 + len(judges) * (0.1 + 0.105 * len(corpus.kernels.labels))
+        corpus, scorers = self.study.corpus, self.study.scorers
+        order = np.argsort(scorers[self.design.betas[0]].truth.best, kind="stable")
+        width = 1.6 + len(scorers) * (0.1 + 0.105 * len(corpus.kernels.labels))
         blocks = np.array_split(order, 2 if len(order) > figures.MAP_ROWS and 2 * width < 1.2 * _WIDTH else 1)
         rows = math.ceil(len(order) / len(blocks))
         with self.page.chart(width * len(blocks), 1.7 + 0.125 * rows, caption) as figure:
-            panels = figure.subplots(1, len(blocks) * len(judges), squeeze=False).reshape(len(blocks), -1)
+            panels = figure.subplots(1, len(blocks) * len(scorers), squeeze=False).reshape(len(blocks), -1)
             for block, block_panels in zip(blocks, panels, strict=True):
-                for axes, (beta, judge) in zip(block_panels, judges.items(), strict=True):
-                    arr, applicable, best = (table[block] for table in judge.truth)
+                for axes, (beta, scorer) in zip(block_panels, scorers.items(), strict=True):
+                    arr, applicable, best = (table[block] for table in scorer.truth)
                     figures.applicability(axes, corpus.kernels.labels, applicable, best, np.isnan(arr))
                     axes.set(title=f"beta = {beta:g}", yticks=[], ylim=(rows - 0.4, -0.6))
                 names = [corpus.datasets[row].name for row in block]
@@ -112,18 +112,17 @@ class Panels:
                 block_panels[0].tick_params(axis="y", labelsize=7)
             figures.legend(figure)
 
-    def _series(
-        self, rows: Sequence[Sequence[Method]], beta: float, measure: str
-    ) -> dict[str, figures.Estimate]:
-        """By validation. Each row is first averaged over its methods, data set by data set."""
+    def _series(self, rows: Sequence[Sequence[Method]], beta: float, measure: str) -> dict[str, np.ndarray]:
+        """Means and standard errors, by validation. A row's methods are averaged data set by data set."""
         series = {}
         for validation, name in VALIDATIONS.items():
             if validation in self.design.validations:
                 averaged = [
-                    Answers.averaged([self.answers[Cell(beta, validation, m)] for m in row]) for row in rows
+                    ScoredAnswers.averaged([self.answers[Cell(beta, validation, m)] for m in row])
+                    for row in rows
                 ]
                 pairs = [(found.mean(measure), found.standard_error(measure)) for found in averaged]
-                series[name] = figures.Estimate(*np.array(pairs).T)
+                series[name] = np.transpose(pairs)
         return series
 
     def _constant(self, beta: float, measure: str) -> float | None:

@@ -11,17 +11,17 @@ import yaml
 from kernrec_core.terminal import counted
 from kernrec_plugins.reports import Report
 from kernrec_plugins.study.design import MULTI_LABEL, PARTS, VALIDATIONS, Cell, Method
-from kernrec_plugins.study.digests import Digest, over_seeds, own_tables, pairs_table
 from kernrec_plugins.study.panels import Panels
 from kernrec_plugins.study.scoring import MEASURES
 from kernrec_plugins.study.significance import (
     TESTED,
-    Comparison,
+    MethodComparison,
     against_comparators,
     against_lead,
     comparisons,
 )
 from kernrec_plugins.study.study_run import StudyRun
+from kernrec_plugins.study.summaries import TextTable, over_seeds, own_tables, pairs_table
 
 _FEW_DATASETS = 30
 _TABULATED = tuple(name for name in MEASURES if not name.startswith("sampled_"))
@@ -68,12 +68,12 @@ class StudyReport:
                 f"A star marks a gain that is significant at {self.design.alpha:g}, by Wilcoxon's one-sided "
                 "signed-rank test over the data sets. Nothing is corrected for the number of tests."
             )
-            self._digests(first)
+            self._text_tables(first)
             if others:
                 with self.page.folded("At the other betas"):
-                    self._digests(chain(*others))
+                    self._text_tables(chain(*others))
 
-    def _digests(self, tables: Iterable[Digest]) -> None:
+    def _text_tables(self, tables: Iterable[TextTable]) -> None:
         for title, header, rows in tables:
             self.page.table(header, rows, caption=f"{title}.")
 
@@ -91,7 +91,7 @@ class StudyReport:
         if design.builders:
             page.text("A comparator that builds its own kernel has only a sampled ARR.")
         if len(self.study.seeds) > 1:
-            self._digests([over_seeds(self.study)])
+            self._text_tables([over_seeds(self.study)])
         for test in self.tests:
             if test.cell == Cell(test.cell.beta, design.strictest, lead) and test.measure == "top_hit_rate":
                 self._verdict(test)
@@ -126,11 +126,11 @@ class StudyReport:
             caption=f"Means over the data sets. Beta = {beta:g}, {VALIDATIONS[validation]}.",
         )
 
-    def _verdict(self, test: Comparison) -> None:
+    def _verdict(self, test: MethodComparison) -> None:
         if test.rival.name == "best_constant":
             ours, p = self.answers[test.cell].mean(test.measure), test.difference.p
             # When two kernels nearly tie, each training fold favours the one that its test fold does not.
-            shares = self.study.judges[test.cell.beta].truth.applicable.mean(axis=0)
+            shares = self.study.scorers[test.cell.beta].truth.applicable.mean(axis=0)
             commonest = self.corpus.kernels.labels[shares.argmax()]
             self.page.text(
                 f"At beta = {test.cell.beta:g} ({VALIDATIONS[test.cell.validation]}) the top pick is "
@@ -215,14 +215,14 @@ class StudyReport:
             self.panels.variants(found, f"{_SENSITIVITY[part]}. Averaged over the meta-features: {features}.")
         if pairs := against_lead(self.design):
             with self.page.folded("Tests of each recommender that differs from the lead in one part"):
-                self._digests(
+                self._text_tables(
                     pairs_table(self.study, pairs, b, "It minus the lead") for b in self.design.betas
                 )
 
     def _applicability(self) -> None:
-        scores, judges = self.corpus.kernels, self.study.judges
+        scores, scorers = self.corpus.kernels, self.study.scorers
         self.page.heading("Applicable kernels")
-        shares = np.array([judge.truth.applicable.mean(axis=0) for judge in judges.values()])
+        shares = np.array([scorer.truth.applicable.mean(axis=0) for scorer in scorers.values()])
         slowness = np.ma.log(
             np.ma.masked_invalid(scores.cost / np.nanmin(scores.cost, axis=1, keepdims=True))
         )
@@ -235,7 +235,7 @@ class StudyReport:
                 "kernel",
                 "mean AUC",
                 "cost over cheapest",
-                *(f"beta = {beta:g}" for beta in judges),
+                *(f"beta = {beta:g}" for beta in scorers),
             ],
             [*rows, ["kernels per data set", None, None, *shares.sum(axis=1)]],
             marked=[len(rows)],

@@ -26,7 +26,7 @@ MEASURES = {
 HEADLINE = ("hit_rate", "precision", "top_hit_rate")
 
 
-class Answers(NamedTuple):
+class ScoredAnswers(NamedTuple):
     """What one cell said of each data set. A measure that does not apply is absent, or NaN in places."""
 
     measures: dict[str, np.ndarray]
@@ -34,7 +34,7 @@ class Answers(NamedTuple):
     scores: np.ndarray | None = None
 
     @classmethod
-    def averaged(cls, each: Sequence["Answers"]) -> "Answers":
+    def averaged(cls, each: Sequence["ScoredAnswers"]) -> "ScoredAnswers":
         """The mean of each measure, data set by data set."""
         return cls({name: np.mean([one.measures[name] for one in each], axis=0) for name in each[0].measures})
 
@@ -51,7 +51,7 @@ class Answers(NamedTuple):
         return values[~np.isnan(values)]
 
 
-class Judge:
+class AnswerScorer:
     """Scores answers at one beta."""
 
     def __init__(self, corpus: Corpus, beta: float, alpha: float) -> None:
@@ -61,7 +61,7 @@ class Judge:
         self._sampled_labels = corpus.sampled.labels if corpus.sampled else ()
         self.sampled = _against_kernels(corpus.sampled, self._auc.shape[1], beta) if corpus.sampled else {}
 
-    def of_sets(self, sets: np.ndarray, scores: np.ndarray) -> Answers:
+    def of_sets(self, sets: np.ndarray, scores: np.ndarray) -> ScoredAnswers:
         """A recommender's answers."""
         measures = metrics.recommendation_measures(
             self.truth.applicable, sets, scores, self.truth.arr, self._auc
@@ -69,9 +69,9 @@ class Judge:
         measures["top_is_best"] = (measures["top_arr"] >= self.best_arr).astype(np.float64)
         rows, picks = np.arange(len(sets)), metrics.top_pick(scores, sets)
         measures |= {name: table[rows, picks] for name, table in self.sampled.items()}
-        return Answers(measures, sets, scores)
+        return ScoredAnswers(measures, sets, scores)
 
-    def of_picks(self, scores: np.ndarray, only_best: bool = False) -> Answers:
+    def of_picks(self, scores: np.ndarray, only_best: bool = False) -> ScoredAnswers:
         """One kernel for each data set. Where scores tie, a measure is its expectation over a fair draw.
 
         With `only_best`, it hits only with the kernel of the highest ARR.
@@ -81,19 +81,19 @@ class Judge:
         measures = {name: table.mean(axis=1, where=tied) for name, table in self._of_each_kernel.items()}
         if only_best:
             measures["hit_rate"] = measures["precision"] = measures["top_is_best"]
-        return Answers(measures, tied, scores)
+        return ScoredAnswers(measures, tied, scores)
 
-    def of_oracle(self) -> Answers:
+    def of_oracle(self) -> ScoredAnswers:
         """The best value of each measure that any one kernel has."""
         tables = self._of_each_kernel.items()
-        return Answers(
+        return ScoredAnswers(
             {name: (np.min if "regret" in name else np.max)(table, axis=1) for name, table in tables}
         )
 
-    def of_builder(self, label: str) -> Answers:
+    def of_builder(self, label: str) -> ScoredAnswers:
         """A comparator that makes its own kernel, and so has no hits."""
         column = self._sampled_labels.index(label)
-        return Answers({name: table[:, column] for name, table in self.sampled.items()})
+        return ScoredAnswers({name: table[:, column] for name, table in self.sampled.items()})
 
     @cached_property
     def _of_each_kernel(self) -> dict[str, np.ndarray]:

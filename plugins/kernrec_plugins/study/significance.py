@@ -5,8 +5,9 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import wilcoxon
 
-from kernrec_plugins.study.design import Cell, Design, Method
+from kernrec_plugins.study.design import Cell, Method, StudyDesign
 from kernrec_plugins.study.scoring import HEADLINE
 from kernrec_plugins.study.study_run import StudyRun
 
@@ -25,8 +26,6 @@ class Difference(NamedTuple):
     @classmethod
     def of(cls, ours: np.ndarray, theirs: np.ndarray) -> "Difference":
         """Wilcoxon's signed-rank test, one-sided as in the paper. Data sets that tie are dropped."""
-        from scipy.stats import wilcoxon
-
         differences = (ours - theirs)[~np.isnan(ours - theirs)]
         # Rounding lets 1/3 - 0 and 1 - 2/3 share a rank.
         unequal = differences.round(12)[differences.round(12) != 0]
@@ -46,7 +45,7 @@ class Difference(NamedTuple):
         return f"{self.mean:+.3f} ({p}){'*' if self.p < alpha else ''}"
 
 
-class Comparison(NamedTuple):
+class MethodComparison(NamedTuple):
     """A test of the method in `cell`. `measure` is `sampled_arr` against a kernel builder."""
 
     cell: Cell
@@ -65,16 +64,16 @@ class KernelComparison(NamedTuple):
     difference: Difference
 
 
-def comparisons(study: StudyRun, pairs: Sequence[tuple[Method, Method]]) -> Iterator[Comparison]:
+def comparisons(study: StudyRun, pairs: Sequence[tuple[Method, Method]]) -> Iterator[MethodComparison]:
     """Each pair's tests, at every beta and under every validation."""
     for beta, validation, (method, rival) in product(study.design.betas, study.design.validations, pairs):
         cell = Cell(beta, validation, method)
         ours, theirs = study.answers[cell].measures, study.answers[Cell(beta, validation, rival)].measures
         for measure in TESTED if "top_arr" in ours and "top_arr" in theirs else ("sampled_arr",):
-            yield Comparison(cell, rival, measure, Difference.of(ours[measure], theirs[measure]))
+            yield MethodComparison(cell, rival, measure, Difference.of(ours[measure], theirs[measure]))
 
 
-def against_comparators(design: Design) -> list[tuple[Method, Method]]:
+def against_comparators(design: StudyDesign) -> list[tuple[Method, Method]]:
     """Each recommender with each comparator, on the same meta-features where it has a choice of them."""
     rivals = [rival for rival in design.rivals if not rival.is_oracle]
     return [
@@ -82,7 +81,7 @@ def against_comparators(design: Design) -> list[tuple[Method, Method]]:
     ]
 
 
-def against_lead(design: Design) -> list[tuple[Method, Method]]:
+def against_lead(design: StudyDesign) -> list[tuple[Method, Method]]:
     """Each recommender that differs from the lead in one part, with the lead."""
     lead = design.lead
     return [(m, lead) for m in design.methods if not m.comparator and len(m.changes_from(lead)) == 1]
@@ -92,8 +91,8 @@ def kernel_comparisons(study: StudyRun) -> Iterator[KernelComparison]:
     """Each kernel that is not the paper's against each that is. A failure loses, as it does in `metrics`."""
     labels, own = study.corpus.kernels.labels, study.design.own_kernels
     auc = np.nan_to_num(study.corpus.kernels.auc, nan=0.5)
-    for beta, judge in study.judges.items():
-        tables = auc, np.nan_to_num(judge.truth.arr), judge.truth.applicable.astype(np.float64)
+    for beta, scorer in study.scorers.items():
+        tables = auc, np.nan_to_num(scorer.truth.arr), scorer.truth.applicable.astype(np.float64)
         for kernel, rival in product(own, [label for label in labels if label not in own]):
             for measure, table in zip(KERNEL_MEASURES, tables, strict=True):
                 ours, theirs = table[:, labels.index(kernel)], table[:, labels.index(rival)]

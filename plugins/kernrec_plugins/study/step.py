@@ -2,24 +2,27 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any
 
 from pydantic import Field
+from rich.table import Table
 
 from kernrec_core.recipes.fields import Flag, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.building import KnowledgeStep
+from kernrec_plugins.building import KnowledgeStep, read_manifests
+from kernrec_plugins.cluster import executor_of
 from kernrec_plugins.evaluation import CrossValidation
-from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, Design
+from kernrec_plugins.knowledge import FILE_NAME, Knowledge, only_writer
+from kernrec_plugins.study import tables
+from kernrec_plugins.study.corpus import Corpus
+from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, StudyDesign
 from kernrec_plugins.study.measuring import Sampling, kernel_labels, knowledge_step, require_stored
-
-if TYPE_CHECKING:
-    from rich.table import Table
-
-    from kernrec_plugins.knowledge import Knowledge
-    from kernrec_plugins.study.scoring import Answers
-    from kernrec_plugins.study.study_run import StudyRun
+from kernrec_plugins.study.report import StudyReport
+from kernrec_plugins.study.scoring import ScoredAnswers
+from kernrec_plugins.study.significance import against_lead
+from kernrec_plugins.study.study_run import StudyRun, require_enough
+from kernrec_plugins.study.summaries import notes_on, over_seeds, own_tables
 
 _SHOWN = {
     "hit rate": "hit_rate",
@@ -31,15 +34,15 @@ _SHOWN = {
 }
 
 
-class Study(Design, Step):
-    """Judge recommenders and comparators on data sets that they have not seen (the paper's Algorithm 3).
+class Study(StudyDesign, Step):
+    """Score recommenders and comparators on data sets that they have not seen (the paper's Algorithm 3).
 
     With a `data_dir`, whatever the shipped knowledge lacks on its data sets is measured into `out`. Without
     one, the paper's data sets come from the shipped knowledge. Writes `summary.csv`, results for each data
     set, and `report.html`. A run that was stopped goes on where it was.
     """
 
-    needs_data: ClassVar[bool] = False
+    needs_data = False
 
     measuring: CrossValidation = Field({}, validate_default=True)
     """How the kernels are cross-validated. Stored knowledge must agree with the keys that are given."""
@@ -55,9 +58,6 @@ class Study(Design, Step):
     """A subfolder of `out` to write to, so that one recipe can hold several studies."""
 
     def check(self, run: Run) -> None:
-        from kernrec_plugins.building import read_manifests
-        from kernrec_plugins.study.study_run import require_enough
-
         kernel_labels(self)
         if run.data_dir and (measure := self._measuring_step(run)):
             measure.check(self._in_folder(run))
@@ -67,7 +67,7 @@ class Study(Design, Step):
 
     def plan(self, run: Run) -> list[str]:
         lines = [
-            f"Judge {counted(len(self.methods), 'method')} at {counted(len(self.betas), 'beta')}, "
+            f"Score {counted(len(self.methods), 'method')} at {counted(len(self.betas), 'beta')}, "
             f"under {counted(len(self.validations), 'validation')}."
         ]
         if measure := self._measuring_step(run):
@@ -83,13 +83,6 @@ class Study(Design, Step):
         return [*lines, f"Write summary.csv, answers.csv, kernels.csv, tests.csv and report.html to {out}."]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.cluster import executor_of
-        from kernrec_plugins.knowledge import Knowledge, only_writer
-        from kernrec_plugins.study import tables
-        from kernrec_plugins.study.digests import over_seeds, own_tables
-        from kernrec_plugins.study.notes import notes_on
-        from kernrec_plugins.study.report import StudyReport
-
         here = self._in_folder(run)
         with only_writer(here.out / "summary.csv"):
             measure = self._measuring_step(run)
@@ -97,15 +90,15 @@ class Study(Design, Step):
             measured = measure.run(here).json if measure else nothing
             knowledge = self._chosen(Knowledge.of(here.out)) if measure else self._stored(run)
             study = self._study_run(run, knowledge)
-            answers = study.run(executor_of(run))
+            study.run(executor_of(run))
             studied, report = len(study.corpus.datasets), here.out / "report.html"
             notes = list(notes_on(study, knowledge, measured["failures"]))
             StudyReport(study).write(report, notes, run.resolved())
             tables.write_tables(here.out, study)
 
         lead = ", ".join(f"{part} {self.lead.part(part)}" for part in PARTS)
-        digests = [*([over_seeds(study)] if len(study.seeds) > 1 else []), *own_tables(study, self.betas[0])]
-        if any(entry and entry.endswith("*") for digest in digests for row in digest.rows for entry in row):
+        texts = [*([over_seeds(study)] if len(study.seeds) > 1 else []), *own_tables(study, self.betas[0])]
+        if any(entry and entry.endswith("*") for table in texts for row in table.rows for entry in row):
             notes.insert(0, f"A star marks a gain that is significant at {self.alpha:g}.")
         if measure:
             notes.append(
@@ -119,8 +112,8 @@ class Study(Design, Step):
                 "summary": [dict(zip(tables.SUMMARY, row, strict=True)) for row in tables.summary(study)],
             },
             [
-                *(self._view(answers, validation) for validation in self.validations),
-                *(grid(header, rows, title) for title, header, rows in digests),
+                *(self._view(study.answers, validation) for validation in self.validations),
+                *(grid(header, rows, title) for title, header, rows in texts),
                 f"{self.lead.name} has {lead}. Any indented row changes one part.",
                 *notes,
                 f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
@@ -128,8 +121,6 @@ class Study(Design, Step):
         )
 
     def _measuring_step(self, run: Run) -> KnowledgeStep | None:
-        from kernrec_plugins.knowledge import FILE_NAME
-
         if run.data_dir is None or self.knowledge is not None:
             return None
         reuses: list[Any] = ["shipped"] if self.reuse else []
@@ -146,33 +137,26 @@ class Study(Design, Step):
         """Knowledge in `out` may be the work of an earlier step of this recipe, which has not run yet."""
         return self.knowledge is not None and self.knowledge.resolve().is_relative_to(run.out.resolve())
 
-    def _stored(self, run: Run) -> "Knowledge":
-        from kernrec_plugins.knowledge import Knowledge
-
+    def _stored(self, run: Run) -> Knowledge:
         knowledge = Knowledge.of(self.knowledge)
         knowledge = self._chosen(knowledge, () if self.knowledge else ["paper"])
         require_stored(knowledge, self, self.measuring, self.sampling, run.seed)
         return knowledge
 
-    def _chosen(self, knowledge: "Knowledge", default: Sequence[str] = ()) -> "Knowledge":
+    def _chosen(self, knowledge: Knowledge, default: Sequence[str] = ()) -> Knowledge:
         names = self.collections or default
         datasets = [known.name for name in names for known in knowledge.collection(name).datasets]
         return knowledge.only(datasets) if names else knowledge
 
-    def _study_run(self, run: Run, knowledge: "Knowledge") -> "StudyRun":
-        from kernrec_plugins.study.corpus import Corpus
-        from kernrec_plugins.study.study_run import StudyRun
-
+    def _study_run(self, run: Run, knowledge: Knowledge) -> StudyRun:
         families, builders = ([c.label for c in chosen] for chosen in (self.families_needed, self.builders))
         corpus = Corpus.read(knowledge, kernel_labels(self), families, builders)
         return StudyRun(self, corpus, run.seed, run.out / "study.sqlite")
 
-    def _view(self, answers: Mapping[Cell, "Answers"], validation: str) -> "Table":
+    def _view(self, answers: Mapping[Cell, ScoredAnswers], validation: str) -> Table:
         """At the first beta: the lead recommender, those one change from it, and the comparators."""
         names = {self.lead: self.lead.name}
-        for method in (cell.method for cell in answers if not cell.method.comparator):
-            if len(changes := method.changes_from(self.lead)) == 1:
-                names[method] = f"  {changes[0]}"
+        names |= {method: f"  {method.changes_from(lead)[0]}" for method, lead in against_lead(self)}
         names |= {rival: rival.name for rival in self.lead_rivals}
         shown = _SHOWN | ({"sampled ARR": "sampled_arr"} if self.builders else {})
         rows = [

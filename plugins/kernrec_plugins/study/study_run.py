@@ -5,16 +5,14 @@ import operator
 from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import metadata
-from itertools import product, starmap
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from kernrec_core.catalog import component_class
 from kernrec_core.errors import InputError
 from kernrec_core.execution.executor import Executor
-from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice
 from kernrec_plugins.knowledge import component_key, count_pending, run_resumably
 from kernrec_plugins.recommendation import never_empty
@@ -22,8 +20,8 @@ from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.comparators.baselines import Baseline
 from kernrec_plugins.study.corpus import Corpus
-from kernrec_plugins.study.design import ALL, Cell, Design
-from kernrec_plugins.study.scoring import Answers, Judge
+from kernrec_plugins.study.design import ALL, Cell, StudyDesign
+from kernrec_plugins.study.scoring import AnswerScorer, ScoredAnswers
 
 FEWEST_DATASETS = 3
 
@@ -31,87 +29,85 @@ FEWEST_DATASETS = 3
 _Task = tuple[dict[str, Any], tuple[Any, ...]]
 
 
-class _Trial(NamedTuple):
-    """A cell under one seed."""
-
-    cell: Cell
-    seed: int
-
-
 class StudyRun:
     """A design on a corpus. Answers are stored in `path`; scores are cheap, so they never are."""
 
-    def __init__(self, design: Design, corpus: Corpus, seed: int, path: Path) -> None:
+    def __init__(self, design: StudyDesign, corpus: Corpus, seed: int, path: Path) -> None:
         self.design, self.corpus, self.seeds, self.path = design, corpus, design.seeds or [seed], path
         families = [known.family for known in corpus.datasets]
         require_enough(families, design)
         self.cells = list(design.cells())
         #: Filled by `run`: each cell's answers under each seed, and their mean.
-        self.by_seed: dict[Cell, list[Answers]] = {}
-        self.answers: dict[Cell, Answers] = {}
-        self.judges = {beta: Judge(corpus, design.per_decade(beta), design.alpha) for beta in design.betas}
+        self.by_seed: dict[Cell, list[ScoredAnswers]] = {}
+        self.answers: dict[Cell, ScoredAnswers] = {}
+        self.scorers = {
+            beta: AnswerScorer(corpus, design.per_decade(beta), design.alpha) for beta in design.betas
+        }
         self._dealt = {s: validation.deal_families(families, design.family_folds, s) for s in self.seeds}
         builders = design.builders
         learning = [c for c in self.cells if c.method.comparator not in builders and not c.method.is_oracle]
-        self._trials = list(starmap(_Trial, product(learning, self.seeds)))
+        self._seeded = list(product(learning, self.seeds))
 
     def pending(self) -> tuple[int, int]:
         """How many answers `run` would compute, and how many it needs in all."""
-        keys = [self._answer(trial, None)[0] for trial in self._trials]
+        keys = [self._answer(cell, seed, None)[0] for cell, seed in self._seeded]
         return count_pending(keys, self.path), len({repr(key) for key in keys})
 
-    def run(self, executor: Executor) -> dict[Cell, Answers]:
-        def results(tasks: Mapping[_Trial, _Task], title: str) -> dict[_Trial, dict[str, np.ndarray]]:
+    def run(self, executor: Executor) -> None:
+        def results(tasks: Mapping[tuple[Cell, int], _Task], title: str) -> dict[tuple[Cell, int], Any]:
             found = run_resumably(operator.call, list(tasks.values()), self.path, executor, title, _culprit)
             return dict(zip(tasks, found, strict=True))
 
-        # Trials that differ only in learner or classifier have equal keys here, and so share one task.
-        selecting = {trial: self._selection(trial) for trial in self._trials if trial.cell.method.selector}
-        selected = {trial: found["selected"] for trial, found in results(selecting, "Selecting").items()}
-        answering = {trial: self._answer(trial, selected.get(trial)) for trial in self._trials}
+        # Cells that differ only in learner or classifier have equal keys here, and so share one task.
+        selecting = {(c, seed): self._selection(c, seed) for c, seed in self._seeded if c.method.selector}
+        selected = {pair: found["selected"] for pair, found in results(selecting, "Selecting").items()}
+        answering = {pair: self._answer(*pair, selected.get(pair)) for pair in self._seeded}
         stored = results(answering, "Validating")
         for cell in self.cells:
-            self.by_seed[cell] = [self._scored(cell, stored.get(_Trial(cell, seed))) for seed in self.seeds]
-            self.answers[cell] = Answers.averaged(self.by_seed[cell])
-        return self.answers
+            self.by_seed[cell] = [self._scored(cell, stored.get((cell, seed))) for seed in self.seeds]
+            self.answers[cell] = ScoredAnswers.averaged(self.by_seed[cell])
 
     def spread(self, cell: Cell, measure: str) -> float:
         """The standard deviation of a measure's mean over the seeds; NaN if there is only one."""
         means = [answers.mean(measure) for answers in self.by_seed[cell]]
         return float(np.std(means, ddof=1).round(12)) if len(means) > 1 else np.nan
 
-    def _scored(self, cell: Cell, stored: Mapping[str, np.ndarray] | None) -> Answers:
-        judge, comparator = self.judges[cell.beta], cell.method.comparator
+    def _scored(self, cell: Cell, stored: Mapping[str, np.ndarray] | None) -> ScoredAnswers:
+        scorer, comparator = self.scorers[cell.beta], cell.method.comparator
         if stored is None:
-            return judge.of_oracle() if cell.method.is_oracle else judge.of_builder(cell.method.name)
+            return scorer.of_oracle() if cell.method.is_oracle else scorer.of_builder(cell.method.name)
         if comparator:
             strict = self.design.single_label_hit == "best" and not isinstance(comparator.build(), Baseline)
-            return judge.of_picks(stored["scores"], only_best=strict)
-        return judge.of_sets(
+            return scorer.of_picks(stored["scores"], only_best=strict)
+        return scorer.of_sets(
             never_empty(**stored) if self.design.fill_empty else stored["sets"], stored["scores"]
         )
 
-    def _selection(self, trial: _Trial) -> _Task:
-        selector = trial.cell.method.selector
-        return self._task(trial, [selector], validation.select, _build(selector, trial.seed))
+    def _selection(self, cell: Cell, seed: int) -> _Task:
+        selector = cell.method.selector
+        assert selector
+        return self._task(cell, seed, [selector], validation.select, selector.build(random_state=seed))
 
-    def _answer(self, trial: _Trial, selected: np.ndarray | None) -> _Task:
-        method, seed = trial.cell.method, trial.seed
+    def _answer(self, cell: Cell, seed: int, selected: np.ndarray | None) -> _Task:
+        method = cell.method
         if method.comparator:
-            return self._task(trial, [method.comparator], validation.pick, _build(method.comparator, seed))
-        base = {"base": _build(method.classifier, seed)} if method.classifier else {}
+            picker = method.comparator.build(random_state=seed)
+            return self._task(cell, seed, [method.comparator], validation.pick, picker)
+        assert method.learner
+        base = {"base": method.classifier.build(random_state=seed)} if method.classifier else {}
+        learner = method.learner.build(random_state=seed, **base)
         choices = [method.selector, method.learner, method.classifier]
-        key, call = self._task(trial, choices, validation.recommend, _build(method.learner, seed, **base))
+        key, call = self._task(cell, seed, choices, validation.recommend, learner)
         return key, (*call, selected)
 
     def _task(
-        self, trial: _Trial, choices: list[Choice | None], function: Callable[..., Any], first: Any
+        self, cell: Cell, seed: int, choices: list[Choice | None], function: Callable[..., Any], first: Any
     ) -> _Task:
-        examples, by_family = self._examples(trial.cell), trial.cell.validation == "families"
-        fold_of = self._dealt[trial.seed] if by_family else np.arange(len(examples.best))
+        examples = self._examples(cell)
+        fold_of = self._dealt[seed] if cell.validation == "families" else np.arange(len(examples.best))
         key = {
             "task": function.__name__,
-            "components": [component_key(c.kind, c.name, _build(c, trial.seed)) for c in choices if c],
+            "components": [component_key(c.kind, c.name, c.build(random_state=seed)) for c in choices if c],
             "kernels": examples.kernels,
             "ranked": examples.ranked,
             "arrays": _digest(examples.features, examples.applicable, examples.best, fold_of),
@@ -120,11 +116,8 @@ class StudyRun:
         return key, (function, first, examples, fold_of)
 
     def _examples(self, cell: Cell) -> Examples:
-        chosen, comparator, truth = (
-            cell.method.meta_features,
-            cell.method.comparator,
-            self.judges[cell.beta].truth,
-        )
+        chosen, comparator = cell.method.meta_features, cell.method.comparator
+        truth = self.scorers[cell.beta].truth
         families = [family.label for family in self.design.meta_features] if chosen == ALL else [chosen]
         kernels = self.corpus.kernels.labels
         if comparator:
@@ -137,13 +130,7 @@ class StudyRun:
         return Examples(kernels, features, truth.applicable, truth.best, ranked)
 
 
-def _build(choice: Any, seed: int, **more: Any) -> Any:
-    """With the trial's seed, unless the recipe gives this component its own."""
-    seeded = "random_state" in parameter_names(component_class(choice.kind, choice.name))
-    return choice.build(**more, **({"random_state": seed} if seeded else {}))
-
-
-def require_enough(families: list[str], design: Design) -> None:
+def require_enough(families: list[str], design: StudyDesign) -> None:
     """Refuse data sets, given by their families, that leave nothing to learn from once some are held out."""
     if len(families) < FEWEST_DATASETS:
         raise InputError(

@@ -47,8 +47,8 @@ def summary(study: StudyRun) -> Iterator[_Row]:
 
 def _kernels(study: StudyRun) -> Iterator[_Row]:
     scores = study.corpus.kernels
-    for beta, judge in study.judges.items():
-        tables = scores.auc, scores.cost, judge.truth.arr, judge.truth.applicable.astype(int)
+    for beta, scorer in study.scorers.items():
+        tables = scores.auc, scores.cost, scorer.truth.arr, scorer.truth.applicable.astype(int)
         for known, *rows in zip(study.corpus.datasets, *tables, strict=True):
             for values in zip(scores.labels, *rows, strict=True):
                 yield beta, known.name, known.family, *values

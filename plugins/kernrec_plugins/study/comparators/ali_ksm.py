@@ -14,7 +14,7 @@ class AliKSM(Picker):
 
     The classical measures are the `statistical` family, and the others are `ali_smith`. This rests on the
     abstract of Ali and Smith-Miles (Neurocomputing 70, 2006) and on Zhang and Song's (2015) description,
-    not on the full paper. C4.5 stands in for C5.0, and the best kernel is judged by ARR, not by accuracy,
+    not on the full paper. C4.5 stands in for C5.0, and the best kernel is chosen by ARR, not by accuracy,
     so that the tree is trained for what it is scored on.
 
     Examples

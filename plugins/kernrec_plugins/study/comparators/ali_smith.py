@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import pdist
+from scipy.special import gammainc, ndtr, stdtr
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.meta_features import SampledFamily, mean_of
@@ -44,8 +46,6 @@ class AliSmith(SampledFamily):
 
 
 def _distances(X: np.ndarray) -> dict[str, float]:
-    from scipy.spatial.distance import pdist
-
     axes, lengths, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     whitened = axes[:, lengths > 1e-6 * lengths.max(initial=0.0)] * np.sqrt(len(X) - 1)
     measures = {}
@@ -56,8 +56,6 @@ def _distances(X: np.ndarray) -> dict[str, float]:
 
 
 def _misfits(X: np.ndarray) -> dict[str, float]:
-    from scipy.special import gammainc, ndtr, stdtr
-
     ordered = np.sort(X, axis=0)
     standard = (ordered - X.mean(axis=0)) / X.std(axis=0)
     positive = ordered - ordered[0]

@@ -4,19 +4,20 @@ import time
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernrec_core.catalog import component
+from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import require_positive
+from kernrec_plugins.evaluation import Protocol
+from kernrec_plugins.grouping import held_out_rows, stratified_folds
 from kernrec_plugins.study.comparators.base import KernelBuilder
-
-if TYPE_CHECKING:
-    from kernrec_core.data.dataset import Dataset
-    from kernrec_plugins.evaluation import Protocol
+from kernrec_plugins.study.comparators.simple_mkl import SimpleMKL
+from kernrec_plugins.svm import ovr_scores, weighted_auc, work_cost
 
 _MOST_VALUES = 2**27  # a GiB of Gram matrices
 
@@ -35,16 +36,10 @@ class _MKL(KernelBuilder):
     def base_kernels(self) -> list[Kernel]:
         """The kernels to combine."""
 
-    def measure(self, data: "Dataset", protocol: "Protocol") -> dict[str, np.ndarray]:
-        from kernrec_plugins.grouping import held_out_rows, stratified_folds
-        from kernrec_plugins.study.comparators.simple_mkl import SimpleMKL
-        from kernrec_plugins.svm import ovr_scores, weighted_auc, work_cost
-
+    def measure(self, data: Dataset, protocol: Protocol) -> dict[str, np.ndarray]:
         data = data.sample(protocol.max_rows, protocol.seed)
         data.require_variation()
-        order = np.argsort(
-            data.y, kind="stable"
-        )  # as `evaluation.measurement` does, so the folds are the same
+        order = np.argsort(data.y, kind="stable")  # as `evaluate` does, so that the folds are the same
         X, y = data.encoded[order], data.y[order]
         kernels = self.base_kernels()
         if len(kernels) * len(y) ** 2 > _MOST_VALUES:

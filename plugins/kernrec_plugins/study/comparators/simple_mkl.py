@@ -21,7 +21,7 @@ _MOST_TRIALS = 8
 _SUFFICIENT_DECREASE = 1e-4
 
 
-class Solution(NamedTuple):
+class MKLSolution(NamedTuple):
     """The one-against-one SVM on one combination of the kernels."""
 
     weights: np.ndarray  # (kernels,)
@@ -50,7 +50,7 @@ class SimpleMKL:
             rows = np.flatnonzero(((y == first) | (y == second)) & (box > 0))
             self._pairs.append((rows, np.where(y[rows] == first, 1.0, -1.0), box[rows]))
 
-    def solve(self, tolerance: float) -> Solution:
+    def solve(self, tolerance: float) -> MKLSolution:
         """Descend from equal weights until the gap is at most `tolerance` times the objective."""
         at = self._evaluate(np.full(len(self.grams), 1 / len(self.grams)), None)
         for _ in range(_MOST_DESCENTS):
@@ -61,11 +61,11 @@ class SimpleMKL:
                 break
         return at
 
-    def decision_values(self, solution: Solution, rows: np.ndarray) -> np.ndarray:
+    def decision_values(self, solution: MKLSolution, rows: np.ndarray) -> np.ndarray:
         """(rows, pairs), positive for the first class of each pair."""
         return np.tensordot(solution.weights, self.grams[:, rows], 1) @ solution.coef.T + solution.bias
 
-    def _descend(self, at: Solution) -> Solution:
+    def _descend(self, at: MKLSolution) -> MKLSolution:
         """Follow one reduced gradient, past the weights that it brings to zero for as long as J falls."""
         pivot = int(at.weights.argmax())
         direction = at.gradient[pivot] - at.gradient
@@ -80,7 +80,9 @@ class SimpleMKL:
                 return self._line_search(at, direction, longest, edge)
             at = edge
 
-    def _line_search(self, at: Solution, direction: np.ndarray, step: float, trial: Solution) -> Solution:
+    def _line_search(
+        self, at: MKLSolution, direction: np.ndarray, step: float, trial: MKLSolution
+    ) -> MKLSolution:
         """Back off, each time to where the slope would be zero if J were a parabola, until J has fallen."""
         slope, best = at.gradient @ direction, min(at, trial, key=lambda s: s.objective)
         for _ in range(_MOST_TRIALS):
@@ -91,12 +93,12 @@ class SimpleMKL:
                 return min(best, trial, key=lambda s: s.objective)
         return best
 
-    def _step(self, at: Solution, direction: np.ndarray, step: float) -> Solution:
+    def _step(self, at: MKLSolution, direction: np.ndarray, step: float) -> MKLSolution:
         weights = at.weights + step * direction
         weights[weights < 1e-12] = 0.0
         return self._evaluate(weights / weights.sum(), at.coef)
 
-    def _evaluate(self, weights: np.ndarray, start: np.ndarray | None) -> Solution:
+    def _evaluate(self, weights: np.ndarray, start: np.ndarray | None) -> MKLSolution:
         combined = np.tensordot(weights, self.grams, 1).astype(np.float32)
         coef, bias = np.zeros((len(self._pairs), len(combined))), np.zeros(len(self._pairs))
         for pair, (rows, signs, box) in enumerate(self._pairs):
@@ -106,4 +108,4 @@ class SimpleMKL:
             self.work += work
         self.evaluations += 1
         gradient = np.tensordot(self.grams, coef.T @ coef, 2) / -2
-        return Solution(weights, coef, bias, float(np.abs(coef).sum() + weights @ gradient), gradient)
+        return MKLSolution(weights, coef, bias, float(np.abs(coef).sum() + weights @ gradient), gradient)

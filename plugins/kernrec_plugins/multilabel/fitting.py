@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GroupKFold
-from sklearn.utils import _safe_indexing, get_tags
+from sklearn.utils import _safe_indexing as take  # documented by scikit-learn, despite its underscore
+from sklearn.utils import get_tags
 
 from kernrec_core.choice import Choice
 from kernrec_core.errors import InputError
@@ -19,11 +20,11 @@ from kernrec_core.metrics import multilabel_measures
 from kernrec_plugins.learners import Features, MultiLabelLearner
 from kernrec_plugins.multilabel.clock import timed
 from kernrec_plugins.multilabel.measures import sign
-from kernrec_plugins.multilabel.settings import Method
+from kernrec_plugins.multilabel.settings import TunedLearner
 
 
 @dataclass(frozen=True)
-class Split:
+class TrainTest:
     """Rows to learn from, each with its group as a number, and rows to predict."""
 
     X: Any
@@ -31,20 +32,20 @@ class Split:
     groups: np.ndarray
     X_new: Any
 
-    def folds(self, n_folds: int, seed: int) -> list[tuple[np.ndarray, "Split"]]:
+    def folds(self, n_folds: int, seed: int) -> list[tuple[np.ndarray, "TrainTest"]]:
         """Cross-validation of the training rows, in whole groups: each fold's positions, and its split."""
         n_groups = len(np.unique(self.groups))
         if n_groups < 2:
             raise InputError("Cross-validation needs two rows in different groups. Add rows, or give --test.")
         splitter = GroupKFold(min(n_folds, n_groups), shuffle=True, random_state=seed)
         return [
-            (held, Split(_take(self.X, kept), self.Y[kept], self.groups[kept], _take(self.X, held)))
+            (held, TrainTest(take(self.X, kept), self.Y[kept], self.groups[kept], take(self.X, held)))
             for kept, held in splitter.split(self.Y, groups=self.groups)
         ]
 
 
 @dataclass(frozen=True)
-class Trial:
+class LabelPredictions:
     """A method's predictions, and what is worth knowing about the model that made them."""
 
     sets: np.ndarray
@@ -54,10 +55,10 @@ class Trial:
     warnings: tuple[str, ...] = ()
 
 
-def baseline(split: Split) -> Trial:
+def baseline(split: TrainTest) -> LabelPredictions:
     """What can be said without looking at a row."""
     frequencies = np.tile(split.Y.mean(axis=0), (split.X_new.shape[0], 1))
-    return Trial((frequencies > 0.5).astype(np.int64), frequencies)
+    return LabelPredictions((frequencies > 0.5).astype(np.int64), frequencies)
 
 
 @contextmanager
@@ -75,13 +76,13 @@ def _quiet_about_new_categories() -> Iterator[None]:
 
 
 @_quiet_about_new_categories()
-def run_trial(method: Method, split: Split, seed: int) -> Trial:
+def fit_and_predict(method: TunedLearner, split: TrainTest, seed: int) -> LabelPredictions:
     """Tune, fit and predict."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # such a variant is judged as it stands
+        warnings.simplefilter("ignore", ConvergenceWarning)  # such a variant is scored as it stands
         chosen, tuning = timed(_best_variant, method, split, seed)
     selected, selecting = timed(_selected, method, split, seed)
-    learner = build(chosen, method, split.X, seed)
+    learner = _build(chosen, method, split.X, seed)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         fitting = timed(learner.fit, selected.X, selected.Y)[1]
@@ -93,17 +94,15 @@ def run_trial(method: Method, split: Split, seed: int) -> Trial:
     if hasattr(learner, "support_"):
         facts["support_vectors"] = len(learner.support_)
     params = chosen.params | ({"scale": True} if getattr(learner, "scale", None) is True else {})
-    return Trial(sets, scores, facts, params, tuple(str(warning.message) for warning in caught))
+    return LabelPredictions(sets, scores, facts, params, tuple(str(warning.message) for warning in caught))
 
 
-def build(choice: Choice, method: Method, X: Any, seed: int) -> Any:
+def _build(choice: Choice, method: TunedLearner, X: Any, seed: int) -> Any:
     """A new estimator, which takes the run's seed and scaling unless the recipe gave it its own."""
-    defaults = {"random_state": seed, "scale": method.scale and not sparse.issparse(X)}
-    known = choice.build().get_params(deep=False)
-    return choice.build(**{key: value for key, value in defaults.items() if key in known})
+    return choice.build(random_state=seed, scale=method.scale and not sparse.issparse(X))
 
 
-def _best_variant(method: Method, split: Split, seed: int) -> Choice:
+def _best_variant(method: TunedLearner, split: TrainTest, seed: int) -> Choice:
     if len(method.variants) == 1:
         return method.variants[0]
     folds = split.folds(method.tune_folds, seed)
@@ -111,17 +110,17 @@ def _best_variant(method: Method, split: Split, seed: int) -> Choice:
     parts = [_selected(method, part, seed) for _, part in folds]
 
     def loss(variant: Choice) -> float:
-        answers = [_predict(build(variant, method, p.X, seed).fit(p.X, p.Y), p.X_new) for p in parts]
+        answers = [_predict(_build(variant, method, p.X, seed).fit(p.X, p.Y), p.X_new) for p in parts]
         sets, scores = map(np.vstack, zip(*answers, strict=True))
         return sign(method.tune_for) * multilabel_measures(truth, sets, scores)[method.tune_for]
 
     return min(method.variants, key=loss)
 
 
-def _selected(method: Method, split: Split, seed: int) -> Split:
+def _selected(method: TunedLearner, split: TrainTest, seed: int) -> TrainTest:
     """The split as the learner gets it."""
     X, X_new = split.X, split.X_new
-    selector = build(method.selector, method, X, seed) if method.selector else None
+    selector = _build(method.selector, method, X, seed) if method.selector else None
     learner = method.variants[0].build()
     # A plugin need only take arrays of numbers.
     takes_tables = isinstance(learner, MultiLabelLearner)
@@ -130,15 +129,11 @@ def _selected(method: Method, split: Split, seed: int) -> Split:
         X_new = features(X_new)
     if selector is not None:
         kept = np.flatnonzero(selector.fit(X, split.Y).get_support())
-        X, X_new = _take(X, kept, axis=1), _take(X_new, kept, axis=1)
-    return Split(X, split.Y, split.groups, X_new)
+        X, X_new = take(X, kept, axis=1), take(X_new, kept, axis=1)
+    return TrainTest(X, split.Y, split.groups, X_new)
 
 
 def _predict(learner: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
     if hasattr(learner, "predict_with_scores"):
         return learner.predict_with_scores(X)
     return np.asarray(learner.predict(X), dtype=np.int64), np.asarray(learner.decision_function(X))
-
-
-def _take(X: Any, positions: np.ndarray, axis: int = 0) -> Any:
-    return _safe_indexing(X, positions, axis=axis)  # documented by scikit-learn, despite its underscore

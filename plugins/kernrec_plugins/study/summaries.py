@@ -1,16 +1,19 @@
-"""Short tables of a study, which the terminal and the report both show."""
+"""Short tables and notes on a study, which the terminal and the report both show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from kernrec_plugins.study.design import VALIDATIONS, Cell, Method
+from kernrec_plugins.knowledge import Knowledge
+from kernrec_plugins.study.design import VALIDATIONS, Cell, Method, StudyDesign
 from kernrec_plugins.study.scoring import HEADLINE, MEASURES
 from kernrec_plugins.study.significance import KERNEL_MEASURES, TESTED, comparisons, kernel_comparisons
 from kernrec_plugins.study.study_run import StudyRun
 
+_RULES = ("C", "scaling", "meta_feature_scaling", "log_base", "fill_empty", "single_label_hit")
 
-class Digest(NamedTuple):
+
+class TextTable(NamedTuple):
     """A table of text."""
 
     title: str
@@ -18,7 +21,7 @@ class Digest(NamedTuple):
     rows: list[list[str | None]]
 
 
-def over_seeds(study: StudyRun) -> Digest:
+def over_seeds(study: StudyRun) -> TextTable:
     """The lead recommender's headline figures, and how far one seed moves them."""
     design, rows = study.design, list[list[str | None]]()
     for beta, validation in product(design.betas, design.validations):
@@ -26,10 +29,10 @@ def over_seeds(study: StudyRun) -> Digest:
         shown = [f"{study.answers[cell].mean(m):.3f} ± {study.spread(cell, m):.3f}" for m in HEADLINE]
         rows.append([f"{beta:g}", VALIDATIONS[validation], *shown])
     title = f"{design.lead.name}: mean ± standard deviation over {len(study.seeds)} seeds"
-    return Digest(title, ["beta", "validation", *(MEASURES[name] for name in HEADLINE)], rows)
+    return TextTable(title, ["beta", "validation", *(MEASURES[name] for name in HEADLINE)], rows)
 
 
-def own_tables(study: StudyRun, beta: float) -> Iterator[Digest]:
+def own_tables(study: StudyRun, beta: float) -> Iterator[TextTable]:
     """Own kernels, and then own components among the lead's other parts. tests.csv has every setting."""
     design, entries = study.design, dict[tuple[str, str], list[str | None]]()
     for test in kernel_comparisons(study):
@@ -38,7 +41,7 @@ def own_tables(study: StudyRun, beta: float) -> Iterator[Digest]:
     if entries:
         title = f"Your kernel minus the paper's (p-value); beta = {beta:g}"
         rows = [[*pair, *shown] for pair, shown in entries.items()]
-        yield Digest(title, ["kernel", "against", *KERNEL_MEASURES.values()], rows)
+        yield TextTable(title, ["kernel", "against", *KERNEL_MEASURES.values()], rows)
 
     def near_lead(method: Method) -> bool:
         return (
@@ -49,14 +52,14 @@ def own_tables(study: StudyRun, beta: float) -> Iterator[Digest]:
         yield pairs_table(study, pairs, beta, "Yours minus the built-in")
 
 
-def pairs_table(study: StudyRun, pairs: Sequence[tuple[Method, Method]], beta: float, what: str) -> Digest:
+def pairs_table(study: StudyRun, pairs: Sequence[tuple[Method, Method]], beta: float, what: str) -> TextTable:
     """A row for each pair of methods, under the strictest validation."""
     design, entries = study.design, dict[tuple[Method, Method], dict[str, str]]()
     for cell, rival, measure, difference in comparisons(study, pairs):
         if (cell.beta, cell.validation) == (beta, design.strictest):
             entries.setdefault((cell.method, rival), {})[measure] = difference.shown(design.alpha)
     measures = [name for name in (*TESTED, "sampled_arr") if any(name in row for row in entries.values())]
-    return Digest(
+    return TextTable(
         f"{what} (p-value); beta = {beta:g}, {VALIDATIONS[design.strictest]}",
         ["tested", "against", *(MEASURES[name] for name in measures)],
         [
@@ -64,3 +67,31 @@ def pairs_table(study: StudyRun, pairs: Sequence[tuple[Method, Method]], beta: f
             for (ours, theirs), row in entries.items()
         ],
     )
+
+
+def notes_on(study: StudyRun, knowledge: Knowledge, failures: Mapping[str, str]) -> Iterator[str]:
+    """The data sets and comparators that are left out, and the rules that were changed."""
+    design, studied = study.design, {known.name for known in study.corpus.datasets}
+    unusable = [known.name for known in knowledge.datasets if known.name not in studied]
+    reasons = {**dict.fromkeys(unusable, "It lacks meta-features, or a kernel that worked."), **failures}
+    for name, reason in sorted(reasons.items()):
+        fate = "lacks some results" if name in studied else "is left out"
+        yield f"{name} {fate}: {reason.splitlines()[-1]}"
+
+    for choice in design.comparators:
+        for name, label in design.needed_kernels(choice).items():
+            if label is None:
+                yield f"{choice.label} is left out, as it needs the kernel {name}, which is not in the study."
+            elif label != name:
+                yield f"{choice.label} takes {label} for {name}."
+
+    changed = [rule for rule in _RULES if getattr(design, rule) != StudyDesign.model_fields[rule].default]
+    if changed:
+        yield f"Rules that are not the default: {', '.join(f'{r}: {getattr(design, r)}' for r in changed)}."
+    if design.single_label_hit == "best":
+        yield (
+            "In hit rate and precision, a single-label method must pick the best kernel, while a recommender "
+            "or a baseline may name any applicable one. The top pick's figures treat all alike."
+        )
+    if design.builders and {"C", "scaling"}.intersection(changed):
+        yield f"The study's C and scaling do not apply to {', '.join(c.label for c in design.builders)}."

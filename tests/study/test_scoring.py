@@ -8,8 +8,8 @@ from kernrec_plugins.recommendation.pipeline import Pipeline
 from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
 from kernrec_plugins.study.corpus import Corpus, Scores
-from kernrec_plugins.study.design import Design
-from kernrec_plugins.study.scoring import HEADLINE, Judge
+from kernrec_plugins.study.design import StudyDesign
+from kernrec_plugins.study.scoring import HEADLINE, AnswerScorer
 from kernrec_plugins.study.significance import Difference
 
 FOLD_OF = np.arange(30) % 3
@@ -56,7 +56,7 @@ def test_an_answer_does_not_depend_on_the_labels_of_its_own_fold(answer):
 
 
 @pytest.fixture
-def judge():
+def scorer():
     """One data set. At beta = 0.1, ten times the cost divides a ratio by 1.1, and a tenth by 0.9."""
 
     def scores(labels, auc, cost):
@@ -64,21 +64,21 @@ def judge():
 
     kernels = scores(("a", "b", "failed"), [0.8, 0.4, np.nan], [1.0, 10.0, np.nan])
     sampled = scores(("a", "b", "failed", "mkl"), [0.6, 0.6, np.nan, 0.9], [1.0, 1.0, np.nan, 10.0])
-    return Judge(Corpus([], {}, kernels, sampled), beta=0.1, alpha=0.05)
+    return AnswerScorer(Corpus([], {}, kernels, sampled), beta=0.1, alpha=0.05)
 
 
 A, B = (1 + 2 / 0.9) / 2, (0.5 / 1.1 + 1) / 2
 
 
-def test_a_set_is_scored_with_its_top_pick(judge):
-    found = judge.of_sets(np.array([[True, True, False]]), np.array([[0.1, 0.2, 0.9]]))
+def test_a_set_is_scored_with_its_top_pick(scorer):
+    found = scorer.of_sets(np.array([[True, True, False]]), np.array([[0.1, 0.2, 0.9]]))
     expected = {"hit_rate": 1, "precision": 0.5, "set_size": 2, "top_hit_rate": 0, "top_is_best": 0}
     expected |= {"top_arr": B, "set_arr": (A + B) / 2, "auc_regret": 0.4, "sampled_arr": 1}
     assert {name: found.mean(name) for name in expected} == pytest.approx(expected)
 
 
-def test_a_tie_is_scored_as_a_fair_draw_and_the_oracle_bounds_it(judge):
-    draw, oracle = judge.of_picks(np.zeros((1, 3))), judge.of_oracle()
+def test_a_tie_is_scored_as_a_fair_draw_and_the_oracle_bounds_it(scorer):
+    draw, oracle = scorer.of_picks(np.zeros((1, 3))), scorer.of_oracle()
     names = ("hit_rate", "set_size", "top_arr", "auc_regret")
     assert list(map(draw.mean, names)) == pytest.approx([1 / 3, 1, (A + B) / 3, (0.4 + 0.3) / 3])
     assert list(map(oracle.mean, names)) == pytest.approx([1, 1, A, 0])
@@ -88,8 +88,10 @@ def test_by_the_papers_rule_only_the_best_kernel_hits():
     auc = np.tile(
         [[0.9, 0.8], [0.8, 0.89]], (25, 1)
     )  # each wins half the folds; the first has the higher mean
-    judge = Judge(Corpus([], {}, Scores(("a", "b"), [auc], [np.ones_like(auc)])), beta=0.1, alpha=0.05)
-    lenient, strict = (judge.of_picks(np.array([[0, 1.0]]), only_best) for only_best in (False, True))
+    scorer = AnswerScorer(
+        Corpus([], {}, Scores(("a", "b"), [auc], [np.ones_like(auc)])), beta=0.1, alpha=0.05
+    )
+    lenient, strict = (scorer.of_picks(np.array([[0, 1.0]]), only_best) for only_best in (False, True))
     assert [lenient.mean(name) for name in HEADLINE] == [1, 1, 1]
     assert [strict.mean(name) for name in HEADLINE] == [0, 0, 1]
 
@@ -105,8 +107,8 @@ def test_unranked_meta_features_keep_their_distances():
     assert [nearest.rank(known._replace(ranked=ranked), new).argmax() for ranked in (True, False)] == [1, 0]
 
 
-def test_a_built_kernel_is_scored_against_the_kernels_alone(judge):
-    found = judge.of_builder("mkl")
+def test_a_built_kernel_is_scored_against_the_kernels_alone(scorer):
+    found = scorer.of_builder("mkl")
     assert (found.mean("sampled_arr"), found.mean("sampled_auc_regret")) == pytest.approx((1.5 / 1.1, -0.3))
 
 
@@ -117,7 +119,7 @@ def test_wilcoxon_is_one_sided_and_skips_ties_and_missing_values():
 
 
 def test_sensitivity_varies_one_part_and_gives_no_base_to_a_learner_without_one():
-    design = Design(classifiers="c45", sensitivity={"learners": ["mlknn", "clr"], "classifiers": "ib1"})
+    design = StudyDesign(classifiers="c45", sensitivity={"learners": ["mlknn", "clr"], "classifiers": "ib1"})
     methods = [method for part in ("learner", "classifier") for [method] in design.variants(part).values()]
     described = [(method.part("learner"), method.part("classifier")) for method in methods]
     assert described == [("clr", "c45"), ("mlknn", "none"), ("clr", "c45"), ("clr", "ib1")]
