@@ -1,5 +1,6 @@
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import kernrec_core
@@ -8,6 +9,7 @@ ROOT = Path(__file__).parents[2]
 PUBLIC_MODULES = ("kernrec_core.metrics", "kernrec_core.testing")
 
 
+@cache
 def imports(folder):
     """The dotted name of everything imported, even inside functions, with a file that does so."""
     found = {}

@@ -5,28 +5,25 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_blobs, make_classification
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from kernrec_core import InputError, Kernel, KernelSVC, component
 from kernrec_core.progress import shown_by
-from kernrec_plugins.svm import decomposition, fitted
+from kernrec_plugins.svm import decomposition
 from kernrec_plugins.svm.fitted import fit_svm
 
 
-@pytest.fixture(autouse=True)
-def small_tables_count_as_large(monkeypatch):
-    monkeypatch.setattr(fitted, "_MOST_ROWS_WHOLE", 100)
-    monkeypatch.setattr(fitted, "_MOST_ROWS_SHARED", 100)
-    monkeypatch.setattr(decomposition, "_MOST_ROWS_AT_ONCE", 100)
-    monkeypatch.setattr(decomposition, "_FEWEST_WORKING_ROWS", 64)
-    monkeypatch.setattr(decomposition, "_FEWEST_ROWS_FOR_PROGRESS", 100)
-
-
-def table(classes=2):
-    X, y = make_classification(900, n_informative=5, n_classes=classes, flip_y=0.1, random_state=0)
+def table(classes=2, rows=2400):
+    """By default, just too many rows for one Gram matrix, and for a pair of classes to be solved at once."""
+    X, y = make_classification(rows, n_informative=5, n_classes=classes, flip_y=0.1, random_state=0)
     return scale(X)[np.argsort(y)], np.sort(y)
+
+
+def long_table(classes=2):
+    """Enough rows for a progress bar and for several threads, and easy enough to be quick."""
+    return make_blobs(10_002, centers=np.eye(3)[:classes], cluster_std=0.3, shuffle=False, random_state=0)
 
 
 def libsvm(gram, y, C, weights=None):
@@ -37,15 +34,15 @@ def libsvm(gram, y, C, weights=None):
 
 class Manhattan(Kernel):
     def __call__(self, A, B):
-        return np.exp(-np.abs(A[:, None] - B).sum(axis=2) / 20)
+        return np.exp(-cdist(A, B, "cityblock") / 20)
 
 
 @pytest.mark.parametrize(
     ("name", "classes", "C", "max_bytes"),
     [
         ("rbf", 2, 1, 2**30),
-        ("rbf", 2, 30, 2**18),
-        ("rbf", 3, 1, 2**18),
+        ("rbf", 2, 30, 2**21),
+        ("rbf", 3, 1, 2**20),
         ("laplace", 2, 10, 2**30),
         ("linear", 2, 10, 2**30),
         (Manhattan, 2, 1, 2**30),
@@ -82,14 +79,19 @@ def test_rows_that_only_round_to_one_fingerprint_stay_apart():
     assert (merged[:, 1].tolist(), weights.tolist()) == ([1, 2], [1, 2])
 
 
-def test_low_precision_is_close_and_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(decomposition, "_VALUES_PER_TASK", 1)
+def test_low_precision_is_close():
     X, y = table()
     kernel = component("kernels", "laplace").fit(X)
-    one, two = (fit_svm(kernel, X, y, 10, low_precision=True, max_bytes=2**19, n_jobs=n)[0] for n in (1, 2))
+    svm, _ = fit_svm(kernel, X, y, 10, low_precision=True, max_bytes=2**22)
     np.testing.assert_allclose(
-        one.pairwise(X), libsvm(np.exp(-cdist(X, X) / kernel.scale_), y, 10), atol=0.02
+        svm.pairwise(X), libsvm(np.exp(-cdist(X, X) / kernel.scale_), y, 10), atol=0.02
     )
+
+
+def test_threads_change_nothing():
+    X, y = long_table()
+    kernel = component("kernels", "laplace").fit(X)
+    one, two = (fit_svm(kernel, X, y, 10, low_precision=True, n_jobs=n)[0] for n in (1, 2))
     np.testing.assert_array_equal(one.coef, two.coef)
 
 
@@ -101,7 +103,7 @@ def test_progress_advances_in_many_steps_to_its_total():
         yield lambda units: steps.append(units / total)
 
     with shown_by(display):
-        KernelSVC(C=30, memory_mb=0.25).fit(*table(3))
+        KernelSVC(C=30, memory_mb=0.25).fit(*long_table(3))
     assert sum(steps) == pytest.approx(1)
     assert 0 <= min(steps) <= max(steps) < 0.25
 

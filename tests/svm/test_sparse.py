@@ -11,7 +11,6 @@ from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC, InputError, Kernel, KernelSVC, evaluate, read_table, recommend
 from kernrec_plugins.preprocessing.training import training_data
-from kernrec_plugins.svm import fitted
 from kernrec_plugins.tables.multi_label import read_test
 
 
@@ -24,11 +23,10 @@ def documents(rows=240, width=5000, classes=3, seed=0):
     return sparse.csr_array((np.ones(words.size), cells), shape=(rows, width)), y
 
 
-@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize("rows", [240, 2100], ids=["whole", "decomposed"])
 @pytest.mark.parametrize("name", ["rbf", "linear"])
-def test_unscaled_it_is_svc_even_on_words_that_training_lacked(monkeypatch, name, is_large):
-    monkeypatch.setattr(fitted, "_MOST_ROWS_WHOLE", 10 if is_large else 2000)
-    (X, y), new = documents(classes=2), documents(seed=1)[0]
+def test_unscaled_it_is_svc_even_on_words_that_training_lacked(name, rows):
+    (X, y), new = documents(rows, classes=2), documents(seed=1)[0]
     expected = SVC(kernel=name, gamma=0.02, tol=1e-6).fit(X, y).decision_function(new)
     model = KernelSVC(name, gamma=0.02 if name == "rbf" else 1, scaling="none").fit(X, y)
     np.testing.assert_allclose(model.decision_function(new), expected, atol=5e-3)
