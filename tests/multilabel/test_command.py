@@ -253,6 +253,14 @@ def test_a_study_computes_only_what_is_new(parts, inline):
     assert inline.count == 3
 
 
+def test_a_study_names_the_learner_and_the_benchmark_that_failed(parts):
+    for name, part in zip(("train", "test"), parts, strict=True):
+        Path(f"{name}.arff").write_text(arff(part[["p", *COLUMNS]], "t: -C 1"))
+    Path("manifest.csv").write_text("name,split,file\nmine,train,train.arff\nmine,test,test.arff\n")
+    with pytest.raises(InputError, match="of rank_svm on mine: This learner needs"):
+        run_recipe({"steps": [{"multilabel_study": {"learners": ["mlknn", "rank_svm"]}}]}, ".", "out")
+
+
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [

@@ -23,12 +23,15 @@ def documents(rows=240, width=5000, classes=3, seed=0):
     return sparse.csr_array((np.ones(words.size), cells), shape=(rows, width)), y
 
 
-@pytest.mark.parametrize("rows", [240, 2100], ids=["whole", "decomposed"])
-@pytest.mark.parametrize("name", ["rbf", "linear"])
-def test_unscaled_it_is_svc_even_on_words_that_training_lacked(name, rows):
+@pytest.mark.parametrize(
+    ("name", "rows", "memory_mb"),
+    # Little memory, or many rows, rules out the whole Gram matrix.
+    [("rbf", 240, 100), ("linear", 240, 100), ("rbf", 240, 0.05), ("linear", 2002, 100)],
+)
+def test_unscaled_it_is_svc_even_on_words_that_training_lacked(name, rows, memory_mb):
     (X, y), new = documents(rows, classes=2), documents(seed=1)[0]
     expected = SVC(kernel=name, gamma=0.02, tol=1e-6).fit(X, y).decision_function(new)
-    model = KernelSVC(name, gamma=0.02 if name == "rbf" else 1, scaling="none").fit(X, y)
+    model = KernelSVC(name, gamma=0.02 if name == "rbf" else 1, scaling="none", memory_mb=memory_mb).fit(X, y)
     np.testing.assert_allclose(model.decision_function(new), expected, atol=5e-3)
     np.testing.assert_allclose(model.decision_function(new.toarray()), expected, atol=5e-3)
 

@@ -18,8 +18,8 @@ class Loaded:
     """The facts about each entry that could be read, and the reason for each that could not.
 
     Every file is read on every run. Results are filed under the values themselves, so no edit, and no
-    change in how files are read, can go unnoticed. Past `max_bytes`, a data set is read again
-    when its turn comes.
+    change in how files are read, can go unnoticed. Past `max_bytes`, a data set is not kept, but is read
+    again when its turn comes.
     """
 
     def __init__(self, entries: Sequence[Entry], max_bytes: int = 2**29) -> None:

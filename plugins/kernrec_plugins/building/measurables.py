@@ -123,9 +123,8 @@ class Experiment(Measurable):
                 gathered = {}
         for comparator in self.comparators:
             if (key := _key("comparator", comparator)) in missing:
-                yield Workload(
-                    partial(_compare, comparator, protocol, self.keep), [key], _COMPARATOR_FITS * each
-                )
+                work = partial(_compare, comparator, protocol, self.keep)
+                yield Workload(work, [key], _COMPARATOR_FITS * each)
 
     @cached_property
     def _regularisation_paths(self) -> list[dict[str, Candidate]]:

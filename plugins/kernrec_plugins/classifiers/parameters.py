@@ -24,7 +24,7 @@ def estimator(cls: type[T]) -> type[T]:
 
     Its sections Parameters and Attributes gain the entries of its base classes, so each is written once.
     """
-    own, *inherited = (_sections(each.__doc__) for each in cls.__mro__ if "kernrec" in each.__module__)
+    own, *inherited = (_sections(each.__doc__) for each in cls.__mro__ if "sklearn" not in each.__module__)
     cls = dataclass(eq=False, repr=False)(cls)  # scikit-learn prints estimators in its own way
 
     def entries(heading: str) -> dict[str, str]:

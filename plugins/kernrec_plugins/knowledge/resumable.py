@@ -26,12 +26,12 @@ def run_resumably(
     path: Path,
     executor: Executor,
     title: str = "Computing",
-    name_of: Callable[[Any], str] = canonical,
+    names: Sequence[str] = (),
 ) -> list[Arrays]:
     """`function(*arguments)` for each `(key, arguments)`, unless the file `path` has a result for that key.
 
     A key is JSON-able and holds everything that the result depends on. If a cell fails, the others are
-    finished and stored before the error is raised, which names the cell by `name_of(key)`.
+    finished and stored before the error is raised, which calls it by its entry of `names`, or by its key.
     """
     digests = [_digest(key) for key, _ in cells]
     distinct = dict(zip(digests, cells, strict=True))
@@ -47,10 +47,11 @@ def run_resumably(
                         batches_of(digest, _SETTING, [Result(canonical(distinct[digest][0]), arrays, {})])
                     )
                 else:
-                    errors.append((name_of(distinct[digest][0]), error))
+                    errors.append((digests.index(digest), error))
                 advance()
     if errors:
-        name, error = errors[0]
+        first, error = errors[0]
+        name = names[first] if names else canonical(cells[first][0])
         failure = RuntimeError if isinstance(error, Traceback) else InputError
         raise failure(
             f"{title}: {len(errors)} of {len(distinct)} parts failed. The first, of {name}: {error}"

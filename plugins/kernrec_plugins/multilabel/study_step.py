@@ -53,8 +53,9 @@ class MultilabelStudy(Step, Methods):
     def run(self, run: Run) -> Outcome:
         methods, read = self.methods(), {benchmark: benchmark.read() for benchmark in self._benchmarks(run)}
         cells = [(_key(b, m, run.seed), (m, *read[b], run.seed)) for b in read for m in methods]
-        store = run.out / "multilabel.sqlite"
-        stored = iter(run_resumably(stored_summary, cells, store, executor_of(run), "Training learners"))
+        names = [f"{m.name} on {b.name}" for b in read for m in methods]
+        store, executor = run.out / "multilabel.sqlite", executor_of(run)
+        stored = iter(run_resumably(stored_summary, cells, store, executor, "Training learners", names))
         found = {
             benchmark.name: {method.name: json.loads(next(stored)["json"].tobytes()) for method in methods}
             | {BASELINE: summary(baseline(split), truth)}

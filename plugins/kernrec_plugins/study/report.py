@@ -129,7 +129,7 @@ class StudyReport:
     def _verdict(self, test: MethodComparison) -> None:
         if test.rival.name == "best_constant":
             ours, p = self.answers[test.cell].mean(test.measure), test.difference.p
-            # When two kernels nearly tie, each training fold favours the one that its test fold does not.
+            # When two kernels nearly tie, each training fold prefers the one that its test fold does not.
             shares = self.study.scorers[test.cell.beta].truth.applicable.mean(axis=0)
             commonest = self.corpus.kernels.labels[shares.argmax()]
             self.page.text(

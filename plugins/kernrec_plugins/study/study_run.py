@@ -55,7 +55,8 @@ class StudyRun:
 
     def run(self, executor: Executor) -> None:
         def results(tasks: Mapping[tuple[Cell, int], _Task], title: str) -> dict[tuple[Cell, int], Any]:
-            found = run_resumably(operator.call, list(tasks.values()), self.path, executor, title, _culprit)
+            names = [_culprit(key) for key, _ in tasks.values()]
+            found = run_resumably(operator.call, list(tasks.values()), self.path, executor, title, names)
             return dict(zip(tasks, found, strict=True))
 
         # Cells that differ only in learner or classifier have equal keys here, and so share one task.
