@@ -12,6 +12,7 @@ from sklearn.metrics import f1_score, hamming_loss, label_ranking_loss
 from kernrec_core import InputError, component
 from kernrec_core.execution import executor
 from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.cluster.processes import Processes
 from kernrec_plugins.tables.table import read_frame
 
 LABELS, COLUMNS = ["p", "q", "r", "s"], list("abcde")
@@ -35,7 +36,7 @@ class Inline(executor.Executor):
 def inline(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     found = Inline()
-    monkeypatch.setattr("kernrec_plugins.cluster.executor_of", lambda run: found)
+    monkeypatch.setattr(Processes, "run", found.run)
     return found
 
 
@@ -250,6 +251,14 @@ def test_a_study_computes_only_what_is_new(parts, inline):
     parts[1][:20].to_csv("test.csv", index=False)
     assert study("rank_svmz") != first
     assert inline.count == 3
+
+
+def test_a_study_names_the_learner_and_the_benchmark_that_failed(parts):
+    for name, part in zip(("train", "test"), parts, strict=True):
+        Path(f"{name}.arff").write_text(arff(part[["p", *COLUMNS]], "t: -C 1"))
+    Path("manifest.csv").write_text("name,split,file\nmine,train,train.arff\nmine,test,test.arff\n")
+    with pytest.raises(InputError, match="of rank_svm on mine: This learner needs"):
+        run_recipe({"steps": [{"multilabel_study": {"learners": ["mlknn", "rank_svm"]}}]}, ".", "out")
 
 
 @pytest.mark.parametrize(

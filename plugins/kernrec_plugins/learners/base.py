@@ -18,7 +18,13 @@ from kernrec_plugins.learners.inputs import Features, label_matrix
 
 
 class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass writes `_fit` and `_scores`, and gets numeric rows and a boolean label matrix."""
+    """A subclass writes `_fit` and `_scores`, and gets numeric rows and a boolean label matrix.
+
+    Parameters
+    ----------
+    at_least_one : bool, default=False
+        Give an empty set its top-scoring label.
+    """
 
     at_least_one: bool
 
@@ -53,7 +59,7 @@ class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
         return self.predict_with_scores(X)[0]
 
     def predict_with_scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """What `predict` and `decision_function` give, for the price of one."""
+        """What `predict` and `decision_function` give, from one pass over the rows."""
         scores = self.decision_function(X)
         chosen = scores > self._thresholds(scores)[:, None]
         if self.at_least_one:
