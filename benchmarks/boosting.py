@@ -64,18 +64,53 @@ def tables_by_size(folder: Path) -> dict[str, list[Entry]]:
     return {size: [corpus[name] for name in part.name] for size, part in chosen.items()}
 
 
-def stopping_rows(y: np.ndarray) -> np.ndarray:
-    """The mask of the tenth on which boosting stops after 50 rounds without gain."""
-    return ~np.isin(np.arange(len(y)), stratified_sample(y, len(y) - len(y) // 10, seed=2))
+def stopping_rows(y: np.ndarray, parts: int = 10) -> np.ndarray:
+    """The mask of the part on which boosting stops after 50 rounds without gain."""
+    return ~np.isin(np.arange(len(y)), stratified_sample(y, len(y) - len(y) // parts, seed=2))
+
+
+def stopped_early(
+    values: np.ndarray, y: np.ndarray, categorical: list[int], held: np.ndarray, **settings: Any
+) -> Any:
+    from lightgbm import LGBMClassifier, early_stopping
+
+    model = LGBMClassifier(n_estimators=2000, n_jobs=1, verbose=-1, **settings)
+    options = {"categorical_feature": categorical, "callbacks": [early_stopping(50, verbose=False)]}
+    return model.fit(values[~held], y[~held], eval_set=[(values[held], y[held])], **options)
 
 
 def lightgbm(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predict:
-    from lightgbm import LGBMClassifier, early_stopping
+    return stopped_early(
+        values, y, categorical, stopping_rows(y), learning_rate=0.05, reg_lambda=1
+    ).predict_proba
 
-    held = stopping_rows(y)
-    model = LGBMClassifier(n_estimators=2000, learning_rate=0.05, reg_lambda=1, n_jobs=1, verbose=-1)
-    options = {"categorical_feature": categorical, "callbacks": [early_stopping(50, verbose=False)]}
-    return model.fit(values[~held], y[~held], eval_set=[(values[held], y[held])], **options).predict_proba
+
+def tuned_lightgbm(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predict:
+    """The mean of the best four of 16 random settings. Few rows need a larger share to choose on."""
+    random, held = np.random.default_rng(0), stopping_rows(y, 10 if len(y) > 5000 else 5)
+
+    def between(low: float, high: float) -> float:
+        return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+    models = [
+        stopped_early(
+            values,
+            y,
+            categorical,
+            held,
+            learning_rate=between(0.02, 0.1),
+            num_leaves=round(between(4, 128)),
+            min_child_samples=round(between(3, 100)),
+            colsample_bytree=random.uniform(0.4, 1),
+            subsample=random.uniform(0.6, 1),
+            subsample_freq=1,
+            reg_lambda=between(0.01, 30),
+            extra_trees=random.random() < 0.25,
+        )
+        for _ in range(16)
+    ]
+    best = sorted(models, key=lambda model: min(model.best_score_["valid_0"].values()))[:4]
+    return lambda rows: np.mean([model.predict_proba(rows) for model in best], axis=0)
 
 
 def catboost(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predict:
@@ -95,6 +130,7 @@ def catboost(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predi
 
 PEERS: dict[str, Callable[..., Predict]] = {
     "LightGBM": lightgbm,
+    "tuned LightGBM": tuned_lightgbm,
     "CatBoost": catboost,
     "random forest": lambda values, y, _: RandomForestClassifier(random_state=0).fit(values, y).predict_proba,
     "class shares": lambda values, y, _: DummyClassifier().fit(values, y).predict_proba,
