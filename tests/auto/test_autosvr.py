@@ -201,3 +201,14 @@ def test_categories_gaps_sparse_rows_and_a_spent_budget():
 def test_bad_options_are_refused(options, mentions):
     with pytest.raises(InputError, match=mentions):
         AutoSVR(**options).fit(*noisy(50))
+
+
+def test_a_small_difference_between_alike_columns_is_found():
+    """As in a spectrum. Rounding such columns into bins loses the difference, and flatters the intervals."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(700, 1)) + 0.01 * random.normal(size=(700, 20))
+    y = 100 * (X[:, 3] - X[:, 4]) + 0.1 * random.normal(size=700)
+    model = AutoSVR(method="learned").fit(X[:200], y[:200])
+    low, high = model.predict_interval(X[200:]).T
+    assert np.std(model.predict(X[200:]) - y[200:]) < 0.2
+    assert np.mean((low <= y[200:]) & (y[200:] <= high)) > 0.8

@@ -35,7 +35,7 @@ def model():
 def test_probabilities_are_near_the_true_ones_and_the_fit_says_what_it_did(model):
     X, _, truth = mixed_table(1000, seed=1)
     assert np.abs(model.predict_proba(X)[:, 1] - truth).mean() < 0.4 * np.abs(truth - truth.mean()).mean()
-    assert "The learned kernel has an effect for each column, plus" in model.explanation_
+    assert "an effect for each column, plus" in model.explanation_
     winner = model.trials_[model.best_index_]
     assert (winner["kernel"], winner["params"], winner["rows"]) == (model.kernel_, model.params_, 3000)
     assert sum(trial["weight"] for trial in model.trials_) == pytest.approx(1)

@@ -61,7 +61,7 @@ def _named(member: Member) -> str:
 def _terms(member: LearnedMember) -> str:
     """What the learned kernel's model is made of."""
     model = member.model
-    parts = ["an effect for each column"] if model.effects else []
+    parts = ["a linear term"] * bool(model.linear) + ["an effect for each column"] * bool(model.effects)
     for term in model.terms:
         metric = "column weights" if term.candidate.scaling == "learned_weights" else "linear map"
         cells = f" in {len(term.centres):,} cells of nearby rows" if len(term.centres) > 1 else ""

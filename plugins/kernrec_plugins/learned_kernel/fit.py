@@ -13,7 +13,7 @@ from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.learned_kernel import embedding
 from kernrec_plugins.learned_kernel.additive import AdditiveFit
-from kernrec_plugins.learned_kernel.linear_term import LinearTerm
+from kernrec_plugins.learned_kernel.linear_term import LinearFit
 from kernrec_plugins.learned_kernel.local import LocalFit, LocalTuning, Map
 from kernrec_plugins.learned_kernel.model import LearnedModel, local_share
 from kernrec_plugins.learned_kernel.rows import SplitTable
@@ -65,7 +65,7 @@ class LearnedFit:
     ) -> None:
         self._rows, self._offset, self._seed, self._deadline = rows, offset, seed, deadline
         self._constant, held = rows.loss.constant(rows.train), rows.held_places
-        self._linear = LinearTerm(rows, tuning and tuning.linear_C, seed)
+        self._linear = LinearFit(rows, tuning and tuning.linear_C, seed)
         linear = self._linear.scores()
         self._additive = AdditiveFit(rows, linear, seed)
         self._sweep(rows.train, self._amount(_SWEEPS))
@@ -109,14 +109,14 @@ class LearnedFit:
         intercept = (
             constant + linear * (self._linear.intercept - constant) + additive * self._additive.intercept
         )
-        effects = zip(self._linear.effects(), self._additive.effects, strict=True)
         return LearnedModel(
             self._rows.table.bins,
             intercept,
-            [linear * straight + additive * bent for straight, bent in effects] if linear or additive else [],
+            [additive * effect for effect in self._additive.effects] if additive else [],
             [fit.term(weight) for fit, weight in zip(self._locals, local, strict=True) if weight],
             self._rare,
             self._offset + stacking.shift,
+            self._linear.term(linear) if linear else None,
         )
 
     def _amount(self, amounts: Sequence[int]) -> int:

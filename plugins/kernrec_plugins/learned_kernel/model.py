@@ -1,4 +1,4 @@
-"""The fitted model as plain data: an additive term and a few local kernel expansions, summed as scores."""
+"""The fitted model as plain data: a linear term, an additive one and local kernel expansions, summed as scores."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from kernrec_plugins.learned_kernel.loss import LogisticLoss
 from kernrec_plugins.svm import Candidate, kernel_block
 
 STRIP_ROWS = 96  # a strip of a cell's kernel values stays in the processor's cache
-_BLOCK_CELLS = 2**22
+_BLOCK_CELLS, _BLOCK_ROWS = 2**22, 4096
+_OUTLIER = 6.0  # deviations
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,25 @@ class LocalTerm:
 
 
 @dataclass(frozen=True)
+class LinearTerm:
+    """Linear in the standardised numeric columns, up to their outliers. A missing value has the median."""
+
+    numeric: np.ndarray
+    median: np.ndarray
+    deviation: np.ndarray
+    coef: np.ndarray  # (numeric columns, scores)
+
+    def features(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            z = ((values[:, self.numeric] - self.median) / self.deviation).clip(-_OUTLIER, _OUTLIER)
+        return np.where(np.isnan(z), 0, z)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        blocks = (values[top : top + _BLOCK_ROWS] for top in range(0, len(values), _BLOCK_ROWS))
+        return np.vstack([self.features(block) @ self.coef for block in blocks])
+
+
+@dataclass(frozen=True)
 class LearnedModel:
     """A kernel machine whose kernel is a sum of learned ones."""
 
@@ -86,6 +106,7 @@ class LearnedModel:
     terms: list[LocalTerm]
     rare_classes: np.ndarray | None = None  # see `local_share`
     shift: np.ndarray | float = 0.0  # added last, for class weights
+    linear: LinearTerm | None = None
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """(rows, scores), for rows as `Columns.values` gives them."""
@@ -96,6 +117,8 @@ class LearnedModel:
             codes = self.bins(block)
             for column, effect in enumerate(self.effects):
                 total += effect[codes[column]]
+            if self.linear:
+                total += self.linear.scores(block)
             share = local_share(total, self.rare_classes)
             for term in self.terms:
                 total += share * term.scores(block, codes)

@@ -10,7 +10,6 @@ from kernrec_plugins.learned_kernel.bins import Bins
 from kernrec_plugins.learned_kernel.loss import Loss
 from kernrec_plugins.learned_kernel.model import Coordinates
 
-_OUTLIER = 6.0  # deviations
 _ROWS_FOR_QUANTILES, _MOST_CELLS = 100_000, 2**22
 
 
@@ -37,17 +36,6 @@ class BinnedTable:
         blocks = np.array_split(numeric, 1 + len(numeric) * len(self.values) // _MOST_CELLS)
         median, deviation = np.hstack([_location(self.values[:, block]) for block in blocks])
         return Coordinates(numeric, median, deviation, np.empty(0, np.int64), [])
-
-    @cached_property
-    def bin_means(self) -> list[np.ndarray]:
-        """Of each of `numbers`, but straight up to the outliers. Missing values have the median, 0."""
-        numbers = (3 * np.sinh(self.numbers(self.values, self.codes) / 3)).clip(-_OUTLIER, _OUTLIER)
-        return [
-            (
-                np.bincount(self.codes[j], x, self.bins.sizes[j]) / np.maximum(self.shares[j] * len(x), 1)
-            ).astype(np.float32)
-            for j, x in zip(self.numbers.numeric, numbers.T, strict=True)
-        ]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from kernrec_plugins.preprocessing import FACTS, Scaling
 from kernrec_plugins.svm import Calibration
 
 if TYPE_CHECKING:
-    from kernrec_plugins.learned_kernel import LearnedModel, LocalTerm
+    from kernrec_plugins.learned_kernel import Coordinates, LearnedModel, LinearTerm, LocalTerm
 
 _POSITIVE = np.finfo(np.float64).tiny
 _KINDS = {"numeric", "categorical", "date", "duration", "days", "empty"}
@@ -143,19 +143,26 @@ def _learned(model: "LearnedModel", levels: np.ndarray, scores: int) -> None:
         _array("columns' effects", effect, (size, scores))
     if model.rare_classes is not None:
         _indices("rare classes", model.rare_classes, (None,), scores, distinct=True)
+    if linear := model.linear:
+        _array("linear term", linear.coef, (_standardised(linear, len(levels)), scores))
     for term in model.terms:
         _local_term(term, levels, bins.sizes, scores)
 
 
-def _local_term(term: "LocalTerm", levels: np.ndarray, sizes: np.ndarray, scores: int) -> None:
-    view = term.coordinates
-    shape = _indices("coordinates", view.numeric, (None,), len(levels), distinct=True)
+def _standardised(view: "Coordinates | LinearTerm", columns: int) -> int:
+    """It gives the number of numeric columns."""
+    shape = _indices("coordinates", view.numeric, (None,), columns, distinct=True)
     _array("coordinates' medians", view.median, shape)
     _array("coordinates' deviations", view.deviation, shape, _POSITIVE)
+    return shape[0]
+
+
+def _local_term(term: "LocalTerm", levels: np.ndarray, sizes: np.ndarray, scores: int) -> None:
+    view = term.coordinates
     _indices("coordinates", view.sources, (len(view.tables),), len(levels))
     for source, table in zip(view.sources, view.tables, strict=True):
         _array("coordinates' tables", table, (sizes[source],))
-    width = shape[0] + len(view.tables)
+    width = _standardised(view, len(levels)) + len(view.tables)
     if view.linear_map is not None:
         width = _array("linear map", view.linear_map, (width, None))[1]
     cells, points = (_array(name, getattr(term, name), (None, width))[0] for name in ("centres", "points"))

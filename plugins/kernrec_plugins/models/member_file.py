@@ -11,6 +11,7 @@ from kernrec_plugins.learned_kernel import (
     Bins,
     Coordinates,
     LearnedModel,
+    LinearTerm,
     LocalTerm,
     LogisticLoss,
     Loss,
@@ -72,7 +73,11 @@ def described_terms(model: LearnedModel) -> dict[str, Any]:
         | {"coordinates": vars(term.coordinates)}
         for term in model.terms
     ]
-    return vars(model) | {"bins": vars(model.bins), "terms": terms}
+    return vars(model) | {
+        "bins": vars(model.bins),
+        "terms": terms,
+        "linear": model.linear and vars(model.linear),
+    }
 
 
 def restored_terms(path: object, stored: dict[str, Any]) -> LearnedModel:
@@ -81,7 +86,8 @@ def restored_terms(path: object, stored: dict[str, Any]) -> LearnedModel:
     for term in stored["terms"]:
         candidate = _restored_kernel(path, term.pop("candidate"), term.pop("learned"))
         terms.append(LocalTerm(candidate, candidate.kernel, Coordinates(**term.pop("coordinates")), **term))
-    parts: dict[str, Any] = {"bins": Bins(**stored["bins"]), "terms": terms}
+    linear = stored["linear"] and LinearTerm(**stored["linear"])
+    parts: dict[str, Any] = {"bins": Bins(**stored["bins"]), "terms": terms, "linear": linear}
     return LearnedModel(**stored | parts)
 
 

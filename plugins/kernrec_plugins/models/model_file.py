@@ -152,6 +152,8 @@ def _upgrade_to_3(index: dict[str, Any]) -> None:
     index["intervals"] = None
     for member in index["members"]:
         member["loss"] = {"classes": len(index["classes"]["labels"])}
+        if member["kind"] == "learned":
+            member["model"]["linear"] = None
 
 
 def _model(path: object, index: dict[str, Any]) -> Model:
