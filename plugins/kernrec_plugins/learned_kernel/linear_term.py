@@ -16,7 +16,7 @@ _FEWEST_ROWS, _ROWS_PER_COLUMN, _MOST_CELLS = 3000, 40, 2**23
 
 
 class LinearFit:
-    """It has few coefficients, so it is fitted on a sample, in which weights make up for the rows left out."""
+    """Its few coefficients are fitted on a sample, in which weights make up for the rows left out."""
 
     def __init__(self, rows: SplitTable, C: float | None, seed: int) -> None:
         self._values, loss, numbers = rows.table.values, rows.loss, rows.table.numbers

@@ -1,4 +1,4 @@
-"""The fitted model as plain data: a linear term, an additive one and local kernel expansions, summed as scores."""
+"""The fitted model as plain data: a linear term, an additive one and local kernel expansions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.learned_kernel import LogisticLoss, Loss
 from kernrec_plugins.models.model import LearnedMember, LinearMember, Model, SVMMember
-from kernrec_plugins.preprocessing import FACTS, Scaling
+from kernrec_plugins.preprocessing import FACTS, MOST_KNOTS, Scaling
 from kernrec_plugins.svm import Calibration
 
 if TYPE_CHECKING:
@@ -97,6 +97,8 @@ def _svm(member: SVMMember, model: Model) -> None:
     vectors, pairs = svm.support_vectors, classes * (classes - 1) // 2
     _require("support vectors", vectors.shape[1:] == (_scaling(member.scaling, model.encoder),))
     _array("support vectors", vectors.data if model.columns.sparse else vectors.ravel(), (None,))
+    if (knots := member.scaling.knots) is not None:  # one for each training row, up to a limit
+        _require("quantiles", min(vectors.shape[0], MOST_KNOTS) <= knots.shape[1] <= MOST_KNOTS)
     _starts("classes' support vectors", svm.starts, classes, vectors.shape[0])
     _array("coefficients", svm.coef, (classes - 1, vectors.shape[0]))
     _array("biases", svm.bias, (pairs,))

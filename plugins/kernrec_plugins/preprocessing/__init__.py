@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.preprocessing.new_labels import known_labels
     from kernrec_plugins.preprocessing.ranges import FACTS, ranges_of, warn_of_strange_values
     from kernrec_plugins.preprocessing.regression_target import numeric_target, without_wild_values
-    from kernrec_plugins.preprocessing.scaling import LEARNED_FROM_CLASSES, Scaling, encoder_for
+    from kernrec_plugins.preprocessing.scaling import LEARNED_FROM_CLASSES, MOST_KNOTS, Scaling, encoder_for
     from kernrec_plugins.preprocessing.training import dense_data, training_data, with_model_encoder
     from kernrec_plugins.preprocessing.weights import checked_sample_weight, weighted_rows, weights_of_classes
 else:

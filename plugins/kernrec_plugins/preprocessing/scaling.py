@@ -18,7 +18,7 @@ LEARNED_FROM_CLASSES = {
     "learned_map": "standard",
 }
 
-_MOST_KNOTS = 65
+MOST_KNOTS = 65
 _LEARNING_STEPS = 30
 _MOST_MIXED_COLUMNS = 256  # a map has the square of this many entries to learn
 
@@ -48,7 +48,7 @@ class Scaling:
             return cls(factors=sparse_scaling.factors_for(name, X), rooted=name == "rank")
         name = LEARNED_FROM_CLASSES.get(name, name)
         if name == "rank" and numeric:
-            places = np.linspace(0, len(X) - 1, min(len(X), _MOST_KNOTS)).round().astype(np.int64)
+            places = np.linspace(0, len(X) - 1, min(len(X), MOST_KNOTS)).round().astype(np.int64)
             return cls(knots=np.ascontiguousarray(np.sort(X[:, :numeric].T)[:, places]))
         if name == "range" and numeric:
             span = np.ptp(X[:, :numeric], axis=0)
