@@ -105,3 +105,29 @@ def test_a_flag_for_one_column_is_not_repeated(cli, samples, flag):
     ended = cli("evaluate", samples / "clean.csv", flag, "kind", flag, "site")
     assert ended.code == 2
     assert f"{flag} takes one column" in ended.err
+
+
+def test_a_numeric_target_is_read_as_floats_without_the_rows_that_lack_it(read):
+    table = read(labelled([3, "", 1.5, "NA", -2]), task="regression")
+    assert (table.task, table.y.dtype, table.y.tolist()) == ("regression", float, [3, 1.5, -2])
+    assert table.X["x"].tolist() == [0, 2 * 0.37 % 1, 4 * 0.37 % 1]
+    assert "Left out 2 rows with no target, first on line 3." in table.notes
+    assert table.summary()["range"] == [-2, 3]
+
+
+def test_a_numeric_target_may_be_written_as_people_write_numbers(read):
+    assert read("x;y\n1;1.200,50 €\n3;7,25 €\n", task="regression").y.tolist() == [1200.5, 7.25]
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "message"),
+    [
+        (["low", "high"] * 3, {}, "holds 'low', 'high', but a regression needs numbers"),
+        (["2024-01-01", "2024-02-01"], {}, "holds dates"),
+        (["", ""], {"target": "y"}, "is empty"),
+        ([1, 2], {"categorical": "y"}, "is --categorical"),
+        ([1, "inf"], {}, "infinite"),
+    ],
+)
+def test_a_regression_refuses_a_target_that_is_no_number(refusal, values, options, message):
+    assert message in refusal(labelled(values), task="regression", **options)

@@ -23,7 +23,7 @@ def _flag(name: str, kind: Any, help: str, metavar: str) -> Parameter:
 
 
 _FLAGS = [
-    _flag("target", list[str], "The column that holds the class. Default: the last.", "COL"),
+    _flag("target", list[str], "The column to predict. Default: the last.", "COL"),
     _flag("group", list[str], "The column that names each row's subject, whose rows stay together.", "COL"),
     _flag("drop", list[str], "A column to leave out. Repeat for more.", "COL"),
     *(

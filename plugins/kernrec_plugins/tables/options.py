@@ -26,6 +26,9 @@ def _option(default: Any, metavar: str, help: str) -> Any:
 class ReadOptions:
     """How to read a table. What is left at its default is worked out from the file."""
 
+    task: str | None = _option(
+        None, "TASK", "'classification' if the target holds classes, or 'regression' if it is a number."
+    )
     format: str | None = _option(None, "NAME", "File format: delimited, arff, xlsx, parquet or libsvm.")
     sheet: str | None = _option(None, "NAME", "The workbook's sheet, by name or by number from 1.")
     encoding: str | None = _option(None, "NAME", "Text encoding, such as utf-8, cp1250 or shift-jis.")
@@ -54,6 +57,8 @@ class ReadOptions:
             raise InputError(f"decimal must be 'point' or 'comma', not {self.decimal!r}.")
         if self.header is not None:
             require_whole("header", self.header, 0)
+        if self.task is not None:
+            require_choice("task", self.task, ("classification", "regression"))
         if self.date_order is not None:
             require_choice("date_order", self.date_order, ("dmy", "mdy", "ymd"))
         if self.encoding is not None:

@@ -27,7 +27,7 @@ class _Source(Section):
     openml: Text | None = None
     """An OpenML data set's id, name or `name:version`. It is downloaded once and cached."""
     target: Text | None = None
-    """The column that holds the class. Default: the last."""
+    """The column to predict. Default: the last."""
     drop: AnyNumberOf[Text] = Field(default_factory=list)
     """Columns to leave out."""
     group: Text | None = None
@@ -113,8 +113,11 @@ class Data(_SourceAndOptions):
     def overview(self, table: "Table") -> list[str]:
         """How the table was read. It comes before the work, so that a misreading can be stopped."""
         data = table.summary()
-        counts = [f"{name} ({count:,})" for name, count in (data.get("classes") or data["labels"]).items()]
-        if table.Y is None:
+        counts = [f"{name} ({n:,})" for name, n in (data.get("classes") or data.get("labels", {})).items()]
+        if table.task == "regression":
+            values = "from {:,.6g} to {:,.6g}, with a mean of {:,.6g}".format(*data["range"], data["mean"])
+            facts = {"target": data["target"], "a number": values}
+        elif table.Y is None:
             facts = {"target": data["target"], counted(len(counts), "class", "classes"): _some(counts)}
         else:
             facts = {counted(len(counts), "label"): _some(counts)}

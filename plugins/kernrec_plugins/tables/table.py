@@ -11,7 +11,7 @@ import pandas as pd
 
 from kernrec_core.errors import InputError, listed
 from kernrec_core.terminal import counted
-from kernrec_plugins.tables.layout import describe, frame_of, remember
+from kernrec_plugins.tables.layout import describe, frame_of, in_percent, remember
 from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading import screening
 from kernrec_plugins.tables.reading import target as targets
@@ -27,7 +27,7 @@ from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
-from kernrec_plugins.tables.reading.text import Text, missing_rows
+from kernrec_plugins.tables.reading.text import Column, Text
 from kernrec_plugins.tables.sparse import sparse_features
 
 
@@ -39,12 +39,14 @@ class Table:
     ----------
     X : DataFrame or sparse matrix
         The features, as float and category columns. A wide, mostly empty LIBSVM or ARFF file stays sparse.
-    y : ndarray of str
-        Each row's class, as it was written. A multi-label table has `Y` instead.
+    y : ndarray of str or of float
+        Each row's class, as it was written, or its number. A multi-label table has `Y` instead.
+    task : {"classification", "regression"}
+        Which of the two `y` holds.
     Y : ndarray of shape (n_rows, n_labels), or None
         The 0/1 matrix of a multi-label table. `label_names` names its columns.
     target : str
-        The name of the column of classes; empty if each label has a column.
+        The name of the column to predict; empty if each label has a column.
     groups : ndarray of str, or None
         Each row's group, from the column called `group`.
     notes, warnings : list of str
@@ -66,13 +68,18 @@ class Table:
 
     @property
     def y(self) -> np.ndarray:
-        """Each row's class."""
+        """Each row's class or number."""
         if self._y is None:
             raise InputError(
                 f"The table has several labels for each row ({listed(self.label_names)}), not one class. Run "
                 "`kernrec multilabel` (in Python, use Table.Y), or choose one --target and --drop the others."
             )
         return self._y
+
+    @property
+    def task(self) -> str:
+        """`regression` if the target was read as numbers, and else `classification`."""
+        return "regression" if self._y is not None and self._y.dtype.kind == "f" else "classification"
 
     def summary(self) -> dict[str, Any]:
         """How the table was read, ready for JSON."""
@@ -81,7 +88,9 @@ class Table:
         else:
             is_numeric = dict.fromkeys(self.layout["features"], True)
         facts: dict[str, Any] = {"rows": self.X.shape[0], "target": self.target}
-        if self.Y is None:
+        if self.task == "regression":
+            facts |= {"mean": float(self.y.mean()), "range": [float(self.y.min()), float(self.y.max())]}
+        elif self.Y is None:
             classes = Text.of(self.y)
             facts["classes"] = dict(zip(classes.values, classes.counts.tolist(), strict=True))
         else:
@@ -96,8 +105,8 @@ class Table:
 
     def __repr__(self) -> str:
         shape = f"{counted(self.X.shape[0], 'row')}, {counted(self.X.shape[1], 'feature')}"
-        goal = f"target {self.target!r}" if self.Y is None else counted(len(self.label_names), "label")
-        return "\n  ".join([f"Table({shape}, {goal})", *self.notes, *self.warnings])
+        target = f"target {self.target!r}" if self.Y is None else counted(len(self.label_names), "label")
+        return "\n  ".join([f"Table({shape}, {target})", *self.notes, *self.warnings])
 
 
 def read_table(
@@ -116,7 +125,7 @@ def read_table(
     ----------
     path : str or path
     target : str, optional
-        The column of classes, by name or by number from 1. Default: the last.
+        The column to predict, by name or by number from 1. Default: the last.
     drop : list of str
         Columns to leave out.
     group : str, optional
@@ -127,7 +136,7 @@ def read_table(
     content : bytes, optional
         The file's bytes, if they are at hand; `path` then only names it.
     **options
-        Overrides of the guesses, named as the command line's flags: `missing`, `decimal`, `header`...
+        Overrides of the guesses, named as the command line's flags: `task`, `missing`, `decimal`, `header`...
 
     Examples
     --------
@@ -139,6 +148,8 @@ def read_table(
     target = None if target is None else str(target)
     if target is not None and labels is not None:
         raise InputError("Give --target for one class in each row, or --labels for several, but not both.")
+    if (is_regression := chosen.task == "regression") and labels is not None:
+        raise InputError("Give --task regression for one number in each row, or --labels, but not both.")
 
     def group_of(names: Names) -> set[int]:
         return names.find_all(as_texts(group), "--group")
@@ -154,7 +165,8 @@ def read_table(
     def verbatim(names: Names) -> set[int]:
         named = as_texts(labels) if isinstance(labels, Sequence) else ()
         lists = {j for j in map(names.position, named) if j is not None}
-        return {*candidates(names), *_categorical(names, chosen), *group_of(names), *lists}
+        classes = () if is_regression else candidates(names)
+        return {*classes, *_categorical(names, chosen), *group_of(names), *lists}
 
     if len(as_texts(group)) > 1:
         raise InputError(f"Give one column as the group, not {listed(as_texts(group))}.")
@@ -163,28 +175,30 @@ def read_table(
     names, group_at = sheet.names, next(iter(group_of(sheet.names)), None)
     unused = names.find_all(drop, "--drop") | group_of(names)
     found: dict[str, Any] = {}
-    if labels is None and (target is not None or not sheet.cells.labels):
+    if labels is None and (target is not None or is_regression or not sheet.cells.labels):
         at = candidates(names)[0] if target is not None else targets.choose(sheet, unused)
-        classes, outputs = _labelled_rows(sheet, at), [at]
-        targets.check_classes(sheet, at, classes, is_named=target is not None)
-        target = names[at]
+        column, target_type = targets.read(sheet, at, is_named=target is not None)
+        target, outputs = names[at], [at]
     else:
-        classes, outputs = None, label_positions(sheet, "auto" if labels is None else labels, unused)
+        column, target_type = None, None
+        outputs = label_positions(sheet, "auto" if labels is None else labels, unused)
         found["Y"], found["label_names"], target = read_labels(sheet, outputs)
     if group_at is not None:
         found |= {"group": names[group_at], "groups": groups_of(sheet, group_at)}
 
     positions = sorted(set(range(len(names))) - {*unused, *outputs})
-    X, layout, left_out = _features(sheet, positions, classes, outputs[0])
-    if chosen.guess and classes:
+    X, layout, left_out = _features(sheet, positions, column, outputs[0])
+    if chosen.guess and isinstance(column, Text):
         warn_of_other_labels(sheet, outputs[0], set(positions) - left_out.keys())
     if chosen.guess and group is None:
         warn_of_subjects(sheet, unused, {j for j, kind in left_out.items() if kind == "identifiers"})
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
     layout |= {"target": target, "group": found.get("group", "")}
+    if target_type:
+        layout["target_type"] = vars(target_type) | {"percent": in_percent(sheet, outputs[0])}
     remember(X, layout)
-    y = None if classes is None else classes.labels()
+    y = column.labels() if isinstance(column, Text) else column
     return Table(X, y, target, source.notes, source.warnings, layout, **found)
 
 
@@ -203,30 +217,18 @@ def _categorical(names: Names, options: ReadOptions) -> set[int]:
     return names.find_all(options.categorical, "--categorical")
 
 
-def _labelled_rows(sheet: Sheet, at: int) -> Text:
-    """Leave out the rows that have no class, and return the classes of the others."""
-    labels = targets.labels_of(sheet, at)
-    if (missing := missing_rows(labels)).any() and not missing.all():
-        sheet.source.notes.append(
-            f"Left out {counted(int(missing.sum()), 'row')} with no target, "
-            f"first on {sheet.place(int(missing.argmax()))}."
-        )
-        sheet.rows = np.flatnonzero(~missing)
-        return labels[sheet.rows]
-    return labels
-
-
 def _features(
-    sheet: Sheet, positions: list[int], classes: Text | None, target: int
+    sheet: Sheet, positions: list[int], y: Column | None, target: int
 ) -> tuple[Any, dict[str, Any], dict[int, str]]:
     """X, its layout, and why each column that it leaves out is no feature."""
     if not positions:
         raise InputError(f"{sheet.source.name} has no column left but the target. Take some out of --drop.")
-    if (X := sparse_features(sheet, positions, classes is None)) is not None:
+    if (X := sparse_features(sheet, positions, y is None)) is not None:
         numbers = dict.fromkeys([sheet.names[j] for j in positions], vars(ColumnType("numeric")))
         return X, describe(sheet, {}, Converter(sheet), target) | {"features": numbers}, {}
     left_out = screening.plainly_unusable(sheet, positions)
     converter = _converter(sheet, [j for j in positions if j not in left_out])
+    classes = y if isinstance(y, Text) else None
     columns = screening.features(sheet, converter.convert(), converter.types, classes, left_out)
     X = frame_of({sheet.names[j]: column for j, column in columns.items()})
     return X, describe(sheet, columns, converter, target), left_out

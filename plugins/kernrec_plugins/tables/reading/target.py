@@ -1,4 +1,4 @@
-"""Choose the target column, and check that it holds classes."""
+"""Choose the target column, and read it as classes or as numbers."""
 
 import re
 from collections.abc import Collection
@@ -9,10 +9,19 @@ import numpy as np
 from kernrec_core.data.labels import MAX_CLASSES
 from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
+from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.names import Names
-from kernrec_plugins.tables.reading.numbers import Readings
+from kernrec_plugins.tables.reading.numbers import Readings, is_number
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import NULLS, Text, as_text, folded, missing_rows, nulls_are_missing
+from kernrec_plugins.tables.reading.text import (
+    NULLS,
+    Column,
+    Text,
+    as_text,
+    folded,
+    missing_rows,
+    nulls_are_missing,
+)
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)\.0+")
@@ -43,6 +52,49 @@ def choose(sheet: Sheet, dropped: set[int]) -> int:
     return found
 
 
+def read(sheet: Sheet, j: int, is_named: bool) -> tuple[Column, ColumnType | None]:
+    """Each row's class, or its number and how that was written. Rows that have none leave the sheet."""
+    if sheet.options.task == "regression":
+        numbers, type_ = _numbers_of(sheet, j)
+        return _without_missing(sheet, numbers), type_
+    labels = as_text(_without_missing(sheet, labels_of(sheet, j)))
+    _check_classes(sheet, j, labels, is_named)
+    return labels, None
+
+
+def _without_missing(sheet: Sheet, target: Column) -> Column:
+    if (missing := missing_rows(target)).any() and not missing.all():
+        sheet.source.notes.append(
+            f"Left out {counted(int(missing.sum()), 'row')} with no target, "
+            f"first on {sheet.place(int(missing.argmax()))}."
+        )
+        sheet.rows = np.flatnonzero(~missing)
+        return target[sheet.rows]
+    return target
+
+
+def _numbers_of(sheet: Sheet, j: int) -> tuple[np.ndarray, ColumnType]:
+    """The target as a feature of numbers would be read, with its units, marks and stray words."""
+    options, column, converter = sheet.options, sheet.column(j), Converter(sheet)
+    which = f"{sheet.source.name}: the target {sheet.names[j]!r}"
+    if j in sheet.names.find_all(options.categorical, "--categorical"):
+        raise InputError(f"{which} is --categorical, but --task regression needs numbers. Choose one.")
+    if j in sheet.names.find_all(options.numeric, "--numeric") or j in sheet.cells.declared:
+        converter.add(j, column, ColumnType("numeric"))
+    else:
+        converter.guess(j, column)
+    numbers, type_ = converter.convert()[j], converter.types[j]
+    if type_.kind == "date":
+        raise InputError(f"{which} holds dates. Give it as a number, such as the days since another date.")
+    if isinstance(numbers, Text) or np.isnan(numbers).all():
+        words = [value for value in as_text(column).values[:1000] if not is_number(value)]
+        raise InputError(
+            f"{which} {f'holds {listed(words)}' if words else 'is empty'}, but a regression needs numbers. "
+            "Name another --target, give --task classification, or give --numeric to leave out those rows."
+        )
+    return numbers, type_
+
+
 def labels_of(sheet: Sheet, j: int) -> Text:
     """Each row's class, as written."""
     column = as_text(sheet.column(j))
@@ -63,7 +115,7 @@ def labels_of(sheet: Sheet, j: int) -> Text:
     return column.renamed(merged)
 
 
-def check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
+def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
     """Refuse a target that cannot be classified, and point out labels that look like slips."""
     n_classes = len(labels.values)
     forced = j in sheet.names.find_all(sheet.options.categorical, "--categorical")
