@@ -29,8 +29,8 @@ from kernrec_plugins.recommendation.settings import chosen_families, chosen_pipe
 from kernrec_plugins.study.validation import deal_families
 
 FOLDS = 10
-MODELS = list(product([0, 0.1, 0.3], [0, 0.06]))  # interactions and doubt
-THRIFTS = [0.25, 0.5, 0.7, 1, 1.5]
+MODELS = list(product([0, 0.1, 0.3], [0, 0.06]))  # interactions and cost_noise
+PRECISION_WEIGHTS = [0.25, 0.5, 0.7, 1, 1.5]
 MEASURES = ("hit_rate", "precision", "top_hit_rate")
 
 
@@ -64,7 +64,7 @@ def best_setting(truth, chances_by_model):
         measures = recommendation_measures(truth, likeliest_hit(chances, setting[1]), chances)
         return min(measures["hit_rate"].mean() - 0.9, measures["precision"].mean() - 0.7)
 
-    return max(product(MODELS, THRIFTS), key=margin)
+    return max(product(MODELS, PRECISION_WEIGHTS), key=margin)
 
 
 def nested_forecast(known, beta, fold):
@@ -77,12 +77,12 @@ def nested_forecast(known, beta, fold):
         chances[model][second, fold == first] = found[fold == first]
     sets, scores, chosen = np.empty_like(known.applicable), np.empty(known.applicable.shape), Counter()
     for k in range(FOLDS):
-        model, thrift = best_setting(
+        model, precision_weight = best_setting(
             known.applicable[fold != k], {m: c[k, fold != k] for m, c in chances.items()}
         )
         scores[fold == k] = chances[model][k, fold == k]
-        sets[fold == k] = likeliest_hit(scores[fold == k], thrift)
-        chosen[*model, thrift] += 1
+        sets[fold == k] = likeliest_hit(scores[fold == k], precision_weight)
+        chosen[*model, precision_weight] += 1
     overall = best_setting(known.applicable, {m: c[fold, np.arange(len(fold))] for m, c in chances.items()})
     return (sets, scores), f"beta = {beta}: the folds chose {dict(chosen)}, and all data sets {overall}."
 

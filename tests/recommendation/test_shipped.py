@@ -58,7 +58,7 @@ def test_it_is_far_better_than_any_constant_answer_on_held_out_families():
 def test_a_set_grows_only_while_the_chance_of_a_hit_pays_for_it():
     # In the second row, one kernel is worth 0.5 + 0.5, two 0.7 + 0.45, and three 0.73 + 0.33.
     chances = np.array([[0.1, 0.95, 0.4], [0.4, 0.1, 0.5]])
-    assert likeliest_hit(chances, thrift=1).tolist() == [[False, True, False], [True, False, True]]
+    assert likeliest_hit(chances, precision_weight=1).tolist() == [[False, True, False], [True, False, True]]
 
 
 def test_the_logistic_model_is_scikit_learns():

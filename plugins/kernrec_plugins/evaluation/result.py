@@ -36,7 +36,7 @@ class Evaluation:
     baseline_accuracy : float
         The commonest class's mean share of a fold.
     notes, warnings : list of str
-        Corners that were cut, and reasons to doubt the scores.
+        Corners that were cut, and reasons to distrust the scores.
     """
 
     kernels: list[str]

@@ -42,9 +42,9 @@ class Forecast:
     interactions: float = 0.3
     #: The deviation of noise on each fold's log10 cost. The cheaper kernel wins all ties in AUC, so without
     #: it a trifling error in the predicted cost would turn the ranks over.
-    doubt: float = 0.06
+    cost_noise: float = 0.06
     #: What expected precision is worth beside the chance of a hit.
-    thrift: float = 0.5
+    precision_weight: float = 0.5
     #: The weights, and the mean and deviation of each group of inputs.
     learned: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -64,8 +64,8 @@ class Forecast:
     def predict(self, features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each data set's kernels as a mask that is never empty, and every kernel's probability."""
         chances = self.chances(features, rows)
-        tempered = chances**_TEMPERING
-        return likeliest_hit(chances, self.thrift), tempered / (tempered + (1 - chances) ** _TEMPERING)
+        sets, tempered = likeliest_hit(chances, self.precision_weight), chances**_TEMPERING
+        return sets, tempered / (tempered + (1 - chances) ** _TEMPERING)
 
     def chances(self, features: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The logistic model's own probabilities, from which the sets are chosen."""
@@ -110,7 +110,7 @@ class Forecast:
     def _inputs(self, features: np.ndarray, table: np.ndarray, traits: np.ndarray) -> np.ndarray:
         log_cost = self._cost_inputs(table, traits) @ self.learned["cost"]
         auc = np.stack([self._of_kernels(features, f"fold_{fold}") for fold in range(FOLDS_KEPT)], axis=1)
-        noise = self.doubt * np.random.RandomState(0).normal(size=auc.shape[1:])
+        noise = self.cost_noise * np.random.RandomState(0).normal(size=auc.shape[1:])
         by_fold = arr(auc, 10 ** (log_cost[:, None] + noise), self.beta)
         overall = arr(auc.mean(axis=1), 10**log_cost, self.beta)
         places = _behind(np.sign(by_fold[..., None] - by_fold[..., None, :]).sum(axis=3).mean(axis=1) / 2)
@@ -130,13 +130,13 @@ class Forecast:
         return ((X - mean) / (deviation + 1e-6)).clip(-_FARTHEST, _FARTHEST)
 
 
-def likeliest_hit(chances: np.ndarray, thrift: float) -> np.ndarray:
-    """The likeliest few kernels, as many as maximise P(hit) + thrift E(precision) if they are independent."""
+def likeliest_hit(chances: np.ndarray, precision_weight: float) -> np.ndarray:
+    """The likeliest few kernels: those that maximise P(hit) + weight E(precision), taken as independent."""
     order = np.argsort(-chances, kind="stable")
     best_first = np.take_along_axis(chances, order, axis=1)
     hit = 1 - np.cumprod(1 - best_first, axis=1)
     precision = np.cumsum(best_first, axis=1) / np.arange(1, chances.shape[1] + 1)
-    return order.argsort() <= (hit + thrift * precision).argmax(axis=1)[:, None]
+    return order.argsort() <= (hit + precision_weight * precision).argmax(axis=1)[:, None]
 
 
 def _centred(values: np.ndarray) -> np.ndarray:

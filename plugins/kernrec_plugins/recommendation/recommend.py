@@ -32,7 +32,7 @@ class Recommendation:
     similar : list of SimilarSet
         The nearest known data sets, each with the kernels that were applicable on it.
     warnings : list of str
-        Reasons to doubt the recommendation, such as a table unlike anything known.
+        Reasons to distrust the recommendation, such as a table unlike anything known.
     beta : float
         The beta that was asked for.
 

@@ -53,7 +53,7 @@ class Neighbourhood:
         return [self._similar_set(row) for row in list(nearest.values())[:_LISTED]]
 
     def warnings(self, data: Dataset) -> list[str]:
-        """The reasons to doubt a recommendation, if there are any."""
+        """The reasons to distrust a recommendation, if there are any."""
         advice = "Treat the ranking as a guess; `kernrec evaluate` measures the kernels on the table itself."
         if (families := len(set(self._families))) < _ENOUGH_FAMILIES:
             known = counted(families, "family", "families")

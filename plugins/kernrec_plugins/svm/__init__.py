@@ -6,6 +6,7 @@ from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
     from kernrec_plugins.svm.calibration import Calibration, MeanCorrection, brier_scores, prior_shifted
+    from kernrec_plugins.svm.calibration.sharpening import learn_power
     from kernrec_plugins.svm.candidate import Candidate, candidates_for
     from kernrec_plugins.svm.cost import work_cost
     from kernrec_plugins.svm.decomposition import OutOfTime
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer
     from kernrec_plugins.svm.regression import fit_svr, train_svr
     from kernrec_plugins.svm.scores import METRICS, class_metrics, ovr_scores, split_metrics, weighted_auc
-    from kernrec_plugins.svm.sharpening import learn_power
     from kernrec_plugins.svm.smo import solve_binary
     from kernrec_plugins.svm.tiles import KernelFailure, kernel_block, unusable_values
 else:

@@ -31,7 +31,8 @@ class Calibration:
         cls, decisions: np.ndarray, starts: np.ndarray, weights: np.ndarray | None = None
     ) -> "Calibration":
         """From the out-of-fold decision values (rows, pairs) of rows sorted by class."""
-        from kernrec_plugins.svm.sigmoids import fit_sigmoids  # here, so that predicting needs no numba
+        # Imported here, so that predicting needs no numba.
+        from kernrec_plugins.svm.calibration.sigmoids import fit_sigmoids
 
         calibration = cls(np.empty(decisions.shape[1]), np.empty(decisions.shape[1]))
         weights = np.ones(len(decisions)) if weights is None or not len(weights) else weights / weights.mean()
