@@ -25,8 +25,8 @@ from kernrec_core.data.frames import (
 )
 from kernrec_core.errors import InputError, listed, suggest
 
-#: The keys of `X.attrs` under which a file's reader leaves its layout, and the columns that count days.
-LAYOUT_ATTRIBUTE, DAYS_ATTRIBUTE = "kernrec_layout", "kernrec_days"
+#: The keys of `X.attrs` under which a file's reader leaves its layout, and its columns of days and free text.
+LAYOUT_ATTRIBUTE, DAYS_ATTRIBUTE, TEXT_ATTRIBUTE = "kernrec_layout", "kernrec_days", "kernrec_text"
 # A sparse matrix is made dense. Past this size (1 GiB) only its fullest columns are kept.
 MAX_DENSE_CELLS = 2**27
 #: Columns beyond so many share one warning.
@@ -43,8 +43,8 @@ _warn = logging.getLogger("kernrec").warning
 class Columns:
     """The columns of a training table.
 
-    `kinds[j]` is numeric, categorical, date, duration, days (a file's dates, as `read_table` counts them)
-    or empty. `categories[j]` is sorted text for a categorical column, () for an empty one, and else None.
+    `kinds[j]` is numeric, categorical, date, duration, days (a file's dates, as `read_table` counts them),
+    text or empty. `categories[j]` is sorted text for a categorical column, () for an empty one, or None.
     `kept` holds the positions, among `n_given`, of the columns that are used. `named` says whether later
     tables must have these names. `layout` (JSON) is how a file spelt it; `ranges`, where its values lay.
     """
@@ -61,8 +61,12 @@ class Columns:
 
     @classmethod
     def learn(cls, X: Any) -> tuple["Columns", np.ndarray]:
-        """The columns of `X`, and its values as `values` gives them."""
+        """The columns of `X`, and its values as `values` gives them. A file's free text is left out."""
         X = as_table(X)
+        if text := [name for name in getattr(X, "attrs", {}).get(TEXT_ATTRIBUTE, ()) if name in X]:
+            if len(text) == X.shape[1]:
+                raise InputError(f"{listed(text)} is free text, which only `fit`, AutoSVC and AutoSVR read.")
+            X = X.drop(columns=text)
         n_rows, n_given = X.shape
         if n_rows == 0 or n_given == 0:
             what = "sample(s)" if n_rows == 0 else "feature(s)"
@@ -144,7 +148,11 @@ class Columns:
 
     def _masked(self, values: np.ndarray) -> np.ndarray:
         codes = [float(text) for text in self._missing if PLAIN_NUMBER.fullmatch(text)]
-        return np.where(np.isin(values, codes) & (self.levels == 0), np.nan, values) if codes else values
+        return (
+            np.where(np.isin(values, codes) & (self.levels[: len(self.names)] == 0), np.nan, values)
+            if codes
+            else values
+        )
 
     def _positions(self, X: Any) -> tuple[int, ...]:
         """Where each column is in `X`: by name if it can be, and else by position."""

@@ -219,7 +219,6 @@ SCATTERED = [1000 + (k * 37) % 101 for k in range(45)]
         ("n", range(1, 46), "row numbers"),
         ("PatientID", SCATTERED, "identifiers"),
         ("name", [f"S-{k}" for k in SCATTERED], "identifiers"),
-        ("remark", [f"seen by the gate on day {k}" for k in SCATTERED], "free text"),
         ("blank", [""], "no values"),
     ],
 )

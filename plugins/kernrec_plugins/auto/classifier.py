@@ -36,6 +36,10 @@ class AutoSVC(TableClassifier, AutoEstimator):
         part. Folds never split a group.
     class_weight : "balanced" or dict, optional
         Probabilities and predictions then count a class that many times.
+    text : list of str, optional
+        The columns whose words are read. Default: those that look like text, unless they are categories.
+    date_parts : bool, default=True
+        Whether the model also sees the hour, weekday and season of each date.
     budget : float, optional
         Seconds for `fit`. It searches longer if there is time, and samples rows if there is not.
     knowledge : Knowledge or path, optional
@@ -84,6 +88,8 @@ class AutoSVC(TableClassifier, AutoEstimator):
         scoring: Any = None,
         cv: Any = None,
         class_weight: Any = None,
+        text: Any = None,
+        date_parts: bool = True,
         budget: float | None = None,
         knowledge: Any = None,
         memory_mb: float = 1024,
@@ -97,6 +103,8 @@ class AutoSVC(TableClassifier, AutoEstimator):
         self.scoring = scoring
         self.cv = cv
         self.class_weight = class_weight
+        self.text = text
+        self.date_parts = date_parts
         self.budget = budget
         self.knowledge = knowledge
         self.memory_mb = memory_mb

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 class AutoEstimator(TableEstimator):
     """A subclass's parameters are fields of `FitSettings`."""
 
-    # With metadata routing on, groups are asked for by default, as `GroupKFold` asks for them.
-    __metadata_request__fit: ClassVar = {"groups": True}
+    # With metadata routing on, groups and times are asked for by default, as `GroupKFold` asks for groups.
+    __metadata_request__fit: ClassVar = {"groups": True, "time": True}
     _fitted: FitResult | None = None  # a loaded model has none
     _plan: Plan | None = None  # of a whole table, if this is a copy that `assess` fits on a part
 
@@ -40,7 +40,7 @@ class AutoEstimator(TableEstimator):
     notes_: list[str]
     plan_: str
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Shortlist, cross-validate and fit.
 
         Parameters
@@ -51,9 +51,12 @@ class AutoEstimator(TableEstimator):
             What each row counts for in training, calibration and scores. Rows of weight 0 are left out.
         groups : array of shape (rows,), optional
             Each row's subject. A subject's rows are never split between training and testing.
+        time : array of shape (rows,) or str, optional
+            Each row's date or number, or the column of X that holds it. Candidates are then fitted on earlier
+            rows and compared on later ones.
         """
-        y = self._start_fit(X, y, sample_weight=sample_weight, groups=groups)
-        fitted = fit_model(X, y, self._settings(), sample_weight, groups, self._plan)
+        y = self._start_fit(X, y, sample_weight=sample_weight, groups=groups, time=time)
+        fitted = fit_model(X, y, self._settings(), sample_weight, groups, self._plan, time)
         self._set_columns(X, fitted.model.columns)
         self._set_model(fitted.model, fitted.classes)
         self._fitted, self.params_, self.notes_ = fitted, fitted.params, fitted.notes

@@ -51,13 +51,14 @@ def fit_model(
     sample_weight: Any = None,
     groups: Any = None,
     plan: Plan | None = None,
+    time: Any = None,
 ) -> FitResult:
     """What `AutoSVC.fit` does. Several threads may call it at once.
 
     An assessment passes the `plan` of the whole table, so that its fits on fewer rows follow the same one.
     """
     limits, space = settings.limits(), Space.of(settings.kernels, settings.C, settings.scaling)
-    table = TrainingTable.of(X, y, settings, space, sample_weight, groups)
+    table = TrainingTable.of(X, y, settings, space, sample_weight, groups, time)
     plan = plan or table.plan(settings, space)
     validation = table.validation(plan, settings.seed)
     kinds = _kinds(plan, validation, space, settings)
@@ -86,7 +87,7 @@ def fit_model(
         ),
         table.classes,
         plan,
-        account(plan, validation, settings.cv, entrants, chosen),
+        account(plan, validation, settings.cv, table.times is not None, entrants, chosen),
         finalists if entrants else [],
         [trial for trials in on_samples for trial in trials],
         chosen,

@@ -34,6 +34,10 @@ class AutoSVR(TableRegressor, AutoEstimator):
         part. Folds never split a group.
     outliers : {"clip", "keep"}, default="clip"
         What to do with a few targets that a wide gap parts from all others. Clipping draws a warning.
+    text : list of str, optional
+        The columns whose words are read. Default: those that look like text, unless they are categories.
+    date_parts : bool, default=True
+        Whether the model also sees the hour, weekday and season of each date.
     budget : float, optional
         Seconds for `fit`. It searches longer if there is time, and samples rows if there is not.
     memory_mb : float, default=1024
@@ -78,6 +82,8 @@ class AutoSVR(TableRegressor, AutoEstimator):
         scoring: Any = None,
         cv: Any = None,
         outliers: str = "clip",
+        text: Any = None,
+        date_parts: bool = True,
         budget: float | None = None,
         memory_mb: float = 1024,
         n_jobs: int | None = 1,
@@ -90,6 +96,8 @@ class AutoSVR(TableRegressor, AutoEstimator):
         self.scoring = scoring
         self.cv = cv
         self.outliers = outliers
+        self.text = text
+        self.date_parts = date_parts
         self.budget = budget
         self.memory_mb = memory_mb
         self.n_jobs = n_jobs

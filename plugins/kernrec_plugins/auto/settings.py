@@ -29,6 +29,8 @@ class FitSettings:
     seed: int = 0
     task: str = "classification"
     outliers: str = "clip"
+    text: Any = None
+    date_parts: bool = True
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)

@@ -16,13 +16,16 @@ from kernrec_core.terminal import counted
 from kernrec_plugins.auto.plan import Plan, Shape, make_plan
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.candidates import Space
-from kernrec_plugins.grouping import Split, find_dependence, with_groups
+from kernrec_plugins.grouping import Split, encode_times, find_dependence, with_groups
 from kernrec_plugins.preprocessing import (
     checked_sample_weight,
+    set_text_aside,
     training_data,
     weighted_rows,
     weights_of_classes,
+    with_derived,
     with_model_encoder,
+    without_ranges,
     without_wild_values,
 )
 from kernrec_plugins.validation import (
@@ -37,6 +40,8 @@ from kernrec_plugins.validation import (
     warn_of_split_groups,
 )
 
+_SHARE_IN_PERIODS = 0.5  # of the rows; the earlier half is only learned from
+
 
 @dataclass(frozen=True)
 class TrainingTable:
@@ -49,20 +54,33 @@ class TrainingTable:
     objective: Objective
     positions: np.ndarray  # of the rows in X
     given_splits: Sequence[Split]
+    times: np.ndarray | None
     notes: list[str]
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, settings: FitSettings, space: Space, sample_weight: Any, groups: Any
+        cls,
+        X: Any,
+        y: Any,
+        settings: FitSettings,
+        space: Space,
+        sample_weight: Any,
+        groups: Any,
+        time: Any = None,
     ) -> "TrainingTable":
-        columns, classes, data = training_data(X, y, settings.task == "regression")
+        table, texts = set_text_aside(X, settings.text)
+        columns, classes, data = training_data(table, y, settings.task == "regression")
         if len(data.y) == 1:
             raise InputError("X has 1 sample, and a model needs more to learn from.")
         weights = checked_sample_weight(sample_weight, data.y, classes)
         data = replace(with_groups(data, columns.names, groups), weights=weights)
+        if (times := encode_times(time, X, len(data.y))) is not None and not columns.sparse:
+            columns = without_ranges(columns, (data.values == times[:, None]).all(axis=0))
         splits: list[Split] = []
         if isinstance(settings.cv, Number):
             require_whole("cv", settings.cv, 2)
+        elif settings.cv is not None and times is not None:
+            raise InputError("With time, cv can only be a number of periods. Leave out one of the two.")
         elif settings.cv is not None:
             splits = splits_of_cv(
                 settings.cv, X, classes[data.y] if data.numbers is None else data.numbers, groups
@@ -75,8 +93,7 @@ class TrainingTable:
         class_weights = weights_of_classes(class_weight, classes, data.class_totals)
 
         data, positions, trained = weighted_rows(data)
-        data, notes = with_model_encoder(data), []
-        data.require_variation()
+        notes = []
         target: Target = (
             Classes(classes[trained], data.y)
             if data.numbers is None
@@ -94,6 +111,9 @@ class TrainingTable:
         if dependence.copies and not splits:  # the user's own splits are left as they are
             data = replace(data, groups=dependence.copies.groups)
             notes.append("The copies of each row were kept in one fold.")
+        texts = {j: cells.iloc[positions] for j, cells in texts.items()}
+        columns, data = with_derived(columns, data, texts, settings.date_parts, settings.seed)
+        (data := with_model_encoder(data)).require_variation()
         scorer = (
             None if settings.scoring is None else Scorer.of(settings.scoring, target, X, weights is not None)
         )
@@ -107,6 +127,7 @@ class TrainingTable:
             objective,
             positions,
             splits,
+            None if times is None else times[positions],
             [*notes, *(scorer.notes if scorer else ())],
         )
 
@@ -133,11 +154,20 @@ class TrainingTable:
         )
 
     def validation(self, plan: Plan, seed: int) -> Validation:
+        if self.times is not None:
+            return Validation(
+                self.data, self.target, self.objective, self._forward(plan, seed), self.positions
+            )
         held_out_rows = int((plan.held_out_share or 0) * len(self.data.y))
         splits = Splits.own(self.data, plan.folds, held_out_rows, seed)
         if self.given_splits:
             splits = Splits.given(self.given_splits, self.data, splits, seed)
         return Validation(self.data, self.target, self.objective, splits, self.positions)
+
+    def _forward(self, plan: Plan, seed: int) -> Splits:
+        assert self.times is not None
+        count, share = (1, plan.held_out_share) if plan.held_out_share else (plan.folds, _SHARE_IN_PERIODS)
+        return Splits.forward(self.data, self.times, count, share, seed)
 
 
 def _numbers(y: np.ndarray, positions: np.ndarray, settings: FitSettings) -> Numbers:

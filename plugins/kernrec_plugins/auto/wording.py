@@ -27,10 +27,15 @@ class Account(str):
 
 
 def account(
-    plan: Plan, table: Validation, cv: Any, entrants: Sequence[Entrant], chosen: Sequence[Chosen]
+    plan: Plan,
+    table: Validation,
+    cv: Any,
+    by_time: bool,
+    entrants: Sequence[Entrant],
+    chosen: Sequence[Chosen],
 ) -> Account:
     """A line on the splits, and one for each kind of model."""
-    lines, fared = [_splits(plan, table, cv)], {entrant.kind.method: entrant for entrant in entrants}
+    lines, fared = [_splits(table, cv, by_time)], {entrant.kind.method: entrant for entrant in entrants}
     for method, name in _NAMES.items():
         if method in plan.ruled_out:
             text = f"ruled out, as {plan.ruled_out[method]}."
@@ -60,11 +65,17 @@ def notes_on_splits(plan: Plan, table: Validation, cv: Any, given: Sequence[Spli
     return []
 
 
-def _splits(plan: Plan, table: Validation, cv: Any) -> str:
+def _splits(table: Validation, cv: Any, by_time: bool) -> str:
     scored, rows = table.splits.scored, f"{len(table.data.y):,} rows"
     whole = " of whole groups" if table.data.groups is not None else ""
     if not scored:
         return f"The {rows} cannot be split, so no candidates were compared."
+    if by_time:
+        tested = (
+            f"{sum(len(split.test) for split in scored):,} later rows in {counted(len(scored), 'period')}"
+        )
+        others = " of other groups" if whole else ""
+        return f"Of the {rows}, candidates were compared on {tested}, and fitted on earlier rows{others}."
     if cv is not None:
         return f"Candidates were compared on the {counted(len(scored), 'split')} of the {rows} that cv gave."
     if len(scored) == 1:

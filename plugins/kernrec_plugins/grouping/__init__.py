@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.grouping.copies import find_copies
     from kernrec_plugins.grouping.dependence import find_dependence
     from kernrec_plugins.grouping.folds import Split, count_folds, grouped_folds, held_out_split
+    from kernrec_plugins.grouping.forward import encode_times, forward_splits
     from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds, usable_folds
 else:
     __getattr__ = import_on_use(__name__)

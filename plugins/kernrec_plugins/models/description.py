@@ -13,14 +13,14 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.learned_kernel import LogisticLoss, Loss
 from kernrec_plugins.models.model import LearnedMember, LinearMember, Model, SVMMember
-from kernrec_plugins.preprocessing import FACTS, MOST_KNOTS, Scaling
+from kernrec_plugins.preprocessing import DATE_PARTS, FACTS, MOST_KNOTS, DerivedColumns, Scaling
 from kernrec_plugins.svm import Calibration
 
 if TYPE_CHECKING:
     from kernrec_plugins.learned_kernel import Coordinates, LearnedModel, LinearTerm, LocalTerm
 
 _POSITIVE = np.finfo(np.float64).tiny
-_KINDS = {"numeric", "categorical", "date", "duration", "days", "empty"}
+_KINDS = {"numeric", "categorical", "date", "duration", "days", "text", "empty"}
 
 
 def check_model(model: Model) -> None:
@@ -45,7 +45,7 @@ def check_model(model: Model) -> None:
         _array("intervals' shares", intervals.shares, (count,), 0, 1, ascending=True)
         _learned(intervals.spread, np.append(0, [] if model.columns.sparse else model.columns.levels), 1)
     # The attributes of a plugin's kernel are its own affair, so they are tried out.
-    _require("answers", np.isfinite(model.predictions(np.full((1, len(model.columns.names)), np.nan))).all())
+    _require("answers", np.isfinite(model.predictions(np.full((1, len(model.columns.levels)), np.nan))).all())
 
 
 def _columns(columns: Columns) -> None:
@@ -60,6 +60,18 @@ def _columns(columns: Columns) -> None:
         _require("categories", not known or list(known) == sorted(set(map(str, known))))
     _indices("columns' places", np.array(columns.kept), (count,), columns.n_given, distinct=True)
     _require("columns' ranges", columns.ranges is None or columns.ranges.shape == (len(FACTS), count))
+    if isinstance(columns, DerivedColumns):
+        dated = {j for j, kind in enumerate(columns.kinds) if kind in ("date", "days")}
+        _require("dates' parts", all(j in dated and part in DATE_PARTS for j, part in columns.date_parts))
+        for text in columns.texts:
+            _require(
+                "text", 0 <= text.column < count and list(text.terms) == sorted(set(map(str, text.terms)))
+            )
+            _array(
+                "text's coefficients",
+                text.coef,
+                (*_array("text's idf", text.idf, (len(text.terms),), 1), None),
+            )
 
 
 def _encoder(encoder: Encoder, columns: Columns) -> None:

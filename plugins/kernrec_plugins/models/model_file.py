@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -20,6 +21,7 @@ from kernrec_plugins.models import member_file
 from kernrec_plugins.models.description import check_model
 from kernrec_plugins.models.intervals import Intervals
 from kernrec_plugins.models.model import Model
+from kernrec_plugins.preprocessing import DerivedColumns, TextScores
 
 FORMAT, FORMAT_VERSION = "kernrec model", 3
 
@@ -70,6 +72,7 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
         "record": json.loads(json.dumps(record, default=_plain), parse_constant=lambda _: None),
         "layout": layout_of(model.columns),
         "columns": {key: getattr(model.columns, key) for key in (*_COLUMN_KEYS, "sparse")},
+        "derived": _derived(model.columns),
         "encoder": vars(model.encoder),
         "classes": {"labels": labels, "dtype": model.classes.dtype.str},
         "members": [member_file.described(member) for member in model.members],
@@ -119,6 +122,13 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
         ) from error
 
 
+def _derived(columns: Columns) -> dict[str, Any] | None:
+    if not isinstance(columns, DerivedColumns):
+        return None
+    texts = [{field.name: getattr(text, field.name) for field in fields(text)} for text in columns.texts]
+    return {"date_parts": columns.date_parts, "texts": texts}
+
+
 def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
@@ -149,7 +159,7 @@ def _upgrade_to_2(index: dict[str, Any]) -> None:
 
 def _upgrade_to_3(index: dict[str, Any]) -> None:
     """From format 2, which held only classifiers."""
-    index["intervals"] = None
+    index["intervals"] = index["derived"] = None
     for member in index["members"]:
         member["loss"] = {"classes": len(index["classes"]["labels"])}
         if member["kind"] == "learned":
@@ -162,6 +172,9 @@ def _model(path: object, index: dict[str, Any]) -> Model:
         raise ValueError("its classes and their type do not fit together")
     members = [member_file.restored(path, member) for member in index["members"]]
     columns = _columns(index["columns"], index["layout"])
+    if derived := index["derived"]:
+        parts, texts = [(j, part) for j, part in derived["date_parts"]], derived["texts"]
+        columns = DerivedColumns.of(columns, parts, [TextScores(**text) for text in texts])
     encoder = (_sparse().SparseEncoder if columns.sparse else Encoder)(**index["encoder"])
     if intervals := index["intervals"]:
         intervals = Intervals(**intervals | {"spread": member_file.restored_terms(path, intervals["spread"])})

@@ -6,7 +6,7 @@ many values beyond the usual range, and a single value farther out than the colu
 
 import logging
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,9 @@ _MANY = 0.1
 _LEAST_REACH = 3
 _MOST_ROWS, _MOST_CELLS = 2000, 1_000_000
 _ROWS_TO_EXPECT_A_VALUE = 5
+_DAYS_AHEAD = 30 * 365  # dates up to so much later than the training ones are to be expected
+
+AnyColumns = TypeVar("AnyColumns", bound=Columns)
 
 
 def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
@@ -35,6 +38,15 @@ def learn_columns(X: Any) -> tuple[Columns, np.ndarray]:
     if is_numeric.any():
         ranges[:, is_numeric] = ranges_of(values if is_numeric.all() else values[:, is_numeric])
     return replace(columns, ranges=ranges), values
+
+
+def without_ranges(columns: AnyColumns, places: Any) -> AnyColumns:
+    """For columns in which new values are to be expected."""
+    if columns.ranges is None:
+        return columns
+    ranges = columns.ranges.copy()
+    ranges[:, places] = np.nan
+    return replace(columns, ranges=ranges)
 
 
 def ranges_of(values: np.ndarray) -> np.ndarray:
@@ -62,6 +74,7 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
     """Warn of each column in which `values`, from `columns.values`, are unlike those of training."""
     if columns.sparse:
         return
+    values = values[:, : len(columns.names)]  # without the derived ones
     warn, missing = logging.getLogger("kernrec").warning, np.isnan(values)
     # A model file of format 1 has no ranges.
     was_missing = (
@@ -79,6 +92,9 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
                 f"Column {columns.names[j]!r} has missing values. In training it had none, but it had the "
                 f"category {listed(words)}. If that was read as missing, use the model's read_rows."
             )
+    if {"date", "days"} & set(columns.kinds):
+        ahead = (values - columns.ranges[FACTS.index("most")]) * np.isin(columns.kinds, ("date", "days"))
+        values = np.where((ahead > 0) & (ahead < _DAYS_AHEAD), np.nan, values)
     far = far_values(columns.ranges, values)
     for j in list(far)[:MOST_WARNINGS]:
         example, least, most = (_written(x, columns.kinds[j]) for x in (far[j][0], *columns.ranges[:2, j]))

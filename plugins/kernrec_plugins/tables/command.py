@@ -25,6 +25,7 @@ def _flag(name: str, kind: Any, help: str, metavar: str) -> Parameter:
 _FLAGS = [
     _flag("target", list[str], "The column to predict. Default: the last.", "COL"),
     _flag("group", list[str], "The column that names each row's subject, whose rows stay together.", "COL"),
+    _flag("time", list[str], "The column that says which rows are later, or 'rows' for their order.", "COL"),
     _flag("drop", list[str], "A column to leave out. Repeat for more.", "COL"),
     *(
         _flag(option.name, list[str] if option.default == () else option.type, **option.metadata)
@@ -49,7 +50,7 @@ def data_of(context: Context, path: str) -> dict[str, Any]:
     """The recipe's `data` that a command's table and its flags for reading stand for."""
     given = {flag.name: context.params[flag.name] for flag in _FLAGS}
     data = {"path": path} | {key: value for key, value in given.items() if value not in (None, (), [])}
-    for key in data.keys() & {"target", "group"}:  # as lists, or typer would keep the last in silence
+    for key in data.keys() & {"target", "group", "time"}:  # as lists, or typer would keep the last in silence
         if len(named := set(data[key])) > 1:
             raise BadParameter(f"--{key} takes one column, but was given {sorted(named)}. Choose one.")
         data[key] = named.pop()

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernrec_core.data.columns import DAYS_ATTRIBUTE, LAYOUT_ATTRIBUTE, Columns
+from kernrec_core.data.columns import DAYS_ATTRIBUTE, LAYOUT_ATTRIBUTE, TEXT_ATTRIBUTE, Columns
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
+from kernrec_plugins.tables.reading.screening import is_free_text
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import Column, Text
 
@@ -31,6 +32,7 @@ def remember(X: pd.DataFrame, layout: Layout) -> None:
     """Let a model that is fitted on `X`, or on some of its rows and columns, find the layout."""
     X.attrs[LAYOUT_ATTRIBUTE] = json.dumps(layout)  # as text, since pandas copies `attrs` deeply at each step
     X.attrs[DAYS_ATTRIBUTE] = [name for name, read in layout["features"].items() if read["kind"] == "date"]
+    X.attrs[TEXT_ATTRIBUTE] = layout.get("free_text", [])
 
 
 def frame_of(columns: dict[str, Column]) -> pd.DataFrame:
@@ -56,6 +58,7 @@ def describe(sheet: Sheet, columns: dict[int, Column], converter: Converter, tar
         "features": {
             sheet.names[j]: vars(converter.types[j]) | {"percent": in_percent(sheet, j)} for j in columns
         },
+        "free_text": [sheet.names[j] for j in columns if is_free_text(columns[j], converter.types[j])],
         "missing": list(sheet.options.missing),
         "decimal": converter.decimal,
         "date_order": converter.date_order,

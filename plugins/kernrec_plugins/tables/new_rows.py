@@ -44,6 +44,7 @@ def read_like(
 ) -> NewRows:
     """Read a file as the training table was read. `options` are `read_table`'s, `ids` and `zero_based`."""
     layout, ids, zero_based = layout_of(columns), options.pop("ids", ()), options.pop("zero_based", None)
+    options.pop("time", None)  # only a fit has a use for it
     flagged = [(key, name) for key in ("drop", "target", "group") for name in as_texts(options.pop(key, ()))]
     chosen = ReadOptions.of(options)
     source = Source.load(path, content, chosen.encoding)
@@ -59,7 +60,7 @@ def read_like(
     def verbatim(names: Names) -> set[int]:
         found, parsed = spare(names), {n for n, f in layout["features"].items() if f["kind"] != "categorical"}
         with suppress(InputError):  # the file may be LIBSVM's, which the reader has yet to say
-            found |= {j for name, j in _match(names, layout, found).items() if name not in parsed}
+            found |= {j for name, j in _match(names, columns, layout, found).items() if name not in parsed}
         return found
 
     sheet = Sheet.open(source, chosen, verbatim)
@@ -68,7 +69,11 @@ def read_like(
         quiet = replace(source, notes=[], warnings=[])
         sheet.cells = Sheet.open(quiet, replace(chosen, decimal=","), verbatim).cells
     names, sparse = sheet.names, sheet.cells.sparse
-    places = _by_index(names, columns, layout, zero_based) if sparse else _match(names, layout, spare(names))
+    places = (
+        _by_index(names, columns, layout, zero_based)
+        if sparse
+        else _match(names, columns, layout, spare(names))
+    )
     at = {key: places.pop(layout[key], None) for key in ("target", "group")}
     if not sparse and positions_among(places, names) != list(places.values()):
         source.notes.append("Columns were matched with the training table's by position.")
@@ -110,12 +115,18 @@ def _header_line(columns: Columns, rows: list[list[str]]) -> int | None:
     return 1 if not known or any(is_number(c) or is_date(c) or shared_unit([c]) for c in known) else None
 
 
-def _match(names: Names, layout: Layout, spare: Collection[int]) -> dict[str, int]:
+def _match(names: Names, columns: Columns, layout: Layout, spare: Collection[int]) -> dict[str, int]:
     """The position of each feature, and of the target and group if there. Flags set `spare` ones aside."""
     features, target, trained = list(layout["features"]), layout["target"], layout["names"]
     wanted = [*features, target, layout["group"]]
     found = {name: j for name, j in zip(wanted, positions_among(wanted, names), strict=True) if j >= 0}
-    absent = [name for name in features if name not in found]
+    # The model warns of text that is lacking, and does without.
+    spared = {columns.names[text.column] for text in getattr(columns, "texts", ()) if layout["named"]}
+    absent = [
+        name
+        for name in features
+        if name not in found and (name not in spared or len(spared) == len(features))
+    ]
     if names.are_given and not absent and len(set(found.values())) == len(found):
         return found
     if names.are_given and layout["named"]:
@@ -170,7 +181,8 @@ def _converted(sheet: Sheet, places: dict[str, int], columns: Columns, layout: L
             converter.add(j, column, _type(sheet, j, column, layout["features"][name]))
     lenient = sheet.names.find_all(sheet.options.numeric, "--numeric")
     read = converter.convert(strict=set(places.values()) - lenient)
-    return {name: read[places[name]] if name in places else np.zeros(len(sheet)) for name in columns.names}
+    blank = np.full(len(sheet), 0.0 if sheet.cells.sparse else np.nan)
+    return {name: read[places[name]] if name in places else blank for name in columns.names}
 
 
 def _type(sheet: Sheet, j: int, column: Column, feature: dict[str, Any]) -> ColumnType:

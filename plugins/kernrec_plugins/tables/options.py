@@ -41,11 +41,12 @@ class ReadOptions:
     )
     numeric: tuple[str, ...] = _option((), "COL", "Read this column as numbers; other cells become missing.")
     categorical: tuple[str, ...] = _option((), "COL", "Read this column as categories, as written.")
+    text: tuple[str, ...] = _option((), "COL", "Read this column as text, whose words `fit` uses.")
     keep: tuple[str, ...] = _option((), "COL", "Use this column even if it looks like an identifier.")
     guess: bool = _option(True, "", "Look for identifiers, free text, dates and stray words in columns.")
 
     def __post_init__(self) -> None:
-        for name in ("missing", "numeric", "categorical", "keep"):
+        for name in ("missing", "numeric", "categorical", "text", "keep"):
             object.__setattr__(self, name, as_texts(getattr(self, name)))
         for name in ("sheet", "delimiter", "decimal"):
             if (value := getattr(self, name)) is not None:

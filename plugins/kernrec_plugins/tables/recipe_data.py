@@ -32,6 +32,8 @@ class _Source(Section):
     """Columns to leave out."""
     group: Text | None = None
     """The column that names each row's subject, whose rows then stay together. It is never a feature."""
+    time: Text | None = None
+    """The column that says which rows are later, or `rows` for their order. Tests are then on later rows."""
     labels: Text | list[Text] | None = None
     """Of a multi-label table: a Mulan XML file, the number of label columns at the end, names, or `auto`."""
 
@@ -123,10 +125,11 @@ class Data(_SourceAndOptions):
             facts = {counted(len(counts), "label"): _some(counts)}
         if table.group:
             facts[counted(data["groups"], "group")] = table.group
+        facts |= {"time": table.time} if table.time else {}
         facts |= {
             f"{len(data[kind]):,} {kind}": _some(data[kind])
-            for kind in ("numeric", "categorical")
-            if data[kind]
+            for kind in ("numeric", "categorical", "text")
+            if data.get(kind)
         }
         size = f"{counted(data['rows'], 'row')}, {counted(data['missing_cells'], 'missing cell')}"
         width = max(map(len, facts))

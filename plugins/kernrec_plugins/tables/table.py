@@ -28,6 +28,7 @@ from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.source import Source
 from kernrec_plugins.tables.reading.text import Column, Text
+from kernrec_plugins.tables.reading.times import times_of
 from kernrec_plugins.tables.sparse import sparse_features
 
 
@@ -47,6 +48,8 @@ class Table:
         The 0/1 matrix of a multi-label table. `label_names` names its columns.
     target : str
         The name of the column to predict; empty if each label has a column.
+    times : ndarray of float, or None
+        Each row's time, from the column called `time`. Dates are counted in days.
     groups : ndarray of str, or None
         Each row's group, from the column called `group`.
     notes, warnings : list of str
@@ -65,6 +68,8 @@ class Table:
     groups: np.ndarray | None = None
     Y: np.ndarray | None = None
     label_names: list[str] = field(default_factory=list)
+    time: str | None = None
+    times: np.ndarray | None = None
 
     @property
     def y(self) -> np.ndarray:
@@ -97,9 +102,12 @@ class Table:
             facts["labels"] = dict(zip(self.label_names, self.Y.sum(axis=0).tolist(), strict=True))
         if self.groups is not None:
             facts |= {"group": self.group, "groups": len(set(self.groups))}
+        facts |= {"time": self.time} if self.time else {}
+        if text := [name for name, read in self.layout["features"].items() if read["kind"] == "text"]:
+            facts["text"] = text
         return facts | {
             "numeric": [name for name, numeric in is_numeric.items() if numeric],
-            "categorical": [name for name, numeric in is_numeric.items() if not numeric],
+            "categorical": [name for name, numeric in is_numeric.items() if not (numeric or name in text)],
             "missing_cells": int(self.X.isna().to_numpy().sum()) if is_dense else 0,
         }
 
@@ -115,6 +123,7 @@ def read_table(
     drop: Iterable[str] = (),
     *,
     group: str | None = None,
+    time: str | None = None,
     labels: LabelSpec | None = None,
     content: bytes | None = None,
     **options: Any,
@@ -130,6 +139,8 @@ def read_table(
         Columns to leave out.
     group : str, optional
         The column that says which rows belong to one subject. It is never a feature.
+    time : str, optional
+        The column of dates or numbers that says which rows are later, or "rows" for their order in the file.
     labels : path, int, str or list of str, optional
         For a multi-label table, in place of `target`: a Mulan XML file, the number of label columns at the
         end, their names, the name of one column of lists such as `2,5`, or "auto".
@@ -188,6 +199,8 @@ def read_table(
 
     positions = sorted(set(range(len(names))) - {*unused, *outputs})
     X, layout, left_out = _features(sheet, positions, column, outputs[0])
+    if time is not None:
+        found["time"], found["times"] = times_of(sheet, str(time), X, outputs)
     if chosen.guess and isinstance(column, Text):
         warn_of_other_labels(sheet, outputs[0], set(positions) - left_out.keys())
     if chosen.guess and group is None:
@@ -214,7 +227,7 @@ def read_frame(path: str | os.PathLike[str], *, content: bytes | None = None, **
 
 
 def _categorical(names: Names, options: ReadOptions) -> set[int]:
-    return names.find_all(options.categorical, "--categorical")
+    return names.find_all(options.categorical, "--categorical") | names.find_all(options.text, "--text")
 
 
 def _features(
@@ -236,14 +249,15 @@ def _features(
 
 def _converter(sheet: Sheet, positions: Sequence[int]) -> Converter:
     check_shape(sheet.source.name, len(sheet), len(positions))
-    numeric = sheet.names.find_all(sheet.options.numeric, "--numeric")
-    categorical = _categorical(sheet.names, sheet.options)
-    if both := numeric & categorical:
-        raise InputError(f"{sheet.names[min(both)]!r} is in both --numeric and --categorical. Choose one.")
+    kinds: dict[int, str] = {}
+    for kind in ("numeric", "categorical", "text"):
+        for j in sorted(sheet.names.find_all(getattr(sheet.options, kind), f"--{kind}")):
+            if kinds.setdefault(j, kind) != kind:
+                raise InputError(f"{sheet.names[j]!r} is in both --{kinds[j]} and --{kind}. Choose one.")
     converter = Converter(sheet)
     for j in positions:
-        if j in numeric or j in categorical:
-            converter.add(j, sheet.column(j), ColumnType("numeric" if j in numeric else "categorical"))
+        if j in kinds:
+            converter.add(j, sheet.column(j), ColumnType(kinds[j]))
         else:
             converter.guess(j, sheet.column(j))
     return converter

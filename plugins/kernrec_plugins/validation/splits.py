@@ -9,16 +9,16 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
-from kernrec_plugins.grouping import Split, count_folds, grouped_folds, held_out_split
+from kernrec_plugins.grouping import Split, count_folds, forward_splits, grouped_folds, held_out_split
 
 
 @dataclass(frozen=True)
 class Splits:
     """Candidates are scored on the test rows of `scored`, which must not also calibrate them.
 
-    Folds calibrate each other, and the halves of one held-out set do. Other splits, such as those by time,
-    test rows that are unlike the rest. Each then has an `inner` split of its training rows to calibrate it,
-    and `final` are the splits that calibrate the model of all rows.
+    Folds calibrate each other, and so do periods, and the halves of one held-out set. A user's other
+    splits may test rows that are unlike the rest. Each then has an `inner` split of its training rows to
+    calibrate it, and `final` are the splits that calibrate the model of all rows.
     """
 
     scored: Sequence[Split]
@@ -36,6 +36,14 @@ class Splits:
             return cls([])
         [fold_of] = grouped_folds(data.y, data.groups, 1, folds, seed)
         return cls([Split.by_mask(fold_of == fold) for fold in range(fold_of.max() + 1)])
+
+    @classmethod
+    def forward(cls, data: Dataset, times: np.ndarray, count: int, share: float, seed: int) -> "Splits":
+        """The latest period is first. A class that only later rows have tells no candidate from another."""
+        splits = forward_splits(data.y, times, data.groups, count, share, seed)[::-1]
+        if data.numbers is None:
+            splits = [Split(train, test[np.isin(data.y[test], data.y[train])]) for train, test in splits]
+        return cls([split for split in splits if len(split.test)])
 
     @classmethod
     def given(cls, splits: Sequence[Split], data: Dataset, own: "Splits", seed: int) -> "Splits":

@@ -34,7 +34,7 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 class ColumnType:
     """How a column was read, so that another file can be read likewise.
 
-    kind: numeric, date or categorical. unit: what follows each number, or else its currency sign.
+    kind: numeric, date, categorical or text. unit: what follows each number, or else its currency sign.
     words: text that stood among its numbers and became missing.
     """
 
@@ -76,7 +76,7 @@ class Converter:
 
     def add(self, j: int, column: Column, type_: ColumnType) -> None:
         """Add a column whose type is known."""
-        if isinstance(column, Text) and type_.kind != "categorical":
+        if isinstance(column, Text) and type_.kind in ("numeric", "date"):
             column = column.without(lambda value: is_missing_number(value) or value in type_.words)
             if type_.kind == "date":
                 self._days[j] = self._by_order(column.values)

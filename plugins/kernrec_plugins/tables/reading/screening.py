@@ -9,7 +9,7 @@ from kernrec_core.errors import InputError, listed
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.target import spelling_variants
-from kernrec_plugins.tables.reading.text import Column, Text, missing_rows
+from kernrec_plugins.tables.reading.text import Column, Text, as_text, missing_rows
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|labels?)?|index|idx|level_0")
@@ -19,6 +19,7 @@ _TIME_WORDS = {"year", "age", "time", "day", "week", "month", "hour", "date"}
 # In fewer rows than this, different values in every row are no surprise.
 _FEWEST_ROWS = 10
 _JUDGED_ROWS = 3000
+_MANY_PHRASES, _LETTERS = 100, re.compile(r"(?<!\S)[^\W\d_]{2,}")
 
 
 def plainly_unusable(sheet: Sheet, positions: list[int]) -> dict[int, str]:
@@ -34,8 +35,8 @@ def plainly_unusable(sheet: Sheet, positions: list[int]) -> dict[int, str]:
             column = sample.column(j)
             if isinstance(column, Text) and len(column.values) > 0.98 * len(sample):
                 converter.guess(j, column)
-                if converter.types[j].kind == "categorical" and (kind := _text_kind(column, is_id=False)):
-                    found[j] = kind
+                if converter.types[j].kind == "categorical" and _is_identifier(column, is_id=False):
+                    found[j] = "identifiers"
     return found
 
 
@@ -58,13 +59,22 @@ def features(
         reasons = "; ".join(f"{listed(group)}: {kind}" for kind, group in by_kind.items())
         raise InputError(f"{names.file} has no usable feature ({reasons}). Use one anyway with --keep.")
     notes += [f"Left out {listed(group)}: {kind} (--keep)." for kind, group in by_kind.items()]
+    for j in judged & kept.keys():
+        if isinstance(column := kept[j], Text) and holds_text(column.values, int((column.codes >= 0).sum())):
+            types[j] = ColumnType("text")
     if not sheet.options.guess:
         return kept
+    if free := [names[j] for j in kept if is_free_text(kept[j], types[j])]:
+        notes.append(
+            f"The free text in {listed(free)} is read by `fit`, and left out elsewhere (--categorical)."
+        )
     if dated := [names[j] for j in kept if types[j].kind == "date"]:
         notes.append(f"Dates and times in {listed(dated)} became numbers of days (--categorical).")
     if 0 in kept and 0 in names.unnamed & judged and _may_be_identifier(kept[0]):
         sheet.source.warnings.append(f"If {names[0]!r} holds identifiers, leave it out with --drop.")
     for j, column in kept.items():
+        if types[j].kind == "text":
+            continue
         if isinstance(column, Text) and (variants := spelling_variants(column.values[:1000])):
             notes.append(f"In column {names[j]!r}, {listed(variants[0])} are separate categories.")
         if labels and _copies(column, labels):
@@ -84,6 +94,21 @@ def numbered_identifiers(X: pd.DataFrame) -> list[str]:
     ]
 
 
+def holds_text(values: list[str], rows: int) -> bool:
+    """Whether the distinct values of so many rows are sentences, or else many phrases that share words."""
+    some = values[:: len(values) // 200 + 1]
+    if len(values) > rows / 2 >= _FEWEST_ROWS / 2 and np.mean([value.count(" ") for value in some]) >= 3:
+        return True
+    words = [_LETTERS.findall(value.lower()) for value in some if len(values) > _MANY_PHRASES]
+    return bool(words) and sum(map(len, words)) >= max(2 * len(some), 1.2 * len(set().union(*words)))
+
+
+def is_free_text(column: Column, type_: ColumnType) -> bool:
+    """Whether it is text that hardly repeats, and so is of no use as a category."""
+    is_text = type_.kind == "text" and isinstance(column, Text)
+    return is_text and bool(len(as_text(column).values) > np.count_nonzero(~missing_rows(column)) / 2)
+
+
 def words_of(name: str) -> list[str]:
     """The words of a column's name, in lower case: PatientID has two."""
     return [word.lower() for word in _WORD.findall(name)]
@@ -92,6 +117,7 @@ def words_of(name: str) -> list[str]:
 def _wanted(sheet: Sheet) -> set[int]:
     options = sheet.options
     flags = {"--keep": options.keep, "--numeric": options.numeric, "--categorical": options.categorical}
+    flags["--text"] = options.text
     return {j for flag, names in flags.items() for j in sheet.names.find_all(names, flag)}
 
 
@@ -113,7 +139,7 @@ def _identifier_kind(name: str, column: Column, is_first: bool) -> str | None:
     words = words_of(name)
     is_id = bool(ID_WORDS.intersection(words) or _ROW_NAMES.fullmatch(name.lower()))
     if isinstance(column, Text):
-        return _text_kind(column, is_id)
+        return "identifiers" if _is_identifier(column, is_id) else None
     is_serial = bool(words) and words[-1] in _SERIAL_WORDS and (is_first or len(column) >= 50)
     opening = column[:100]
     if (opening % 1 > 0).any() or not (is_id or is_serial or (np.diff(opening) > 0).all()):
@@ -157,11 +183,9 @@ def _copies(column: Column, labels: Text) -> bool:
     return bool(slips_of_a_constant and slips <= 0.02 * slips_of_a_constant)
 
 
-def _text_kind(column: Text, is_id: bool) -> str | None:
+def _is_identifier(column: Text, is_id: bool) -> bool:
     known = int((column.codes >= 0).sum())
     distinct = len(column.values) / max(known, 1)
     if distinct <= 0.5 or (known < _FEWEST_ROWS and not (is_id and distinct == 1)):
-        return None
-    if np.mean([value.count(" ") for value in column.values[:200]]) >= 3:
-        return "free text"
-    return "identifiers" if is_id or distinct >= 0.9 else None
+        return False
+    return (is_id or distinct >= 0.9) and not holds_text(column.values, known)

@@ -1,0 +1,72 @@
+"""Splits that train on earlier rows and test on later ones."""
+
+from typing import Any
+
+import numpy as np
+
+from kernrec_core.data.frames import TypedColumn, as_table, is_frame
+from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.grouping.folds import Split
+
+_TURNS = 3  # a group that lies on both sides of the cut is tested in one split of so many
+
+
+def encode_times(time: Any, X: Any, n_rows: int) -> np.ndarray | None:
+    """Each row's time as a number, from numbers, dates or the name of a column of `X`."""
+    if time is None:
+        return None
+    import pandas as pd
+
+    if isinstance(time, str):
+        names = list(map(str, X.columns)) if is_frame(X := as_table(X)) else []
+        if time not in names:
+            raise InputError(f"time names {time!r}, which X lacks. {suggest(time, names)}")
+        time = X.iloc[:, names.index(time)]
+    if np.shape(time) != (n_rows,):
+        raise InputError(
+            f"time has the shape {np.shape(time)}, but there are {n_rows:,} rows. Give one for each."
+        )
+    column = TypedColumn(pd.Series(time))
+    try:
+        times = np.asarray(column.numbers(column.kind.replace("categorical", "date")), dtype=np.float64)
+    except ValueError as error:
+        raise InputError(f"time must hold numbers or dates: {error}. Use pandas.to_datetime.") from error
+    if (missing := ~np.isfinite(times)).any():
+        raise InputError(
+            f"The time is missing in {missing.sum():,} of the rows, first in row {missing.argmax() + 1:,}. "
+            "Fill it in, or leave those rows out."
+        )
+    if not np.ptp(times):
+        raise InputError("Every row has the same time, so none is later than another. Give no time.")
+    return times
+
+
+def forward_splits(
+    y: np.ndarray, times: np.ndarray, groups: np.ndarray | None, count: int, share: float, seed: int
+) -> list[Split]:
+    """The latest `share` of the rows in `count` periods, each with the rows before it. The earliest is first.
+
+    Equal times stay together, and no group is on both sides of a split. So a group that lies on both sides
+    of the cut gives up either its earlier rows or its later ones. A split that would learn from a single
+    class, or test no row, is left out.
+    """
+    distinct, counts = np.unique(times, return_counts=True)
+    before = (np.cumsum(counts) - counts)[1:] / len(times)
+    wanted = 1 - share + share * np.arange(count) / count
+    starts = np.unique([distinct[1 + np.abs(before - cut).argmin()] for cut in wanted if len(before)])
+    splits = []
+    for number, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=False)):
+        is_trained, is_tested = times < start, (start <= times) & (times < end)
+        if groups is not None:
+            both = np.intersect1d(groups[is_trained], groups[is_tested])
+            both = both[np.argsort(np.random.RandomState(seed).permutation(groups.max() + 1)[both])]
+            is_trained &= ~np.isin(groups, both[number % min(_TURNS, len(both) or 1) :: _TURNS])
+            is_tested &= ~np.isin(groups, groups[is_trained])
+        if is_tested.any() and len(np.unique(y[is_trained])) > 1:
+            splits.append(Split(np.flatnonzero(is_trained), np.flatnonzero(is_tested)))
+    if not splits:
+        raise InputError(
+            "The rows cannot be split by time: the earlier ones must differ in their target, and there must "
+            "be later ones to test. Check the time column, or give none."
+        )
+    return splits
