@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
 _INDEX_PARTS = "workbook.xml", "_rels/workbook.xml.rels"
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_OLD_OFFICE, _ODS_PART = b"\xd0\xcf\x11\xe0", b"META-INF/manifest.xml"
 # The address of a cell that has content. One that is merely formatted closes at once, with "/>".
 _ADDRESS = rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]{1,9})(\d{1,12})["'][^<>]*(?<!/)>"""
 # What follows the address of a formula, with its saved value if it has one.
@@ -51,7 +51,7 @@ class XlsxReader(Reader):
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
-            if b"META-INF/manifest.xml" in source.content:
+            if _ODS_PART in source.content:
                 _check_extent(source.name, _ods_addresses(source))  # all its sheets are laid out on opening
             with CalamineWorkbook.from_filelike(io.BytesIO(source.content)) as workbook:
                 title, grid = _chosen_sheet(source, workbook, options.sheet)
@@ -172,8 +172,8 @@ def _chosen_sheet(source: Source, workbook: "CalamineWorkbook", wanted: str | No
     for top, left in _uncalculated(source, title) if b"xl/workbook.xml" in source.content else ():
         if top < len(grid) and left < len(grid[0]):
             grid[top][left] = _UNCALCULATED
-    # A value that is merged down over several rows belongs to each of them.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    # A value that is merged down over several rows belongs to each of them. calamine cannot tell that in ods.
+    for (top, left), (bottom, right) in (_ODS_PART not in source.content and sheet.merged_cell_ranges) or ():
         if left == right and bottom < len(grid) and left < len(grid[0]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]
