@@ -212,3 +212,10 @@ def test_a_small_difference_between_alike_columns_is_found():
     low, high = model.predict_interval(X[200:]).T
     assert np.std(model.predict(X[200:]) - y[200:]) < 0.2
     assert np.mean((low <= y[200:]) & (y[200:] <= high)) > 0.8
+
+
+@pytest.mark.parametrize(("of_sum", "ruled_out"), [(np.exp, "kernel: ruled"), (None, "logarithm: ruled")])
+def test_a_large_table_is_fitted_on_the_scale_on_which_its_effects_add_up(of_sum, ruled_out):
+    X = np.random.default_rng(0).normal(size=(1600, 4))
+    y = of_sum(X.sum(axis=1) / 2) if of_sum else np.exp(X).sum(axis=1)
+    assert f"{ruled_out} out, as a quick fit" in AutoSVR().fit(X, y).plan_

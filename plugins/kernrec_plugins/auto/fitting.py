@@ -4,6 +4,7 @@ It imports no scikit-learn, so that the command starts quickly.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,11 @@ def fit_model(
     validation = table.validation(plan, settings.seed)
     kinds = _kinds(plan, validation, space, settings)
     notes = [*table.notes, *notes_on_splits(plan, validation, settings.cv, table.given_splits)]
+    followed = plan
     with one_blas_thread():
         if validation.splits.scored:
-            entrants = search(plan, list(kinds.values()), limits)
+            followed = _on_better_scale(plan, kinds, settings.seed) if plan.one_scale else plan
+            entrants = search(plan, [kinds[name] for name in kinds if name in followed.kinds], limits)
             finalists = _finalists(entrants, validation, space, table.given_splits, notes)
         else:
             entrants, finalists = [], [kinds.get("svm", next(iter(kinds.values()))).guess()]
@@ -87,7 +90,7 @@ def fit_model(
         ),
         table.classes,
         plan,
-        account(plan, validation, settings.cv, table.times is not None, entrants, chosen),
+        account(followed, validation, settings.cv, table.times is not None, entrants, chosen),
         finalists if entrants else [],
         [trial for trials in on_samples for trial in trials],
         chosen,
@@ -124,6 +127,16 @@ def _kinds(plan: Plan, table: Validation, space: Space, settings: FitSettings) -
             ]
         kinds.append(EpsilonSVMs(table, space, plan.effort))
     return {kind.method: kind for kind in kinds if kind.method in plan.kinds}
+
+
+def _on_better_scale(plan: Plan, kinds: dict[str, CandidateKind], seed: int) -> Plan:
+    losses = {name: kind.quick_loss(seed) for name, kind in kinds.items() if isinstance(kind, LearnedKernel)}
+    worse = max(losses, key=losses.__getitem__)
+    return replace(
+        plan,
+        kinds={name: allowance for name, allowance in plan.kinds.items() if name != worse},
+        ruled_out=plan.ruled_out | {worse: "a quick fit was better on the other scale; a budget tries both"},
+    )
 
 
 def _finalists(

@@ -10,11 +10,20 @@ from kernrec_plugins.candidates.kind import CandidateKind
 from kernrec_plugins.candidates.limits import Limits
 from kernrec_plugins.candidates.space import Space
 from kernrec_plugins.grouping import Split
-from kernrec_plugins.learned_kernel import BinnedTable, LearnedFit, Loss, SplitTable, Stacking, Tuning
+from kernrec_plugins.learned_kernel import (
+    BinnedTable,
+    LearnedFit,
+    Loss,
+    SplitTable,
+    Stacking,
+    Tuning,
+    additive_predictions,
+)
 from kernrec_plugins.models import LearnedMember
 from kernrec_plugins.validation import Trial, Validation
 
 _REASON = "learned from the rows"
+_ROWS_FOR_QUICK_LOSS = 20_000
 
 
 class LearnedKernel(CandidateKind):
@@ -48,6 +57,18 @@ class LearnedKernel(CandidateKind):
         scores = np.concatenate([fit.held_out for fit in fits])
         trial = validation.trial(self.method, fits[0].candidates[0], _REASON, scores, calibrate)
         return [replace(trial, candidate=fits[0].candidate(trial.calibration))]
+
+    def quick_loss(self, seed: int) -> float:
+        """The held-out squared error of the model without its local terms, on a sample."""
+        sample = self.table.sample(_ROWS_FOR_QUICK_LOSS, seed)
+        data, split = sample.data, sample.splits.scored[0]
+        rows = SplitTable.of(BinnedTable(data, seed), self.loss, sample.target.y, data.weights, split)
+        errors = sample.target.take(split.test).errors(additive_predictions(rows, seed))
+        return float(
+            np.average(
+                (errors**2).sum(axis=1), weights=None if data.weights is None else data.weights[split.test]
+            )
+        )
 
     def guess(self) -> Trial:
         rows = np.arange(len(self.table.data.y))

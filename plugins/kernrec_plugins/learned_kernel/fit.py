@@ -192,6 +192,15 @@ class LearnedFit:
                 advance(len(run(lambda task: task[1](), tasks[first : first + size])))
 
 
+def additive_predictions(rows: SplitTable, seed: int) -> np.ndarray:
+    """For the held-out rows, from the first two terms alone, which take a small part of a fit's time."""
+    fit = AdditiveFit(rows, LinearFit(rows, None, seed).scores(), seed)
+    for _ in range(_SWEEPS[0]):
+        fit.sweep(rows.train)
+    shift = rows.loss.mean_shift(fit.scores[rows.held_places], rows.held[rows.held_places])
+    return rows.loss.predictions(fit.scores[rows.test_places] + shift)
+
+
 def _learned(Z: np.ndarray, manhattan: bool) -> Candidate:
     """The kernel that the metric was learned for, with the width that stands for sigma = 1."""
     name, scaling, widths = (

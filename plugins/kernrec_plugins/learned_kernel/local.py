@@ -19,17 +19,25 @@ from kernrec_plugins.svm import Candidate, KernelFailure
 
 Map = Callable[..., list[Any]]
 
-# Larger cells are a little more accurate. A row's cost is in proportion to their size.
-_CELL_ROWS, _CELL_ROWS_PER_ROOT = (700, 1100), 8
+
+class _Cells(NamedTuple):
+    """How a loss is solved in cells. Larger ones are a little more accurate, and a row costs more in them."""
+
+    solver: Callable[..., CellSolver]
+    rows_per_root: float  # of the table's rows
+    rows: tuple[int, int]  # the fewest and the most
+    tried: int  # the cells on which C is chosen
+    #: To try for C times the kernel's variance in a cell. That is the prior variance of the scores, or for a
+    #: number the ratio of signal to noise.
+    variances: list[float]
+
+
+_CELLS = {
+    LogisticLoss: _Cells(LogisticCell, 8, (700, 1100), 10, [0.1 * 4.0**power for power in range(7)]),
+    SquaredLoss: _Cells(RidgeCell, 5, (450, 800), 5, [0.1 * 4.0**power for power in range(10)]),
+}
 _MOST_OVERSIZE = 1.5
 _MOST_ROWS_IN_ONE_CELL = 1750
-_TRIAL_CELLS = 10
-# For each loss, its solver and the values to try for C times the kernel's variance in a cell. That is the
-# prior variance of the scores, or for a number the ratio of signal to noise.
-_SOLVERS: dict[type, tuple[Callable[..., CellSolver], list[float]]] = {
-    LogisticLoss: (LogisticCell, [0.1 * 4.0**power for power in range(7)]),
-    SquaredLoss: (RidgeCell, [0.1 * 4.0**power for power in range(10)]),
-}
 _LEAST_GAIN = 0.002  # of the loss, for a larger C to be worth its time
 
 
@@ -53,7 +61,7 @@ class _Tried:
 
 
 class LocalTuning(NamedTuple):
-    """What the held-out rows chose: a place among the candidates, and a variance of `_SOLVERS`."""
+    """What the held-out rows chose: a place among the candidates, and one of `_Cells.variances`."""
 
     place: int
     variance: float
@@ -69,7 +77,8 @@ class LocalFit:
         self._rows, self._coordinates, self._offset, self._seed = rows, coordinates, offset, seed
         self.Z = Z = coordinates(rows.table.values, rows.table.codes)
         is_small = len(Z) <= _MOST_ROWS_IN_ONE_CELL
-        size = np.clip(_CELL_ROWS_PER_ROOT * math.sqrt(len(Z)), *_CELL_ROWS)
+        self._cells = cells = _CELLS[type(rows.loss)]
+        size = np.clip(cells.rows_per_root * math.sqrt(len(Z)), *cells.rows)
         self._centres = place_centres(Z, 1 if is_small else math.ceil(2 * len(Z) / size))
         self.parts: list[Part] = []
         for cell, members in enumerate(memberships(Z, self._centres)):
@@ -92,9 +101,9 @@ class LocalFit:
             for part in self.parts
         ]
         turns = np.random.default_rng(self._seed).exponential(size=len(errors)) / errors
-        parts, tried = [self.parts[place] for place in np.argsort(turns)[:_TRIAL_CELLS]], {}
+        parts, tried = [self.parts[place] for place in np.argsort(turns)[: self._cells.tried]], {}
         for place in [known.place] if known else range(len(candidates)):
-            variances = [known.variance] if known else _SOLVERS[type(loss)][1]
+            variances = [known.variance] if known else self._cells.variances
             try:
                 tried[place] = self._try(candidates[place], variances, parts, run, check)
             except KernelFailure as failure:
@@ -154,7 +163,7 @@ class LocalFit:
 
     def _solver(self, kernel: Kernel, part: Part) -> CellSolver:
         rows = part.rows
-        return _SOLVERS[type(self._rows.loss)][0](
+        return self._cells.solver(
             kernel, self.Z[rows], self._offset[rows], self._rows.train[rows], self._seed
         )
 

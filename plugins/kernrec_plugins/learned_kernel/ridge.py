@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
+from kernrec_core.compilation import compiled
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.learned_kernel.cell import CellSolver
 
@@ -31,8 +32,8 @@ class RidgeCell(CellSolver):
         )
         while True:
             is_rough = np.median(ridge) > _LEAST_RIDGE_IN_FLOAT32 * self.variance
-            matrix = self._gram.take(rows, axis=0).take(rows, axis=1)
-            matrix = matrix if is_rough else matrix.astype(np.float64)
+            matrix = np.empty((len(rows), len(rows)), np.float32 if is_rough else np.float64)
+            _upper_part(self._gram, rows, matrix)
             matrix.flat[:: len(rows) + 1] += ridge
             solver = lapack.sposv if is_rough else lapack.dposv
             _, solution, failed = solver(matrix.T, residuals, lower=True, overwrite_a=True)
@@ -49,3 +50,12 @@ class RidgeCell(CellSolver):
 
     def _coef(self) -> np.ndarray:
         return self._solution[:, None].astype(np.float64)
+
+
+@compiled
+def _upper_part(gram: np.ndarray, rows: np.ndarray, matrix: np.ndarray) -> None:
+    """gram[rows][:, rows], from the diagonal on, which is all that the factor reads."""
+    for i in range(len(rows)):
+        source, target = gram[rows[i]], matrix[i]
+        for j in range(i, len(rows)):
+            target[j] = source[np.uint32(rows[j])]
