@@ -1,9 +1,10 @@
-"""Wall time, peak memory and accuracy of the whole `kernrec fit`, beside 500 LightGBM trees.
+"""Wall time, peak memory and test score of the whole `kernrec fit`, beside 500 LightGBM trees.
 
-python benchmarks/large_tables.py [ROWS...] [--interrupt]
+python benchmarks/large_tables.py [ROWS...] [--regression] [--interrupt]
 
-The tables are synthetic, with 20 columns and 5% of the labels drawn at random. Both use every core; LightGBM
-is handed an array, while the command's time includes starting, reading, assessing and saving.
+The tables are synthetic, with 20 columns: clusters with 5% of the labels drawn at random, or Friedman's first
+function with noise of deviation 1. Both use every core; LightGBM is handed an array, while the command's time
+includes starting, reading, assessing and saving.
 It needs `pip install lightgbm`, and Linux or macOS.
 """
 
@@ -15,15 +16,16 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 from corpus import print_row
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from pyarrow.csv import write_csv
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.metrics import accuracy_score, root_mean_squared_error
 
-from kernrec_core import AutoSVC
+from kernrec_core import AutoSVC, AutoSVR
 
 TEST_ROWS, COLUMNS = 50_000, [f"x{number}" for number in range(20)]
 
@@ -58,30 +60,36 @@ def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("rows", type=int, nargs="*", default=[10_000, 100_000, 1_000_000])
     parser.add_argument("--interrupt", action="store_true", help="also time Ctrl-C on the last table")
+    parser.add_argument("--regression", action="store_true")
     args = parser.parse_args()
-    X, y = make_classification(
-        1_000_000 + TEST_ROWS, 20, n_informative=10, n_clusters_per_class=6, flip_y=0.05, random_state=0
-    )
+    if args.regression:
+        X, y = make_friedman1(1_000_000 + TEST_ROWS, 20, noise=1, random_state=0)
+        ours, peer, trivial, score = AutoSVR, LGBMRegressor, DummyRegressor, root_mean_squared_error
+    else:
+        X, y = make_classification(
+            1_000_000 + TEST_ROWS, 20, n_informative=10, n_clusters_per_class=6, flip_y=0.05, random_state=0
+        )
+        ours, peer, trivial, score = AutoSVC, LGBMClassifier, DummyClassifier, accuracy_score
     table, model, tests = folder / "table.csv", folder / "model.kernrec", slice(-TEST_ROWS, None)
     command = [sys.executable, "-m", "kernrec_core", "fit", str(table), "-o", str(model)]
     X = X.round(6, out=X)
-    AutoSVC().fit(X[:2000], y[:2000])  # compile
-    header = "rows", "seconds", "CPU seconds", "GiB", "file MB", "accuracy", "LightGBM", "its seconds"
-    print_row(*header, "commonest class", header=True)
+    ours().fit(X[:2000], y[:2000])  # compile
+    header = "rows", "seconds", "CPU seconds", "GiB", "file MB", "RMSE" if args.regression else "accuracy"
+    print_row(*header, "LightGBM", "its seconds", "a constant", header=True)
     for rows in args.rows:
         write_csv(pa.table([*X[:rows].T, y[:rows]], names=[*COLUMNS, "label"]), table)
         seconds, cpu_seconds, memory = measured(command)
-        own = np.mean(
-            AutoSVC.load(model).predict(pd.DataFrame(X[tests], columns=COLUMNS)).astype(int) == y[tests]
+        own = score(
+            y[tests], ours.load(model).predict(pd.DataFrame(X[tests], columns=COLUMNS)).astype(y.dtype)
         )
         start = time.perf_counter()
-        trees = LGBMClassifier(n_estimators=500, verbose=-1).fit(X[:rows], y[:rows])
+        trees = peer(n_estimators=500, verbose=-1).fit(X[:rows], y[:rows])
         their_seconds = time.perf_counter() - start
         print_row(
             f"{rows:,}",
             *(f"{seconds:.1f}", f"{cpu_seconds:.1f}", f"{memory:.2f}", f"{model.stat().st_size / 1e6:.0f}"),
-            *(f"{own:.4f}", f"{trees.score(X[tests], y[tests]):.4f}", f"{their_seconds:.1f}"),
-            f"{np.mean(y[tests] == np.bincount(y[:rows]).argmax()):.4f}",
+            *(f"{own:.4f}", f"{score(y[tests], trees.predict(X[tests])):.4f}", f"{their_seconds:.1f}"),
+            f"{score(y[tests], trivial().fit(X[:rows], y[:rows]).predict(X[tests])):.4f}",
         )
     if args.interrupt:
         waits = [seconds_to_stop(command, share * seconds) for share in (0.2, 0.6)]
