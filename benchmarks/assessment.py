@@ -25,7 +25,7 @@ from kernrec_core import read_table
 from kernrec_core.data.dataset import stratified_sample
 from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.assessment import Assessment
+from kernrec_plugins.assessment import ClassAssessment
 from kernrec_plugins.assessment.auc import auc_of
 from kernrec_plugins.auto.fitting import Settings
 from kernrec_plugins.fit.assessed import fit_assessed
@@ -46,7 +46,7 @@ def measure(
     scores = dict(zip(model.classes.tolist(), probabilities.T, strict=True))
     labels, sizes = np.unique(y, return_counts=True)
     aucs = [roc_auc_score(y == label, scores.get(label, np.zeros(len(y)))) for label in labels]
-    held = Assessment.of(y, probabilities, model.classes, groups=unseen)
+    held = ClassAssessment.of(y, probabilities, model.classes, groups=unseen)
     assert result.assessment and held.predictions
     return {
         "rows": len(train),

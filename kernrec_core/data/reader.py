@@ -40,7 +40,7 @@ class Cells:
 
 
 class Reader(ABC):
-    """A file format. The plugin `tables` calls it, with its `Source` (the file) and its `ReadOptions`."""
+    """A file format. The plugin `tables` calls it, with its `TableFile` (the file) and its `ReadOptions`."""
 
     suffixes: ClassVar[tuple[str, ...]] = ()
     """A file with one of these endings is offered to this reader first."""

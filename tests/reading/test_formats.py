@@ -13,7 +13,7 @@ import xlsxwriter
 from sklearn.datasets import dump_svmlight_file
 
 from kernrec_plugins.tables.formats.libsvm import LibsvmReader
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 
 
 def workbook(**sheets):
@@ -169,7 +169,7 @@ def test_libsvm_labels_are_numbers(read):
 @pytest.mark.parametrize("shift", range(14))
 def test_libsvm_with_lines_longer_than_the_opening(shift):
     pairs = " ".join(f"{j}:-1.2e-05" for j in range(1, 7130))
-    source = Source("leu", f"1{' ' * shift} {pairs}\n".encode() * 2)
+    source = TableFile("leu", f"1{' ' * shift} {pairs}\n".encode() * 2)
     assert LibsvmReader().recognises(source)
 
 

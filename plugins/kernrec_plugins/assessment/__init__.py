@@ -1,6 +1,7 @@
-"""How well a classifier does on rows that had no part in making it.
+"""How well a model does on rows that had no part in making it.
 
-Only `estimators.py` imports scikit-learn, and only `report.py` and `figures.py` draw.
+`result.py` has what every assessment shares, `classes.py` and `numbers.py` what differs, and `by_task.py`
+chooses between them. Only `estimators.py` imports scikit-learn, and only `report.py` and `figures.py` draw.
 """
 
 from typing import TYPE_CHECKING
@@ -8,11 +9,13 @@ from typing import TYPE_CHECKING
 from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
-    from kernrec_plugins.assessment.importance import Tested, column_importance
-    from kernrec_plugins.assessment.predictions import Answers
+    from kernrec_plugins.assessment.by_task import assessment_of, stored_assessment
+    from kernrec_plugins.assessment.classes import ClassAssessment
+    from kernrec_plugins.assessment.importance import Importance, Tested, column_importance
+    from kernrec_plugins.assessment.numbers import LEVEL, NumberAssessment, amount
+    from kernrec_plugins.assessment.predictions import Answers, Predictions, positive_class
     from kernrec_plugins.assessment.report import add_assessment, add_importance
-    from kernrec_plugins.assessment.resampling import Design, muted, run_splits, usual_folds
+    from kernrec_plugins.assessment.resampling import Design, Tests, muted, run_splits, usual_folds
     from kernrec_plugins.assessment.result import Assessment
-    from kernrec_plugins.assessment.view import terminal_view
 else:
     __getattr__ = import_on_use(__name__)

@@ -10,12 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernrec_plugins.assessment.predictions import Predictions
-
-# In cross-validation each row also trains the models that answer the others, which DeLong's variance
-# leaves out. That doubles it if there is no signal, and adds less as the signal grows.
-_INFLATION_BY_FOLDS = 1.5
-_FIRST_T_VALUES = 12.7062, 4.3027, 3.1824, 2.7764
+from kernrec_plugins.assessment.predictions import Predictions, critical_value
 
 
 class Auc(NamedTuple):
@@ -30,8 +25,10 @@ def auc_of(held: Predictions) -> Auc:
     by_class, influence = np.full(len(shares), np.nan), np.zeros(len(held.y))
     for code in np.flatnonzero(shares):
         member = held.y == code
-        # Folds of one class each, as in leave-one-out, have no pairs of their own and must be pooled.
-        folds = held.folds if np.isin(held.folds[member], held.folds[~member]).any() else 0 * held.folds
+        # Folds of one class each, as in leave-one-out, have no pairs of their own. If they hold most
+        # of the smaller side, a few folds would speak for all, so the folds are pooled.
+        smaller, larger = sorted((held.folds[member], held.folds[~member]), key=len)
+        folds = held.folds * (np.isin(smaller, larger).mean() > 0.5)
         by_class[code], terms = _against_rest(member, held.scores[:, code], folds, held.weights)
         influence += shares[code] * terms
     value = float(np.nansum(shares * by_class))
@@ -47,19 +44,11 @@ def interval(held: Predictions, auc: Auc) -> tuple[float, float]:
     """
     a, units = auc.value, held.independent_units
     z = critical_value(units)
-    margin = z * math.sqrt(held.variance(auc.influence) * (_INFLATION_BY_FOLDS if held.folds.any() else 1))
+    margin = held.margin(auc.influence)
     k = z**2 / (2 * units)
     centre = k * (1 - 2 * a) / (2 * (1 + k))
     reach = math.sqrt(centre**2 + margin**2 / (1 + k))
     return max(a - max(reach - centre, margin), 0.0), min(a + max(reach + centre, margin), 1.0)
-
-
-def critical_value(units: int) -> float:
-    """Student's 97.5% point for a mean of `units` values, without SciPy, which `predict` does not load."""
-    freedom = max(units - 1, 1)
-    if freedom <= len(_FIRST_T_VALUES):  # too few for the series in 1 / freedom
-        return _FIRST_T_VALUES[freedom - 1]
-    return 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.589 / freedom**4
 
 
 def _against_rest(

@@ -1,4 +1,4 @@
-"""`assess`: test any scikit-learn classifier on rows that had no part in fitting or tuning it."""
+"""`assess`: test any scikit-learn model on rows that had no part in fitting or tuning it."""
 
 import logging
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context, get_config
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.ensemble import StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
@@ -25,12 +26,20 @@ from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
 from kernrec_core.threads import job_count
 from kernrec_plugins import grouping
-from kernrec_plugins.assessment.predictions import Answers
-from kernrec_plugins.assessment.resampling import Design, muted, run_splits, usual_folds
+from kernrec_plugins.assessment.importance import Tested, column_importance
+from kernrec_plugins.assessment.numbers import LEVEL
+from kernrec_plugins.assessment.predictions import Answers, positive_class
+from kernrec_plugins.assessment.resampling import Design, Tests, muted, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.grouping import Split
-from kernrec_plugins.preprocessing import checked_sample_weight, training_data
-from kernrec_plugins.svm import TableClassifier
+from kernrec_plugins.preprocessing import (
+    checked_sample_weight,
+    numeric_target,
+    set_text_aside,
+    strata_of,
+    training_data,
+)
+from kernrec_plugins.svm import TableEstimator
 
 
 def assess(
@@ -41,19 +50,23 @@ def assess(
     groups: Any = None,
     sample_weight: Any = None,
     cv: Any = None,
+    repeats: int | None = None,
+    positive: Any = None,
+    importance: bool = False,
     n_jobs: int | None = 1,
     random_state: Any = 0,
 ) -> Assessment:
-    """Measure how well a classifier does on rows that had no part in fitting or tuning it.
+    """Measure how well a classifier or a regressor does on rows that had no part in fitting or tuning it.
 
     Copies of the estimator are fitted without the rows that they are tested on, so any search inside it is
     repeated: that is nested cross-validation. Copied rows, as after oversampling, stay in one fold.
-    A warning is logged if a class is never found, or the model is no better than the baseline.
+    A warning is logged if a class is never found, if the model is no better than the baseline, or if a
+    column seems to give the answer away.
 
     Parameters
     ----------
-    estimator : classifier
-        Such as `AutoSVC()`, a pipeline or a `GridSearchCV`. It is left as it is.
+    estimator : classifier or regressor
+        Such as `AutoSVC()`, `AutoSVR()`, a pipeline or a `GridSearchCV`. It is left as it is.
     X : array, sparse matrix or DataFrame
         Whatever the estimator takes.
     y : array of shape (rows,)
@@ -65,6 +78,13 @@ def assess(
         Default: 3 to 10 folds, the most for the smallest tables. Beyond 3,000 rows, a fifth of them (at
         most 10,000) are held out once. A row that is tested several times, as by `RepeatedKFold`, counts
         once, with the mean of its results.
+    repeats : int, optional
+        How often to draw the folds. Default: once, but up to five times for a table of at most 300 rows whose
+        result is uncertain, unless `cv` is given.
+    positive : class, optional
+        The class whose precision and recall the verdict gives.
+    importance : bool, default=False
+        Also measure how far the score falls when each column of the tested rows is shuffled.
     n_jobs : int or None, default=1
         Threads for the folds; None or -1 for all cores.
     random_state : int, RandomState or None, default=0
@@ -73,8 +93,10 @@ def assess(
     Returns
     -------
     Assessment
-        With `auc`, `auc_interval`, `accuracy`, `baseline_accuracy`, `balanced_accuracy`, `log_loss`,
-        `recall`, `confusion`, and the `verdict` in words.
+        With the `verdict` in words, `suspect_columns` and `importance`. For classes it has `auc`,
+        `auc_interval`, `accuracy`, `baseline_accuracy`, `balanced_accuracy`, `log_loss`, `recall`,
+        `precision` and `confusion`. For a number it has `rmse`, `mae`, `r2`, `r2_interval`, `baseline_rmse`
+        and, for `AutoSVR`, the `coverage` of its 90% intervals.
 
     Examples
     --------
@@ -84,15 +106,23 @@ def assess(
     >>> result.accuracy > 0.9, round(result.baseline_accuracy, 2)
     (True, 0.33)
     """
-    if isinstance(estimator, type) or not (
-        hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
-    ):
-        raise InputError(f"assess needs a scikit-learn classifier, such as AutoSVC(), not {estimator!r}.")
+    if isinstance(estimator, type) or not (hasattr(estimator, "__sklearn_tags__") and _predicts(estimator)):
+        raise InputError(
+            f"assess needs a scikit-learn classifier or regressor, such as AutoSVC(), not {estimator!r}."
+        )
     warn_of_other_order(X, y=y, groups=groups, sample_weight=sample_weight)
-    classes, codes = encode_labels(y)
-    (X,), labels = indexable(X), classes[codes]
+    if is_classifier(estimator):
+        classes, codes = encode_labels(y)
+        labels = classes[codes]
+    else:
+        labels = numeric_target(y)
+        classes, codes = np.arange(0), strata_of(labels)
+    (X,), positive = indexable(X), positive_class(positive, classes.tolist())
     if (rows := X.shape[0] if hasattr(X, "shape") else len(X)) != len(codes):
-        raise InputError(f"X has {rows:,} rows and y has {len(codes):,}. Give one class for each row.")
+        raise InputError(f"X has {rows:,} rows and y has {len(codes):,}. Give one target for each row.")
+    if repeats is not None:
+        require_whole("repeats", repeats, 1)
+    X, names = _shufflable(estimator, X) if importance else (X, [])
     groups, weights = (
         grouping.encode_groups(groups, rows),
         checked_sample_weight(sample_weight, codes, classes),
@@ -100,15 +130,15 @@ def assess(
     estimator, is_routed = _taking_weights(estimator, weights)
     with config_context(enable_metadata_routing=is_routed):
         params = _fit_params(estimator, groups, weights)
-    design = _design(estimator, X, codes, groups, weights)
-    for warning in design.warnings:
+    design = _design(estimator, X, labels, Design(codes, groups, weights))
+    for warning in [*design.dependence.warnings, *design.warnings]:
         logging.getLogger("kernrec").warning("%s", warning)
 
     # scikit-learn keeps its configuration for each thread, so the other threads need this one's.
     config = get_config() | {"enable_metadata_routing": is_routed}
     copy = _copier(estimator, X, labels, weights, groups)
 
-    def answer(split: Split) -> Answers:
+    def answer(split: Split) -> tuple[Answers, Tested]:
         train, test = (_safe_indexing(X, part) for part in split)
         if get_tags(estimator).input_tags.pairwise:
             train, test = (_safe_indexing(part, split.train, axis=1) for part in (train, test))
@@ -116,14 +146,50 @@ def assess(
         with config_context(**config):
             if groups is not None and np.ptp(groups[split.train]) == 0:
                 given.pop(_route(estimator, "groups") or "", None)  # one of two sites can only split its rows
-            return _answers(copy().fit(train, labels[split.train], **given), test, split.test)
+            model = copy().fit(train, labels[split.train], **given)
+            answers = _answers(model, test, split.test)
+        # The folds' models are kept only if they are needed, as they may be large.
+        return answers, Tested(test, answers.classes, partial(_scores, model if importance else None))
 
-    splits = _splits(design, cv, random_state, X, groups)
-    if weights is not None:  # a row of no weight is as good as absent
-        splits = [Split(train, test[weights[test] > 0]) for train, test in splits if weights[test].any()]
-    result = design.assessment(labels, run_splits(answer, splits, job_count(n_jobs)))
+    def test(splits: list[Split]) -> Tests:
+        if weights is not None:  # a row of no weight is as good as absent
+            splits = [Split(train, test[weights[test] > 0]) for train, test in splits if weights[test].any()]
+        return run_splits(answer, splits, job_count(n_jobs))
+
+    seed = random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31)
+    if cv is None:
+        folds = usual_folds(design, np.prod(getattr(X, "shape", ())[1:], dtype=int))
+        tests, notes = design.repeated(labels, test, folds, seed, repeats)
+    elif isinstance(cv, Integral):
+        require_whole("cv", cv, 2)
+        tests, notes = design.repeated(labels, test, int(cv), seed, repeats or 1)
+    elif repeats is None:
+        tests, notes = test(_given_splits(design, cv, X, groups)), []
+    else:
+        raise InputError("repeats needs cv to be a number of folds. Leave it out, or use RepeatedKFold.")
+    result = design.assessment(labels, tests, notes, **({} if positive is None else {"positive": positive}))
+    if importance and result.predictions:
+        with muted(), config_context(**config):
+            found = column_importance(result.predictions, [tested for _, tested in tests], names, seed)
+        result = replace(result, importance=found.json() if found else None)
     result.warn()
     return result
+
+
+def _predicts(estimator: Any) -> bool:
+    return is_classifier(estimator) or is_regressor(estimator)
+
+
+def _shufflable(estimator: Any, X: Any) -> tuple[Any, list[str]]:
+    """X in a form whose columns can be shuffled, and their names."""
+    X = np.asarray(X) if isinstance(X, list) else X
+    is_known = isinstance(X, np.ndarray) or hasattr(X, "iloc") or hasattr(X, "tocsr")
+    if not is_known or X.ndim != 2 or get_tags(estimator).input_tags.pairwise:
+        raise InputError(
+            "importance shuffles the columns of X, which must be features in a pandas frame, an array or a "
+            "sparse matrix. Convert X, or leave importance out."
+        )
+    return X, [str(name) for name in getattr(X, "columns", (f"x{j}" for j in range(X.shape[1])))]
 
 
 def _copier(estimator: Any, *table: Any) -> Callable[[], Any]:
@@ -134,28 +200,30 @@ def _copier(estimator: Any, *table: Any) -> Callable[[], Any]:
         return copier(*table)
 
 
-def _design(estimator: Any, X: Any, y: np.ndarray, groups: Any, weights: Any) -> Design:
-    is_ours = isinstance(estimator, TableClassifier)
+def _design(estimator: Any, X: Any, y: np.ndarray, design: Design) -> Design:
+    is_ours = isinstance(estimator, TableEstimator)
     try:
         with nullcontext() if is_ours else muted():  # advice on our encoding is no use to other estimators
-            columns, _, data = training_data(X, y)
+            table = set_text_aside(X, getattr(estimator, "text", None))[0] if is_ours else X
+            columns, _, data = training_data(table, y, is_regressor(estimator))
     except (InputError, TypeError):
         if is_ours:
             raise
-        return Design(y, groups, weights, notes=["X is not a plain table, so it was not checked for copies."])
-    return Design.screened(replace(data, groups=groups, weights=weights), columns.names)
-
-
-def _splits(design: Design, cv: Any, random_state: Any, X: Any, groups: Any) -> list[Split]:
-    if cv is None or isinstance(cv, Integral):
-        seed = (
-            random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31)
+        design = replace(design, notes=["X is not a plain table, so it was not checked for copies or leaks."])
+    else:
+        design = Design.screened(replace(data, groups=design.groups, weights=design.weights), columns)
+    if any(
+        isinstance(p, FrozenEstimator) or str(getattr(p, "cv", "")) == "prefit" for p in _parts(estimator)
+    ):
+        frozen = (
+            "Part of the estimator is frozen or already fitted, and was not refitted for each fold. If it "
+            "has seen these rows, the figures are far too good. Assess the unfitted estimator, or other rows."
         )
-        folds = usual_folds(design, np.prod(getattr(X, "shape", ())[1:], dtype=int)) if cv is None else cv
-        if folds is None:
-            return design.held_out(seed)
-        require_whole("cv", folds, 2)
-        return design.cross_validation(int(folds), seed)
+        design = replace(design, warnings=[*design.warnings, frozen], caveats=[*design.caveats, frozen])
+    return design
+
+
+def _given_splits(design: Design, cv: Any, X: Any, groups: Any) -> list[Split]:
     rows = np.arange(len(design.y))
     splits = [Split(rows[train], rows[test]) for train, test in check_cv(cv).split(X, design.y, groups)]
     if not (splits := [split for split in splits if len(split.test)]):
@@ -180,8 +248,8 @@ def _taking_weights(estimator: Any, weights: np.ndarray | None) -> tuple[Any, bo
     with config_context(enable_metadata_routing=True):
         for part in _parts(requesting := clone(estimator)):
             if has_fit_parameter(part, "sample_weight"):
-                part.set_fit_request(sample_weight=is_classifier(part))  # as in a pipeline without routing
-            elif is_classifier(part) and not any(map(is_classifier, _parts(part)[1:])):
+                part.set_fit_request(sample_weight=_predicts(part))  # as in a pipeline without routing
+            elif _predicts(part) and not any(map(_predicts, _parts(part)[1:])):
                 return estimator, False  # it would ignore them in silence
             if hasattr(part, "set_score_request"):
                 part.set_score_request(sample_weight=True)
@@ -202,7 +270,7 @@ def _fit_params(estimator: Any, groups: np.ndarray | None, weights: np.ndarray |
     if weights is not None:
         if not (name := _route(estimator, "sample_weight")):
             raise InputError(
-                f"{type(estimator).__name__}, or a classifier in it, takes no sample_weight. Leave the "
+                f"{type(estimator).__name__}, or a model in it, takes no sample_weight. Leave the "
                 "weights out, or choose one that takes them."
             )
         params[name] = weights
@@ -215,7 +283,7 @@ def _route(estimator: Any, name: str) -> str | None:
     if (
         name == "sample_weight"
         and not is_routed
-        and isinstance(estimator, StackingClassifier | VotingClassifier)
+        and isinstance(estimator, StackingClassifier | VotingClassifier | StackingRegressor | VotingRegressor)
     ):
         members = [member for _, member in estimator.estimators if member != "drop"]
         return name if all(_route(member, name) == name for member in members) else None
@@ -231,7 +299,21 @@ def _route(estimator: Any, name: str) -> str | None:
     return None
 
 
+def _scores(model: Any, X: Any) -> np.ndarray:
+    if is_regressor(model):
+        return np.reshape(model.predict(X), (-1, 1))
+    has_probabilities = hasattr(model, "predict_proba")
+    return (
+        np.asarray(model.predict_proba(X)) if has_probabilities else _answers(model, X, np.arange(0)).scores
+    )
+
+
 def _answers(model: Any, X: Any, rows: np.ndarray) -> Answers:
+    if is_regressor(model):
+        scores = _scores(model, X)
+        if isinstance(model, TableEstimator) and getattr(getattr(model, "_model", None), "intervals", None):
+            scores = np.column_stack([scores, model.predict_interval(X, LEVEL)])
+        return Answers(rows, (), scores)
     classes, predicted = model.classes_, np.ravel(model.predict(X))
     if hasattr(model, "predict_proba"):
         return Answers(rows, classes, np.asarray(model.predict_proba(X)), predicted)

@@ -12,7 +12,7 @@ from kernrec_plugins.reports import ACCENT, INK, MUTED, PALETTE, chart_label, na
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_POINTS = 400
+_MOST_POINTS, _MOST_DOTS = 400, 1000
 _MOST_CLASSES_COUNTED, _MOST_CLASSES_NAMED = 36, 60
 _CHANCE: dict[str, Any] = {"color": INK, "linestyle": (0, (3, 3)), "linewidth": 0.7}
 
@@ -63,8 +63,7 @@ def precision_recall(axes: "Axes", curves: Mapping[int, Curve], named: Mapping[i
 
 def calibration(axes: "Axes", bins: Reliability, said: str, observed: str) -> None:
     axes.plot([0, 1], [0, 1], **_CHANCE)
-    axes.vlines(bins.said, bins.low, bins.high, color=MUTED, linewidth=1.5)
-    axes.plot(bins.said, bins.observed, "o-", color=ACCENT, markersize=4, linewidth=1)
+    _shares(axes, bins)
     _unit_square(axes, "Calibration", chart_label(said, 40), observed)
     if (top := max(bins.said.max(), bins.high.max())) < 0.7:  # a rare class leaves the rest empty
         axes.set(xlim=(0, 1.1 * top), ylim=(-0.02 * top, 1.1 * top))
@@ -84,8 +83,41 @@ def importance(axes: "Axes", found: Importance, shown: int) -> None:
     axes.hlines(rows, drop - margin, drop + margin, color=INK, linewidth=0.9)
     axes.axvline(0, color=INK, linewidth=0.7)
     name_rows(axes, found.names[:shown])
-    axes.set_xlabel("fall in AUC when the column is shuffled")
+    axes.set_xlabel(f"fall in {found.score} when the column is shuffled")
     axes.grid(axis="x")
+
+
+def against_truth(axes: "Axes", y: np.ndarray, predicted: np.ndarray) -> None:
+    axes.axline((y.mean(), y.mean()), slope=1, **_CHANCE)
+    _cloud(axes, y, predicted, abs(y - predicted))
+    axes.set(title="Predicted against true", xlabel="true value", ylabel="predicted value")
+
+
+def residuals(axes: "Axes", y: np.ndarray, predicted: np.ndarray) -> None:
+    axes.axhline(0, **_CHANCE)
+    _cloud(axes, predicted, y - predicted, abs(y - predicted))
+    axes.set(title="Residuals", xlabel="predicted value", ylabel="true \N{MINUS SIGN} predicted")
+
+
+def coverage(axes: "Axes", bins: Reliability, level: float) -> None:
+    axes.axhline(level, **_CHANCE)
+    _shares(axes, bins)
+    axes.set(title="Interval coverage", xlabel="predicted value", ylabel="share inside their interval")
+    axes.set_ylim(max(min(bins.low.min(), level) - 0.2, 0), 1.02)
+    axes.grid()
+
+
+def _shares(axes: "Axes", bins: Reliability) -> None:
+    axes.vlines(bins.said, bins.low, bins.high, color=MUTED, linewidth=1.5)
+    axes.plot(bins.said, bins.observed, "o-", color=ACCENT, markersize=4, linewidth=1)
+
+
+def _cloud(axes: "Axes", x: np.ndarray, y: np.ndarray, errors: np.ndarray) -> None:
+    """Of many rows, every so many in order of their error, so that the worst is always among them."""
+    rows = np.argsort(-errors, kind="stable")[:: len(x) // _MOST_DOTS + 1]
+    axes.plot(x[rows], y[rows], "o", color=ACCENT, markersize=3, markeredgewidth=0, alpha=0.5)
+    axes.locator_params(nbins=5)
+    axes.grid()
 
 
 def _line(code: int, named: Mapping[int, str]) -> dict[str, Any]:

@@ -4,48 +4,52 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from kernrec_plugins.assessment import figures, view, wording
+from kernrec_plugins.assessment import figures
 from kernrec_plugins.assessment.auc import auc_of
+from kernrec_plugins.assessment.class_scores import ClassScores
 from kernrec_plugins.assessment.curves import Curve, reliability
-from kernrec_plugins.assessment.importance import MOST_COLUMNS, Importance
+from kernrec_plugins.assessment.importance import Importance
+from kernrec_plugins.assessment.numbers import NumberAssessment, covered
 from kernrec_plugins.assessment.predictions import Predictions
 from kernrec_plugins.assessment.result import Assessment
-from kernrec_plugins.reports import PALETTE, Report
+from kernrec_plugins.reports import PALETTE, Report, escaped
 
 _WEAKEST_IN_COLOUR, _MOST_COLUMNS_SHOWN, _MOST_CLASSES_UNFOLDED = 3, 20, 12
 
 
 def add_assessment(report: Report, result: Assessment) -> None:
-    """The verdict, the confusion matrix, the curves and the thresholds."""
+    """The verdict, and the charts that suit the target."""
     report.heading("Verdict")
     report.notes(result.caveats)
-    conclusion, *evidence = wording.verdict(result)[len(result.caveats) :]
+    conclusion, *evidence = result.sentences
     report.lead(conclusion, " ".join([*evidence, *result.notes]))
     report.tiles(
-        (name, value, meaning if baseline is None else f"baseline {baseline:.3f}")
-        for name, value, baseline, meaning in view.figure_table(result).rows
+        (name, value, meaning if baseline is None else f"baseline {escaped(baseline)}")
+        for name, value, baseline, meaning in result.tables[0].rows
     )
     report.notes(result.warnings)
     held = result.predictions
     assert held is not None  # only a model file's assessment lacks its rows
-    if result.auc is None:
+    if isinstance(result, NumberAssessment):
+        _add_errors(report, result, held)
+    elif isinstance(result, ClassScores) and result.auc is None:
         _add_classes(report, result, np.full(len(held.classes), np.nan))
-        return
-    aucs = auc_of(held).by_class
-    focus = _focus(result, held)
-    _add_curves(report, held, aucs, focus)
-    _add_classes(report, result, aucs)
-    _add_thresholds(report, held, focus)
+    elif isinstance(result, ClassScores):
+        aucs, focus = auc_of(held).by_class, _focus(result, held)
+        _add_curves(report, held, aucs, focus, is_chosen=held.classes[focus] == result.positive)
+        _add_classes(report, result, aucs)
+        _add_thresholds(report, held, focus)
 
 
 def add_importance(report: Report, found: Importance | None) -> None:
-    """Which columns the model leans on."""
-    report.heading("Column importance")
+    """Which columns the model leans on, if that was measured."""
     if found is None:
-        report.text(f"It is measured only for up to {MOST_COLUMNS} columns, on rows of two classes or more.")
         return
+    report.heading("Column importance")
     shown = min(len(found.names), _MOST_COLUMNS_SHOWN)
-    caption = f"The first {shown} of {len(found.names)} columns. " if shown < len(found.names) else ""
+    caption = f"The first {shown} of {found.columns:,} columns. " if shown < found.columns else ""
+    if len(found.names) < found.columns:
+        caption += "Among so many, some stand out by chance alone. "
     caption += (
         f"Measured on {found.rows:,} tested rows. Lines are 95% intervals, and grey bars may be noise. "
         "Columns that carry the same information hide each other, and importance is not causation."
@@ -54,8 +58,23 @@ def add_importance(report: Report, found: Importance | None) -> None:
         figures.importance(figure.subplots(), found, shown)
 
 
-def _focus(result: Assessment, held: Predictions) -> int:
-    """The class that the reader most likely wants found: of two the rarer, and of more the weakest."""
+def _add_errors(report: Report, result: NumberAssessment, held: Predictions) -> None:
+    caption = "Each dot is a tested row, or stands for several in a large table. Dashes mark perfect answers"
+    if has_intervals := result.coverage is not None:
+        caption += ", and in the last chart the intervals' level; its bars are 95% intervals"
+    alternative = "Predicted against true values, residuals" + ", and interval coverage" * has_intervals
+    with report.chart(10.6, 3.4, f"{caption}.", alternative) as figure:
+        left, middle, *right = figure.subplots(1, 2 + has_intervals)
+        figures.against_truth(left, held.y, held.predicted)
+        figures.residuals(middle, held.y, held.predicted)
+        if has_intervals:
+            figures.coverage(right[0], reliability(held, held.predicted, covered(held)), result.level)
+
+
+def _focus(result: ClassScores, held: Predictions) -> int:
+    """The class that the reader wants found. By default: of two the rarer, and of more the weakest."""
+    if result.positive in result.recall:
+        return held.classes.index(result.positive)
     if len(result.recall) == 2:
         first, second = np.flatnonzero(held.class_weights)
         return int(first if held.class_weights[first] < held.class_weights[second] else second)
@@ -63,14 +82,14 @@ def _focus(result: Assessment, held: Predictions) -> int:
     return int(min(findable, key=lambda code: (result.recall[held.classes[code]], -held.class_weights[code])))
 
 
-def _add_curves(report: Report, held: Predictions, aucs: np.ndarray, focus: int) -> None:
+def _add_curves(report: Report, held: Predictions, aucs: np.ndarray, focus: int, is_chosen: bool) -> None:
     present = np.flatnonzero(held.class_weights).tolist()
     label = str(held.classes[focus])
-    if len(present) == 2:
+    if is_chosen or len(present) == 2:
+        caption = f"The class {label!r} against the {'other' if len(present) == 2 else 'rest'} (--positive)."
         present = coloured = [focus]
         bins = reliability(held, held.scores[:, focus], held.y == focus)
         axis_names = f"probability given to {label}", "observed share"
-        caption = f"The class {label!r} against the other."
     else:
         many = len(present) > len(PALETTE)
         coloured = sorted(present, key=aucs.__getitem__)[:_WEAKEST_IN_COLOUR] if many else present
@@ -89,7 +108,7 @@ def _add_curves(report: Report, held: Predictions, aucs: np.ndarray, focus: int)
         figures.calibration(right, bins, *axis_names)
 
 
-def _add_classes(report: Report, result: Assessment, aucs: np.ndarray) -> None:
+def _add_classes(report: Report, result: ClassScores, aucs: np.ndarray) -> None:
     report.heading("Confusion matrix")
     counts, labels = result.confusion, [str(label) for label in result.classes]
     right, sizes, calls = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)

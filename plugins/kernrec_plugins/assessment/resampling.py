@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -10,18 +10,22 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from kernrec_core.data.columns import MOST_WARNINGS, Columns
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.errors import InputError
+from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
 from kernrec_core.terminal import counted
 from kernrec_core.threads import one_blas_thread, thread_map
 from kernrec_plugins import grouping
-from kernrec_plugins.assessment import wording
+from kernrec_plugins.assessment.by_task import assessment_of
+from kernrec_plugins.assessment.importance import Tested
 from kernrec_plugins.assessment.predictions import Answers, Predictions
-from kernrec_plugins.assessment.result import Assessment
-from kernrec_plugins.grouping import Split
+from kernrec_plugins.assessment.result import CROSS_VALIDATION, HELD_OUT_ROWS, Assessment
+from kernrec_plugins.grouping import Dependence, Split
 
 T = TypeVar("T")
+#: What each split's model answered, and the model with its rows.
+Tests = list[tuple[Answers, Tested]]
 
 # A fold's model learns from fewer rows than the final one, and so does worse. That matters most on the
 # smallest tables, where more folds also cost least. See `usual_folds` for the unit of work.
@@ -31,34 +35,56 @@ _MOST_ROWS_IN_FOLDS = 3000
 _FEW_GROUPS, _MOST_ROWS_IN_FEW_GROUPS = 100, 20_000
 _FEWEST_AMPLE_FOLDS = 5
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
+# With intervals as wide as these, another seed moves the AUC, or R², by about 0.015.
+_STEADY_AUC, _STEADY_R2, _MOST_REPEATS, _MOST_ROWS_REPEATED = 0.12, 0.24, 5, 300
+_FEWEST_OF_UNSEEN_SUBJECTS = 100
 
 _muted = ContextVar("muted", default=False)
 
 
 @dataclass(frozen=True)
 class Design:
-    """A table's classes as indices, what ties its rows together, and what the reader should know of that."""
+    """A table's strata, what ties its rows together, and what the reader should know of that."""
 
-    y: np.ndarray
+    y: np.ndarray  # classes as indices, or ranges of a number
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
-    warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
     #: A column that looks like a subject although it was not given as the groups: its name and its groups.
     suspect: tuple[str, np.ndarray] | None = None
+    dependence: Dependence = Dependence(None, None)  # noqa: RUF009 (a tuple)
+    #: Of leaks and near copies. A fit gives those of `dependence` itself.
+    warnings: list[str] = field(default_factory=list)
+    suspect_columns: list[str] = field(default_factory=list)
 
     @classmethod
-    def screened(cls, data: Dataset, names: Sequence[str]) -> "Design":
-        """With copied rows kept together, and any column that looks like a subject noted."""
-        found = grouping.find_dependence(data, names)
-        design = cls(data.y, data.groups, data.weights, warnings=found.warnings)
-        if found.subject:
-            groups = np.unique(data.values[:, found.subject.column], return_inverse=True, equal_nan=False)[1]
-            design = replace(design, suspect=(names[found.subject.column], groups))
+    def screened(cls, data: Dataset, columns: Columns, warned_of: Collection[str] = ()) -> "Design":
+        """With copies kept together, and subjects and leaks noted. Some columns were `warned_of` before."""
+        found = grouping.find_dependence(data, columns.names)
+        design, suspects = cls(data.y, data.groups, data.weights, dependence=found), [*warned_of]
         if found.copies:
             note = "A row's copies were kept in one group, so none was tested on its own copy."
             design = replace(design, groups=found.copies.groups, notes=[note])
-        return design
+        data = replace(data, groups=design.groups)
+        if found.subject:
+            groups = np.unique(data.values[:, found.subject.column], return_inverse=True, equal_nan=False)[1]
+            design, data = replace(design, suspect=(found.subject.name, groups)), replace(data, groups=groups)
+        leaks = [leak for leak in grouping.find_leaks(data, columns) if leak.name not in suspects]
+        warnings = [leak.warning for leak in leaks[:MOST_WARNINGS]]
+        if others := [leak.name for leak in leaks[MOST_WARNINGS:]]:
+            warnings.append(f"The same holds for {listed(others)}.")
+        suspects += [leak.name for leak in leaks]
+        causes = [f"of {listed(suspects)}"] if suspects else []
+        if near_copies := grouping.near_copies_warning(data):
+            warnings, causes = [*warnings, near_copies], [*causes, "many rows are near copies of others"]
+        caveats = [
+            f"These figures may be far too good, because {cause}: see the warning." for cause in causes
+        ]
+        suspects += [found.subject.name] if found.subject else []
+        return replace(
+            design, warnings=warnings, caveats=caveats, suspect_columns=list(dict.fromkeys(suspects))
+        )
 
     @property
     def can_be_split(self) -> bool:
@@ -80,39 +106,101 @@ class Design:
         mixed = len(np.unique(self.y[tested])) > 1
         return [Split.by_mask(tested)] if mixed else self.cross_validation(round(1 / share), seed)[:1]
 
+    def repeated(
+        self, y: Any, test: Callable[[list[Split]], Tests], folds: int | None, seed: int, repeats: int | None
+    ) -> tuple[Tests, list[str]]:
+        """The tests on several draws of the `folds`, or of held-out rows, and notes on them.
+
+        By default a small table is drawn again until another seed would matter little.
+        """
+
+        def draw(repeat: int) -> list[Split]:
+            own_seed = (seed + repeat * 1_000_003) % 2**32
+            return self.cross_validation(folds, own_seed) if folds else self.held_out(own_seed)
+
+        tests, notes = test(draw(0)), []
+        possible = grouping.count_folds(self.y, self.groups, _FEWEST_AMPLE_FOLDS) if folds else 0
+        if len(tests) == possible < _FEWEST_AMPLE_FOLDS:
+            notes.append(
+                f"So few {self._units} allow only {len(tests)} folds. "
+                "Their models learned from much less than the whole table, so the figures tend to be low."
+            )
+        is_one_each = self.groups is not None and len(tests) == len(np.unique(self.groups))
+        if repeats is None and len(self.y) <= _MOST_ROWS_REPEATED and not is_one_each:
+            first = assessment_of(self._gathered(y, [answers for answers, _ in tests])).json()
+            key, steady = ("r2_interval", _STEADY_R2) if "r2" in first else ("auc_interval", _STEADY_AUC)
+            if (repeats := min(round((np.ptp(first[key] or 0) / steady) ** 2), _MOST_REPEATS)) > 1:
+                notes.append(
+                    f"The folds were drawn {repeats} times, so that the seed matters less (--repeats)."
+                )
+        if more := [split for repeat in range(1, repeats or 1) for split in draw(repeat)]:
+            tests += test(more)
+        return tests, notes
+
     def assessment(
         self,
         y: Any,
-        answers: Sequence[Answers],
+        tests: Tests,
         notes: Sequence[str] = (),
         by_suspect: Assessment | None = None,
+        **given: Any,
     ) -> Assessment:
-        """From each split's answers. `y` holds the table's labels.
+        """From each split's answers. `y` holds the table's target, and `given` any further fields.
 
         `by_suspect` is the assessment with the suspect column as the groups, if one was made.
         """
-        held = Predictions.gather(y, answers, self.groups, self.weights)
-        method = wording.CROSS_VALIDATION if len(answers) > 1 else wording.HELD_OUT_ROWS
-        notes = [*self.notes, *notes]
-        possible = grouping.count_folds(self.y, self.groups, _FEWEST_AMPLE_FOLDS) if len(answers) > 1 else 0
-        if len(answers) == possible < _FEWEST_AMPLE_FOLDS:
-            notes.append(
-                f"So few {'rows' if self.groups is None else 'groups'} allow only {len(answers)} folds. "
-                "Their models learned from much less than the whole table, so the figures tend to be low."
-            )
-        if untested := int(self.y.max() + 1 - np.count_nonzero(held.class_weights)):
+        held, notes = self._gathered(y, [answers for answers, _ in tests]), [*self.notes, *notes]
+        if held.classes and (untested := int(self.y.max() + 1 - np.count_nonzero(held.class_weights))):
             notes.append(
                 f"{counted(untested, 'class', 'classes')} had too few rows to be among those tested."
             )
-        caveats = [wording.subject_caveat(self.suspect[0], by_suspect)] if self.suspect else []
-        return Assessment.measure(held, method, caveats, notes)
+        method = CROSS_VALIDATION if len(tests) > 1 else HELD_OUT_ROWS
+        given |= {"caveats": self.caveats, "notes": notes, "suspect_columns": self.suspect_columns}
+        result = assessment_of(held, method, **given)
+        if not self.suspect:
+            return result
+        column, unseen = self.suspect[0], by_suspect or self._on_unseen_subjects(y, tests)
+        seems, there = f"{column!r} seems to name subjects with several rows each", unseen and unseen.headline
+        figures = f" On unseen subjects {unseen.brief}." if unseen and there else ""
+        if there and result.headline and there.behind(result.headline) <= result.headline.negligible:
+            return replace(
+                result, notes=[*result.notes, f"{seems}, but that hardly flatters the figures.{figures}"]
+            )
+        caveat = (
+            f"These figures may be far too good, as {seems}.{figures} To fit and assess for new subjects, "
+            "give that column as --group."
+        )
+        return replace(result, caveats=[caveat, *result.caveats], subject=column)
+
+    def _on_unseen_subjects(self, y: Any, tests: Tests) -> Assessment | None:
+        """From the tested rows whose subject had no row outside their split, if there are enough."""
+        assert self.suspect
+        subjects, parts = self.suspect[1], []
+        for answers, _ in tests:
+            tested = np.bincount(subjects[answers.rows], minlength=subjects.max() + 1)
+            if (unseen := (tested == np.bincount(subjects))[subjects[answers.rows]]).any():
+                predicted = None if answers.predicted is None else np.asarray(answers.predicted)[unseen]
+                parts.append(
+                    answers._replace(
+                        rows=answers.rows[unseen], scores=answers.scores[unseen], predicted=predicted
+                    )
+                )
+        if len({row for part in parts for row in part.rows}) < _FEWEST_OF_UNSEEN_SUBJECTS:
+            return None
+        return assessment_of(self._gathered(y, parts))
+
+    def _gathered(self, y: Any, answers: Sequence[Answers]) -> Predictions:
+        return Predictions.gather(y, answers, self.groups, self.weights)
+
+    @property
+    def _units(self) -> str:
+        return "rows" if self.groups is None else "groups"
 
     def _require_two_folds(self) -> None:
         if not self.can_be_split:
-            units = "rows" if self.groups is None else "groups"
             raise InputError(
-                f"There are too few {units} to learn from some and test on others, with two classes on each "
-                f"side. Add {units}, so that two classes are in at least two of them."
+                f"There are too few {self._units} to learn from some and test on others, with two classes or "
+                f"values on each side. Add {self._units}, so that two of those are in at least two of them."
             )
 
 

@@ -1,20 +1,52 @@
-"""`Assessment`: the figures that say how good a classifier is."""
+"""`Assessment`: what is said of any model, whether it predicts a class or a number."""
 
 import logging
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from kernrec_plugins.assessment import wording
-from kernrec_plugins.assessment.auc import auc_of, critical_value, interval
-from kernrec_plugins.assessment.predictions import Answers, Predictions
+from kernrec_core.terminal import counted, grid
+from kernrec_plugins.assessment.predictions import Predictions
+
+CROSS_VALIDATION, HELD_OUT_ROWS, LABELLED_ROWS = "nested cross-validation", "held-out rows", "labelled rows"
+FIGURES_HEADER = "measure", "model", "baseline", "meaning"
+#: A few labelled rows given to `predict` are no evidence against a model.
+FEWEST_TO_JUDGE = 10
+#: In standard errors. Several things are checked for each file, so the bar is above the usual 1.96.
+BEYOND_CHANCE = 3
+
+_NOT_IN_JSON = "predictions", "claim", "importance", "suspect_columns"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Assessment:
-    """How a classifier did on rows that had no part in making it. A notebook shows it as a table.
+class ShownTable(NamedTuple):
+    header: Sequence[str]
+    rows: list[list[Any]]
+    title: str | None = None
+
+
+class Headline(NamedTuple):
+    """The one figure by which two assessments are compared, with its 95% interval."""
+
+    name: str
+    shown: str
+    value: float
+    worst: float
+    best: float
+    negligible: float  # a difference that is not worth a warning
+    is_error: bool = False  # so that lower is better
+
+    def behind(self, other: "Headline") -> float:
+        """How much worse this is."""
+        return self.value - other.value if self.is_error else other.value - self.value
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Assessment(ABC):
+    """How a model did on rows that had no part in making it. A notebook shows it as a table.
 
     Attributes
     ----------
@@ -25,138 +57,186 @@ class Assessment:
         How often each of those rows was tested, on average. A row counts once in every figure.
     groups : int or None
         How many groups those rows form, if rows were kept together.
-    auc : float or None
-        Each class against the rest, weighted by class size. None if the rows are all of one class.
-    auc_interval : (float, float) or None
-        Its 95% interval.
-    accuracy, baseline_accuracy : float
-        The share of rows labelled right, and the share of the commonest class.
     beats_baseline : bool
-        Whether the first exceeds the second by more than the noise of the test.
-    balanced_accuracy : float
-        The mean of `recall`.
-    log_loss : float or None
-        Over the rows whose class the model knew. None if it gives no probabilities.
-    recall : dict
-        For each class with rows, the share of them that was found.
-    classes : list
-    confusion : ndarray of shape (classes, classes)
-        Counts of rows, with true classes down the side and predicted ones along the top.
+        Whether the model's lead over a constant answer exceeds the noise of the test.
     requested : dict
-        The metric that `scoring` named, if it is none of the above.
+        The metric that `scoring` named, if it is none of the usual ones.
+    importance : dict or None
+        If it was asked for: how far the score falls when each column is shuffled, the largest fall first.
+    suspect_columns : list of str
+        The columns that a warning names as flattering the figures.
     caveats : list of str
-        Why the figures may not hold for new subjects.
+        Why the figures may not hold for new rows.
     notes : list of str
         Where the method had to give way.
     """
+
+    #: The keys of the JSON that hold the headline and its interval.
+    _headline_keys: ClassVar[tuple[str, str]]
 
     method: str
     rows: int
     folds: int
     groups: int | None
-    auc: float | None
-    auc_interval: tuple[float, float] | None
-    accuracy: float
-    baseline_accuracy: float
     beats_baseline: bool
-    balanced_accuracy: float
-    log_loss: float | None
-    recall: dict[Any, float]
-    classes: list[Any]
-    confusion: np.ndarray
+    repeats: float = 1.0
     requested: dict[str, float] = field(default_factory=dict)
+    importance: dict[str, float] | None = None
+    suspect_columns: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The column whose subjects had rows on both sides of the splits, if that may flatter the figures.
+    subject: str | None = None
     #: The rows behind the figures, for curves. A model file does not keep them.
     predictions: Predictions | None = None
-    repeats: float = 1.0
+    #: What was measured when the model was fitted, if this is a later test of it.
+    claim: "Assessment | None" = None
 
     @classmethod
-    def of(
-        cls, y: Any, probabilities: np.ndarray, classes: Any, predicted: Any = None, groups: Any = None
-    ) -> "Assessment":
-        """Assess one model's answers for labelled rows. A label that is not in `classes` counts as missed."""
-        answers = Answers(np.arange(len(probabilities)), classes, probabilities, predicted)
-        return cls.measure(Predictions.gather(y, [answers], groups), wording.LABELLED_ROWS)
-
-    @classmethod
-    def measure(
-        cls, held: Predictions, method: str, caveats: Sequence[str] = (), notes: Sequence[str] = ()
-    ) -> "Assessment":
-        """Work the figures out from the rows."""
-        present, shares = np.flatnonzero(held.class_weights), held.weights / held.weights.sum()
-        recall = held.confusion(weighted=True).diagonal()[present] / held.class_weights[present]
-        auc = auc_of(held) if len(present) > 1 else None
-        right, commonest = held.predicted == held.y, held.y == held.class_weights.argmax()
-        gains = right.astype(float) - commonest
-        noise = held.variance(shares * (gains - shares @ gains)) ** 0.5
+    def measure(cls, held: Predictions, method: str = LABELLED_ROWS, **given: Any) -> Self:
+        """Work the figures out from the rows. `given` sets the fields that the rows cannot."""
         rows, groups = len(np.unique(held.rows)), int(held.groups.max()) + 1
-        unknown = [held.classes[code] for code in np.unique(held.y[held.unknown])]
+        figures = cls._figures(held, method)
+        notes = [*given.pop("notes", ()), *figures.pop("notes", ())]
         return cls(
             method=method,
             rows=rows,
             folds=int(held.folds.max()) + 1,
             groups=groups if groups < rows else None,
-            auc=auc.value if auc else None,
-            auc_interval=interval(held, auc) if auc else None,
-            accuracy=float(np.average(right, weights=held.weights)),
-            baseline_accuracy=float(np.average(commonest, weights=held.weights)),
-            beats_baseline=bool(shares @ gains > critical_value(held.independent_units) * noise),
-            balanced_accuracy=float(recall.mean()),
-            log_loss=_log_loss(held),
-            recall={held.classes[code]: share for code, share in zip(present, recall.tolist(), strict=True)},
-            classes=held.classes,
-            confusion=held.confusion(),
-            caveats=list(caveats),
-            notes=[*notes, *wording.unknown_classes(unknown, len(set(held.rows[held.unknown])), method)],
-            predictions=held,
             repeats=len(held.y) / rows,
+            predictions=held,
+            notes=notes,
+            **figures,
+            **given,
         )
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Assessment":
-        """The assessment whose `json` this is. Its labels are text."""
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """The assessment whose `json` this is."""
         given = {key.name: stored[key.name] for key in fields(cls) if key.name in stored}
-        bounds = given["auc_interval"] and tuple(given["auc_interval"])
-        given.update(confusion=np.array(given["confusion"]), auc_interval=bounds)
+        given.update({key: tuple(v) for key, v in given.items() if key.endswith("_interval") and v})
         return cls(**given)
 
     def json(self) -> dict[str, Any]:
         """The `assessment` object of the commands' `--json`."""
-        return {key.name: getattr(self, key.name) for key in fields(self) if key.name != "predictions"} | {
-            "auc_interval": self.auc_interval and list(self.auc_interval),
-            "recall": {str(label): share for label, share in self.recall.items()},
-            "classes": [str(label) for label in self.classes],
-            "confusion": self.confusion.tolist(),
-            "verdict": self.verdict,
-        }
+        own = {key.name: getattr(self, key.name) for key in fields(self) if key.name not in _NOT_IN_JSON}
+        own = {key: list(value) if isinstance(value, tuple) else value for key, value in own.items()}
+        if self.claim:
+            own["claimed"] = {key: self.claim.json()[key] for key in self._headline_keys}
+        return own | {"verdict": self.verdict}
 
     @property
     def verdict(self) -> str:
         """The result in a few plain sentences."""
-        return " ".join(wording.verdict(self))
+        return " ".join([*self.caveats, *self.sentences])
+
+    @property
+    def sentences(self) -> list[str]:
+        """The conclusion, the figures behind it, and how they were measured."""
+        here, claimed = self.headline, self.claim and self.claim.headline
+        beside = []
+        if here and claimed:
+            beside = [f"The fit claimed an {here.name} of {claimed.shown}, and these rows give {here.shown}."]
+        return [*self._findings(), *beside, self._method()]
 
     @property
     def warnings(self) -> list[str]:
         """Where the model fails, each with what to try."""
-        return wording.warnings(self)
+        here, claimed = self.headline, self.claim and self.claim.headline
+        if not (here and claimed) or self.is_small_file:
+            return self._failings()
+        noise = math.hypot(here.best - here.value, claimed.worst - claimed.value)
+        if here.behind(claimed) <= max(noise, claimed.negligible):
+            return self._failings()
+        return [
+            f"The model does worse here than the fit claimed, by more than chance: its {here.name} is "
+            f"{here.shown}, not {claimed.shown}. These rows may be later ones or of other subjects, or a "
+            "column may have given the answer away in training. Expect the worse figure, and fit again on "
+            "rows like these.",
+            *self._failings(),
+        ]
 
     def warn(self) -> None:
         """Log the warnings."""
         for warning in self.warnings:
             logging.getLogger("kernrec").warning("%s", warning)
 
+    def terminal_view(self) -> list[Any]:
+        """The verdict, and the figures beside their baselines."""
+        return [*self.caveats, *self.sentences, *self.notes, *(grid(*table) for table in self.tables)]
+
+    @property
+    def units(self) -> str:
+        """What was held out."""
+        return "groups" if self.groups else "rows"
+
+    @property
+    def the_model(self) -> str:
+        """How a favourable conclusion opens."""
+        return "On subjects that it has seen, the model" if self.subject else "The model"
+
+    @property
+    @abstractmethod
+    def headline(self) -> Headline | None:
+        """The AUC or the RMSE; None where it is undefined."""
+
+    @property
+    @abstractmethod
+    def brief(self) -> str:
+        """The main figures as a clause."""
+
+    @property
+    @abstractmethod
+    def is_small_file(self) -> bool:
+        """Whether these are labelled rows that are too few to find fault with a model."""
+
+    @property
+    @abstractmethod
+    def tables(self) -> list[ShownTable]:
+        """The first has the figures beside their baselines."""
+
+    @classmethod
+    @abstractmethod
+    def _figures(cls, held: Predictions, method: str) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _findings(self) -> list[str]: ...
+
+    @abstractmethod
+    def _failings(self) -> list[str]: ...
+
+    def _method(self) -> str:
+        rows = counted(self.rows, "row") + (f" in {counted(self.groups, 'group')}" if self.groups else "")
+        if self.method == LABELLED_ROWS:
+            return (
+                f"Measured on the file's labels ({rows}): a fair test only if the model never saw those rows."
+            )
+        if self.method == HELD_OUT_ROWS:
+            return f"Measured on {rows}, held out of the whole fit, tuning included."
+        how = f"the whole fit, tuning included, was repeated without the {self.units} that it was tested on."
+        if self.repeats == 1:
+            return f"Measured on {rows} by {self.folds}-fold {self.method}: {how}"
+        return (
+            f"Measured on {rows} by {self.method} with {self.folds} splits: {how} A row was tested "
+            f"{self.repeats:.3g} times on average and counts once, so counts of rows are rounded means."
+        )
+
     def __repr__(self) -> str:
-        return "\n  ".join([f"Assessment({self.method})", *wording.verdict(self), *self.notes])
+        return "\n  ".join([f"Assessment({self.method})", *self.caveats, *self.sentences, *self.notes])
 
     def _repr_html_(self) -> str:
-        from kernrec_plugins.assessment.view import notebook_view
+        from kernrec_plugins.reports import escaped
 
-        return notebook_view(self)
+        def html(table: ShownTable) -> str:
+            head = "".join(f"<th>{escaped(name)}</th>" for name in table.header)
+            body = "".join(f"<tr>{''.join(f'<td>{escaped(v)}</td>' for v in row)}</tr>" for row in table.rows)
+            caption = f"<caption>{escaped(table.title)}</caption>" if table.title else ""
+            return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+        texts = "".join(f"<p>{escaped(text)}</p>" for text in [self.verdict, *self.notes])
+        return texts + "".join(map(html, self.tables))
 
 
-def _log_loss(held: Predictions) -> float | None:
-    if not held.are_probabilities or held.unknown.all():
-        return None
-    given = held.scores[np.arange(len(held.y)), held.y].clip(np.finfo(float).eps, 1)
-    return float(np.average(0.0 - np.log(given), weights=held.weights * ~held.unknown))
+def percent(share: float) -> str:
+    """With one decimal, and never rounded up to 100% or down to 0%."""
+    return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"

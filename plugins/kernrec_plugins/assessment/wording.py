@@ -1,28 +1,25 @@
-"""An assessment in plain words."""
+"""A classifier's assessment in plain words."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from kernrec_core.errors import listed
 from kernrec_core.terminal import counted
+from kernrec_plugins.assessment.class_scores import ClassScores, named_classes
+from kernrec_plugins.assessment.curves import Curve
+from kernrec_plugins.assessment.result import BEYOND_CHANCE, FEWEST_TO_JUDGE, LABELLED_ROWS, percent
 
-if TYPE_CHECKING:
-    from kernrec_plugins.assessment.result import Assessment
-
-CROSS_VALIDATION, HELD_OUT_ROWS, LABELLED_ROWS = "nested cross-validation", "held-out rows", "labelled rows"
-
-_MOST_NAMED = 5
 _PROMISING_AUC = 0.8
-_FEWEST_TO_JUDGE = 10  # rows outside the commonest class
 _HARDLY_FOUND = 0.1  # a recall below this is as good as none
+_LEAST_GAIN = 0.1  # of a threshold worth trying: its recall less its share of false alarms
+# Probabilities that miss a share by less than this, or by less than this part of it, are good enough.
+_NEGLIGIBLE_SHARE, _NEGLIGIBLE_PART = 0.02, 0.25
 
 
-def verdict(result: "Assessment") -> list[str]:
-    """The caveats, the conclusion, the figures behind it, and how they were measured."""
+def findings(result: ClassScores) -> list[str]:
+    """The conclusion, and the figures behind it."""
     sentences = [
-        *result.caveats,
         _conclusion(result),
         f"It labels {percent(result.accuracy)} of rows correctly; always answering "
         f"{_quoted(commonest_class(result))} would get {percent(result.baseline_accuracy)}.",
@@ -33,16 +30,25 @@ def verdict(result: "Assessment") -> list[str]:
             f"Its AUC is {result.auc:.3f} (95% interval {low:.3f} to {high:.3f}; chance is 0.5)."
         )
     weakest = weakest_class(result)
-    if len(result.recall) > 1 and result.recall[weakest] < 1:
+    if (label := result.positive) is not None:
+        recall, precision = (
+            percent(shares[label]) if label in shares else "undefined"
+            for shares in (result.recall, result.precision)
+        )
+        sentences.append(
+            f"For the positive class {_quoted(label)}, its recall is {recall} ({_found(result, [label])}) "
+            f"and its precision {precision}."
+        )
+    elif len(result.recall) > 1 and result.recall[weakest] < 1:
         sentences.append(f"It does worst on {_quoted(weakest)}, finding {_found(result, [weakest])}.")
-    return [*sentences, _method(result)]
+    return sentences
 
 
-def warnings(result: "Assessment") -> list[str]:
+def failings(result: ClassScores) -> list[str]:
     """Where the model fails, each with what to try."""
-    found, judged = [], result.auc is not None and not _is_small_file(result)
+    found, judged = [], result.auc is not None and not result.is_small_file
     if judged and _is_undecided(result):
-        units = _units(result)
+        units = result.units
         found.append(
             f"There are too few {units} to show that the model is better than the baseline: its AUC's "
             f"interval reaches down to chance. Add {units}, above all of the rarer classes."
@@ -70,62 +76,37 @@ def warnings(result: "Assessment") -> list[str]:
     for how, labels in (("never", never), ("hardly ever", hardly)):
         if labels:
             found.append(
-                f"The model {how} finds {_named(labels)}: {_found(result, labels)}. {_remedy(result, labels)}"
+                f"The model {how} finds {named_classes(labels)}: {_found(result, labels)}. "
+                + _remedy(result, labels)
             )
-    return found
+    return found + _miscalibration(result)
 
 
-def unknown_classes(labels: Sequence[Any], rows: int, method: str) -> list[str]:
-    """A note on rows whose class their model had not seen, if there are any."""
-    if not labels:
-        return []
-    missed = f"which counts as {counted(rows, 'missed row')} and is left out of the log loss"
-    if method == LABELLED_ROWS:
-        return [f"The model was fitted without {_named(labels)}, {missed}."]
-    return [
-        f"Testing {_named(labels)} left no row to learn it from, {missed}. Add rows, or merge rare classes."
-    ]
-
-
-def subject_caveat(column: str, by_subject: "Assessment | None") -> str:
-    """On a column that looks like a subject, with the figures for unseen subjects if they were measured."""
-    caveat = (
-        f"These figures may be far too good, as {column!r} seems to name subjects with several rows each."
+def brief(result: ClassScores) -> str:
+    """The main figures as a clause."""
+    weakest = weakest_class(result)
+    return (
+        f"the AUC is {result.auc:.3f}, the accuracy is {percent(result.accuracy)}, and the model finds "
+        f"{_found(result, [weakest])} of {_quoted(weakest)}"
     )
-    if by_subject and by_subject.auc is not None:
-        weakest = weakest_class(by_subject)
-        caveat += (
-            f" On unseen subjects the AUC is {by_subject.auc:.3f}, the accuracy is "
-            f"{percent(by_subject.accuracy)}, and the model finds {_found(by_subject, [weakest])} of "
-            f"{_quoted(weakest)}."
-        )
-    return f"{caveat} To fit and assess for new subjects, give that column as --group."
 
 
-def commonest_class(result: "Assessment") -> Any:
+def commonest_class(result: ClassScores) -> Any:
     """The baseline's answer."""
-    sizes = result.predictions.class_weights if result.predictions else result.confusion.sum(axis=1)
-    return result.classes[sizes.argmax()]
+    return result.classes[result.class_shares.argmax()]
 
 
-def weakest_class(result: "Assessment") -> Any:
+def weakest_class(result: ClassScores) -> Any:
     """The class of lowest recall; among equals, the one with the most rows."""
     sizes = dict(zip(result.classes, result.confusion.sum(axis=1), strict=True))
     return min(result.recall, key=lambda label: (result.recall[label], -sizes[label]))
 
 
-def percent(share: float) -> str:
-    """With one decimal, and never rounded up to 100% or down to 0%."""
-    return f"{share if share in (0, 1) else min(max(share, 0.001), 0.999):.1%}"
-
-
-def _conclusion(result: "Assessment") -> str:
+def _conclusion(result: ClassScores) -> str:
     if result.auc is None:
         return "These rows are all of one class, so they cannot show whether the model tells classes apart."
-    if _is_undecided(result) or (
-        _is_small_file(result) and (_is_chance(result) or not result.beats_baseline)
-    ):
-        return f"These {_units(result)} are too few to show whether the model is better than guessing."
+    if _is_undecided(result) or (result.is_small_file and (_is_chance(result) or not result.beats_baseline)):
+        return f"These {result.units} are too few to show whether the model is better than guessing."
     if _is_chance(result):
         return "This test cannot tell the model from guessing."
     if not result.beats_baseline:
@@ -133,73 +114,89 @@ def _conclusion(result: "Assessment") -> str:
             "The model ranks rows better than chance, but its accuracy is no better than the baseline's"
             f"{_within_noise(result)}."
         )
-    model = "On subjects that it has seen, the model" if result.caveats else "The model"
-    good = f"{model} is clearly better than guessing"
+    good = f"{result.the_model} is clearly better than guessing"
     missed = [label for label, recall in result.recall.items() if recall == 0]
-    return f"{good}, but never finds {_named(missed)}." if missed else f"{good}."
+    return f"{good}, but never finds {named_classes(missed)}." if missed else f"{good}."
 
 
-def _method(result: "Assessment") -> str:
-    rows = counted(result.rows, "row") + (f" in {counted(result.groups, 'group')}" if result.groups else "")
-    if result.method == LABELLED_ROWS:
-        return f"Measured on the file's labels ({rows}): a fair test only if the model never saw those rows."
-    if result.method == HELD_OUT_ROWS:
-        return f"Measured on {rows}, held out of the whole fit, tuning included."
-    if result.repeats > 1:
-        return (
-            f"Measured on {rows} by {result.method} with {result.folds} splits: the whole fit, tuning "
-            f"included, was repeated without the {_units(result)} that it was tested on. A row was tested "
-            f"{result.repeats:.3g} times on average and counts once, so counts of rows are rounded means."
-        )
-    return (
-        f"Measured on {rows} by {result.folds}-fold {result.method}: the whole fit, tuning included, was "
-        f"repeated without the {_units(result)} that it was tested on."
-    )
-
-
-def _remedy(result: "Assessment", labels: Sequence[Any]) -> str:
-    sizes = dict(zip(result.classes, result.confusion.sum(axis=1).tolist(), strict=True))
-    label = max(labels, key=lambda label: sizes[label])
-    if len(result.recall) == 1:
+def _remedy(result: ClassScores, labels: Sequence[Any]) -> str:
+    """A threshold is advised only if it picks out the class on the tested rows."""
+    code = max(map(result.classes.index, labels), key=lambda code: result.class_shares[code])
+    label, held = result.classes[code], result.predictions
+    if len(result.recall) == 1 or held is None:
         return "Check that these rows resemble those that it was fitted on."
-    # A class's share is the threshold at which its misses and its false alarms weigh the same.
-    threshold = f"{label}={sizes[label] / result.rows:.2g}"
-    return (
-        "To find more, at the price of false alarms, weigh the classes equally (fit --class-weight balanced) "
-        f"or lower the threshold (predict --threshold {repr(threshold) if ' ' in threshold else threshold})."
-    )
+    if not held.are_probabilities:
+        return "To find more, at the cost of false alarms, weigh the classes equally."
+    curve = Curve.of(held, code)
+    # At a class's share, its misses and its false alarms weigh the same. The model may expect another share.
+    for share in (result.class_shares[code], result.mean_probability[label]):
+        (at,) = curve.at(np.array([threshold := float(f"{share:.2g}")]))
+        found, alarms = curve.sensitivity[at], 1 - curve.specificity[at]
+        noise = (alarms * (1 - alarms) / result.confusion[code].sum()) ** 0.5
+        if found - alarms > max(_LEAST_GAIN, 1.64 * noise):
+            flag = f"{label}={threshold:g}"
+            return (
+                "To find more, weigh the classes equally (fit --class-weight balanced) or lower the "
+                f"threshold: predict --threshold {repr(flag) if ' ' in flag else flag} finds "
+                f"{percent(found)} of them, and calls {percent(alarms)} of the other rows so too."
+            )
+    return "Its probabilities hardly single them out either, so add such rows, or more telling columns."
 
 
-def _is_chance(result: "Assessment") -> bool:
+def _miscalibration(result: ClassScores) -> list[str]:
+    """Where a file's labels belie the probabilities: in a class's share, or in the share of mistakes."""
+    held, claim = result.predictions, result.claim
+    if held is None or result.method != LABELLED_ROWS or result.rows < 2 * FEWEST_TO_JUDGE:
+        return []
+    if isinstance(claim, ClassScores) and claim.mean_probability:
+        expected = (claim.mean_probability[label] for label in claim.classes)
+        if any(map(_differ, expected, claim.class_shares)):  # class weights shift probabilities on purpose
+            return []
+
+    def is_off(said: np.ndarray, came_true: np.ndarray) -> bool:
+        gap, noise = held.mean(came_true - said)
+        noise = max(noise, (held.shares**2 @ (said * (1 - said))) ** 0.5)  # as the probabilities have it
+        return abs(gap) > BEYOND_CHANCE * noise and _differ(held.shares @ said, held.shares @ came_true)
+
+    remedy = "Do not read them as risks for such rows; fit again on rows like these."
+    for code in np.argsort(result.class_shares, kind="stable"):
+        if is_off(held.scores[:, code], held.y == code) and held.scores[:, code].any():
+            label = result.classes[code]
+            return [
+                f"The probabilities are off: {percent(result.class_shares[code])} of these rows are "
+                f"{_quoted(label)}, where the model expects {percent(result.mean_probability[label])}. "
+                + remedy
+            ]
+    doubt, wrong = 1 - held.scores.max(axis=1), held.scores.argmax(axis=1) != held.y
+    if is_off(doubt, wrong) and held.shares @ (wrong - doubt) > 0:
+        return [
+            f"The probabilities are too sure: the likeliest class is wrong in {percent(held.shares @ wrong)} "
+            f"of these rows, where the model expects {percent(held.shares @ doubt)}. {remedy}"
+        ]
+    return []
+
+
+def _differ(expected: float, found: float) -> bool:
+    smallest = min(expected, found, 1 - expected, 1 - found)
+    return bool(abs(expected - found) > max(_NEGLIGIBLE_SHARE, _NEGLIGIBLE_PART * smallest))
+
+
+def _is_chance(result: ClassScores) -> bool:
     return result.auc_interval is not None and result.auc_interval[0] <= 0.5
 
 
-def _is_undecided(result: "Assessment") -> bool:
+def _is_undecided(result: ClassScores) -> bool:
     """A high AUC, whose interval is too wide to rule out chance."""
     return _is_chance(result) and (result.auc or 0) >= _PROMISING_AUC
 
 
-def _units(result: "Assessment") -> str:
-    return "groups" if result.groups else "rows"
-
-
-def _is_small_file(result: "Assessment") -> bool:
-    """A few labelled rows given to `predict` are no evidence against a model."""
-    others = result.rows - result.confusion.sum(axis=1).max()
-    return result.method == LABELLED_ROWS and others < _FEWEST_TO_JUDGE
-
-
-def _within_noise(result: "Assessment") -> str:
+def _within_noise(result: ClassScores) -> str:
     return ", within the noise" if result.accuracy > result.baseline_accuracy else ""
 
 
-def _found(result: "Assessment", labels: Sequence[Any]) -> str:
+def _found(result: ClassScores, labels: Sequence[Any]) -> str:
     codes = [result.classes.index(label) for label in labels]
     return f"{result.confusion[codes, codes].sum():,} of {counted(int(result.confusion[codes].sum()), 'row')}"
-
-
-def _named(labels: Sequence[Any]) -> str:
-    return f"the {'class' if len(labels) == 1 else 'classes'} {listed(list(map(str, labels)), _MOST_NAMED)}"
 
 
 def _quoted(label: Any) -> str:

@@ -31,7 +31,7 @@ from kernrec_plugins.candidates import (
     Space,
     prior_of,
 )
-from kernrec_plugins.grouping import Split
+from kernrec_plugins.grouping import Dependence, Split
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.models import LearnedMember, Model
 from kernrec_plugins.preprocessing import (
@@ -53,13 +53,15 @@ def fit_model(
     groups: Any = None,
     plan: Plan | None = None,
     time: Any = None,
+    dependence: Dependence | None = None,
 ) -> FitResult:
     """What `AutoSVC.fit` does. Several threads may call it at once.
 
     An assessment passes the `plan` of the whole table, so that its fits on fewer rows follow the same one.
+    It also passes the `dependence` that it found among these rows, which then are not searched again.
     """
     limits, space = settings.limits(), Space.of(settings.kernels, settings.C, settings.scaling)
-    table = TrainingTable.of(X, y, settings, space, sample_weight, groups, time)
+    table = TrainingTable.of(X, y, settings, space, sample_weight, groups, time, dependence)
     plan = plan or table.plan(settings, space)
     validation = table.validation(plan, settings.seed)
     kinds = _kinds(plan, validation, space, settings)

@@ -31,6 +31,7 @@ class FitSettings:
     outliers: str = "clip"
     text: Any = None
     date_parts: bool = True
+    positive: Any = None  # the class that a scorer such as f1 speaks of
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)

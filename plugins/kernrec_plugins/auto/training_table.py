@@ -16,7 +16,7 @@ from kernrec_core.terminal import counted
 from kernrec_plugins.auto.plan import Plan, Shape, make_plan
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.candidates import Space
-from kernrec_plugins.grouping import Split, encode_times, find_dependence, with_groups
+from kernrec_plugins.grouping import Dependence, Split, encode_times, find_dependence, with_groups
 from kernrec_plugins.preprocessing import (
     checked_sample_weight,
     set_text_aside,
@@ -67,6 +67,7 @@ class TrainingTable:
         sample_weight: Any,
         groups: Any,
         time: Any = None,
+        dependence: Dependence | None = None,
     ) -> "TrainingTable":
         table, texts = set_text_aside(X, settings.text)
         columns, classes, data = training_data(table, y, settings.task == "regression")
@@ -95,7 +96,7 @@ class TrainingTable:
         data, positions, trained = weighted_rows(data)
         notes = []
         target: Target = (
-            Classes(classes[trained], data.y)
+            Classes(classes[trained], data.y, settings.positive)
             if data.numbers is None
             else _numbers(data.numbers, positions, settings)
         )
@@ -105,7 +106,7 @@ class TrainingTable:
             notes.append(
                 f"{listed(np.delete(classes, trained).tolist())} had no weight, and is never predicted."
             )
-        dependence = find_dependence(data, columns.names)
+        dependence = dependence or find_dependence(data, columns.names)
         for warning in dependence.warnings:
             logging.getLogger("kernrec").warning(warning)
         if dependence.copies and not splits:  # the user's own splits are left as they are

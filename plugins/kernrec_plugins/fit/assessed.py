@@ -3,19 +3,33 @@
 import logging
 import math
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.threads import job_count
-from kernrec_plugins.assessment import Answers, Assessment, Design, Tested, muted, run_splits, usual_folds
+from kernrec_plugins.assessment import (
+    LEVEL,
+    Answers,
+    Assessment,
+    Design,
+    Importance,
+    Tested,
+    Tests,
+    column_importance,
+    muted,
+    run_splits,
+    usual_folds,
+)
 from kernrec_plugins.auto import FitResult, FitSettings, Plan, fit_model
 from kernrec_plugins.grouping import Split, encode_groups
 from kernrec_plugins.models import Model
-from kernrec_plugins.preprocessing import training_data
-from kernrec_plugins.validation import BUILT_IN, Classes, Scorer
+from kernrec_plugins.preprocessing import set_text_aside, training_data
+from kernrec_plugins.validation import BUILT_IN, Classes, Numbers, Scorer, Target
 
 # From this size on, a second fit would cost far more than the few rows that are kept out of the only one.
 _FEWEST_ROWS_FITTED_ONCE, _SHARE_KEPT_OUT = 100_000, 0.1
@@ -30,31 +44,61 @@ class Assessed:
     """`tested` holds each split's model and rows, for the columns' importance."""
 
     fitted: FitResult
+    suspect_columns: list[str]
     assessment: Assessment | None = None
     tested: list[Tested] = field(default_factory=list)
 
+    def importance(self, seed: int) -> Importance | None:
+        if not (held := self.assessment and self.assessment.predictions):
+            return None
+        return column_importance(held, self.tested, self.fitted.model.columns.names, seed)
 
-def fit_assessed(X: Any, y: np.ndarray, settings: FitSettings, groups: np.ndarray | None = None) -> Assessed:
-    """`fit_model` with an assessment. A table that cannot be assessed is fitted, with a warning."""
-    return _AssessedFit(X, y, groups, settings).run()
+
+def fit_assessed(
+    X: Any,
+    y: np.ndarray,
+    settings: FitSettings,
+    groups: np.ndarray | None = None,
+    repeats: int | None = None,
+    warned_of: Collection[str] = (),
+) -> Assessed:
+    """`fit_model`, with a search for leaks and an assessment, which 0 `repeats` leave out.
+
+    A table that cannot be assessed is fitted, with a warning. Leaks in `warned_of` were named before.
+    """
+    return _AssessedFit(X, y, groups, settings, repeats, warned_of).run()
 
 
 class _AssessedFit:
-    def __init__(self, X: Any, y: np.ndarray, groups: np.ndarray | None, settings: FitSettings) -> None:
-        self.X, self.y, self.groups, self.settings = X, y, groups, settings
+    def __init__(
+        self,
+        X: Any,
+        y: np.ndarray,
+        groups: np.ndarray | None,
+        settings: FitSettings,
+        repeats: int | None,
+        warned_of: Collection[str],
+    ) -> None:
+        self.X, self.y, self.groups, self.settings, self.repeats = X, y, groups, settings, repeats
         self.deadline = time.monotonic() + (settings.budget or math.inf)
         with muted():  # the fit says what there is to say about the columns
-            columns, _, data = training_data(X, y)
+            columns, _, data = training_data(
+                set_text_aside(X, settings.text)[0], y, settings.task == "regression"
+            )
         data = replace(data, groups=encode_groups(groups, len(data.y)))
-        self.design = Design.screened(data, columns.names)
+        self.design = Design.screened(data, columns, warned_of)
         self.plan: Plan | None = None  # the saved model's, which the assessment's fits follow
         self.folds = usual_folds(self.design, len(columns.names))
 
     def run(self) -> Assessed:
+        for warning in self.design.warnings:
+            logging.getLogger("kernrec").warning("%s", warning)
+        if self.repeats == 0:
+            return Assessed(self._fit(None, self._share_of_budget(1)), self.design.suspect_columns)
         rows, budget = len(self.design.y), self.settings.budget
         short_of_time = budget is not None and budget < rows * _SECONDS_PER_ROW_FOR_TWO_FITS
         once = self.folds is None and (rows >= _FEWEST_ROWS_FITTED_ONCE or short_of_time)
-        if once and self.design.can_be_split:
+        if once and self.repeats in (None, 1) and self.design.can_be_split:
             return self._fit_once()
         start = time.monotonic()
         fitted = self._fit(None, self._share_of_budget(0.5))
@@ -65,7 +109,7 @@ class _AssessedFit:
             logging.getLogger("kernrec").warning(
                 f"The model was fitted but not assessed, so nothing is known of how good it is. {error}"
             )
-            return Assessed(fitted)
+            return Assessed(fitted, self.design.suspect_columns)
 
     def _fit_once(self) -> Assessed:
         (split,) = self.design.held_out(self.settings.seed, _SHARE_KEPT_OUT)
@@ -81,15 +125,17 @@ class _AssessedFit:
         settings, design, folds, notes = self.settings, self.design, self.folds, []
         if folds and (settings.budget or design.suspect):
             folds = min(folds, _MOST_FOLDS_IF_PRESSED)
-        splits = design.cross_validation(folds, settings.seed) if folds else design.held_out(settings.seed)
-        if settings.budget:
+        repeats = self.repeats or (1 if settings.budget else None)
+        if settings.budget and repeats:
             # A fit searches longer if it may, but a large budget must not more than double the wait.
-            allowed = min(0.9 * (self.deadline - time.monotonic()), seconds + _START_UP_SECONDS)
-            each = max(allowed / math.ceil(len(splits) / job_count(settings.n_jobs)), _LEAST_SECONDS)
+            allowed = min(0.9 * (self.deadline - time.monotonic()) / repeats, seconds + _START_UP_SECONDS)
+            each = max(allowed / math.ceil((folds or 1) / job_count(settings.n_jobs)), _LEAST_SECONDS)
             settings = replace(settings, budget=each)
             if each < seconds / 2:
                 notes.append("The budget gave the assessment's fits less time, so its figures may be low.")
-        return self._assessed(fitted, self._fit_and_test(splits, settings), notes, self._by_suspect())
+        test = partial(self._fit_and_test, settings=settings)
+        tests, on_folds = design.repeated(self.y, test, folds, settings.seed, repeats)
+        return self._assessed(fitted, tests, [*notes, *on_folds], self._by_suspect())
 
     def _by_suspect(self) -> Assessment | None:
         """How the same procedure does on unseen subjects, if a column looks like one and fits are quick."""
@@ -101,9 +147,9 @@ class _AssessedFit:
         tests = self._fit_and_test(
             design.cross_validation(_FOLDS_BY_SUSPECT, self.settings.seed), self.settings
         )
-        return design.assessment(self.y, [answers for answers, _ in tests])
+        return design.assessment(self.y, tests)
 
-    def _fit_and_test(self, splits: list[Split], settings: FitSettings) -> list[tuple[Answers, Tested]]:
+    def _fit_and_test(self, splits: list[Split], settings: FitSettings) -> Tests:
         cores = job_count(settings.n_jobs)
         each = replace(settings, n_jobs=max(cores // len(splits), 1))
         return run_splits(lambda split: self._test(self._fit(split.train, each).model, split), splits, cores)
@@ -114,8 +160,9 @@ class _AssessedFit:
         return replace(self.settings, budget=max(share * (self.deadline - time.monotonic()), _LEAST_SECONDS))
 
     def _fit(self, rows: np.ndarray | None, settings: FitSettings) -> FitResult:
-        X, y, groups = self.X, self.y, self.groups
+        X, y, groups, dependence = self.X, self.y, self.groups, self.design.dependence
         if rows is not None:
+            dependence = dependence.among(rows)
             X, y, groups = _rows_of(X, rows), y[rows], None if groups is None else groups[rows]
             if groups is not None and (groups == groups[0]).all():  # one of two sites can only split its rows
                 groups = None
@@ -123,30 +170,35 @@ class _AssessedFit:
                 settings = replace(
                     settings, class_weight={label: weights[label] for label in weights.keys() & set(y)}
                 )
-        return fit_model(X, y, settings, groups=groups, plan=self.plan)
+        return fit_model(X, y, settings, groups=groups, plan=self.plan, dependence=dependence)
 
     def _test(self, model: Model, split: Split) -> tuple[Answers, Tested]:
         values = model.columns.values(_rows_of(self.X, split.test), quiet=True)
-        answers = Answers(split.test, model.classes, model.predictions(values))
-        return answers, Tested(values, model.classes, model.predictions)
+        scores = model.predictions(values)
+        if model.intervals:
+            with muted():  # the coverage shows it if there were too few errors for this level
+                scores = np.column_stack([scores, model.interval(values, scores, LEVEL)])
+        return Answers(split.test, model.classes, scores), Tested.of(model, values)
 
     def _assessed(
-        self,
-        fitted: FitResult,
-        tests: list[tuple[Answers, Tested]],
-        notes: list[str],
-        by_suspect: Assessment | None = None,
+        self, fitted: FitResult, tests: Tests, notes: list[str], by_suspect: Assessment | None = None
     ) -> Assessed:
-        assessment = self.design.assessment(self.y, [answers for answers, _ in tests], notes, by_suspect)
+        given = {} if self.settings.positive is None else {"positive": self.settings.positive}
+        assessment = self.design.assessment(self.y, tests, notes, by_suspect, **given)
         scoring, held = self.settings.scoring, assessment.predictions
         if held is not None and scoring is not None and scoring not in BUILT_IN:
             # The classes are those of the model, which was fitted on rows of every one.
-            target = Classes(fitted.model.classes, self.design.y)
-            value = Scorer.of(scoring, target).measure(replace(target, y=held.y), held.scores, None, None)
-            if scoring == "neg_log_loss" and assessment.log_loss is not None:
-                value = -assessment.log_loss  # which leaves out the rows of a class that a fold never saw
+            classes, scores = fitted.model.classes, held.scores[:, : len(held.classes) or 1]
+            target: Target = (
+                Classes(classes, self.design.y, self.settings.positive)
+                if len(classes)
+                else Numbers.of(self.y)
+            )
+            value = Scorer.of(scoring, target).measure(replace(target, y=held.y), scores, None, None)
+            if scoring == "neg_log_loss" and (loss := assessment.json()["log_loss"]) is not None:
+                value = -loss  # which leaves out the rows of a class that a fold never saw
             assessment = replace(assessment, requested={scoring: value} if math.isfinite(value) else {})
-        return Assessed(fitted, assessment, [tested for _, tested in tests])
+        return Assessed(fitted, self.design.suspect_columns, assessment, [tested for _, tested in tests])
 
 
 def _rows_of(X: Any, rows: np.ndarray) -> Any:

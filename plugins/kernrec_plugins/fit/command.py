@@ -27,6 +27,22 @@ def fit(
     assess: Annotated[
         bool, Option("--assess/--no-assess", help="Measure the whole procedure on held-out rows.")
     ] = True,
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="Draw the assessment's folds N times. Default: 1 to 5, by need.")
+    ] = None,
+    importance: Annotated[
+        bool | None,
+        Option(
+            "--importance/--no-importance", help="Measure how much each column matters.", show_default=False
+        ),
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that precision, recall and the curves speak of.")
+    ] = None,
+    outliers: Annotated[
+        str | None,
+        Option(metavar="clip|keep", help="What to do with a few wild numeric targets. Default: clip."),
+    ] = None,
     method: Annotated[
         str | None,
         Option(metavar="|".join(METHODS), help="Only exact SVMs, or only the learned kernel. Default: auto."),
@@ -36,7 +52,7 @@ def fit(
     ] = None,
     scoring: Annotated[
         str | None,
-        Option(metavar="NAME", help="A scikit-learn scorer, such as f1. Default: both AUC and accuracy."),
+        Option(metavar="NAME", help="A scikit-learn scorer, such as f1. Default: AUC and accuracy, or R²."),
     ] = None,
     class_weight: Annotated[
         str | None, Option(metavar="balanced", help="Give each class the same total weight.")
@@ -58,6 +74,10 @@ def fit(
     settings: dict[str, Any] = {
         "model": model,
         "assess": assess,
+        "repeats": repeats,
+        "importance": importance,
+        "positive": positive,
+        "outliers": outliers,
         "method": method,
         "budget": budget,
         "scoring": scoring,

@@ -17,7 +17,7 @@ class Describe(Step):
     needs_data = False
 
     model: RecipePath
-    """A model that `fit` or `AutoSVC.save` wrote."""
+    """A model that `fit`, `AutoSVC.save` or `AutoSVR.save` wrote."""
 
     def plan(self, run: Run) -> list[str]:
         return [f"Describe {self.model}."]
@@ -40,6 +40,7 @@ class Describe(Step):
         winner = {key: members[0][key] for key in ("kernel", "params", "gamma")}
         found = {"assessment": None, "plan": None, "notes": [], "parameters": {}, **winner, **record}
         found |= {"classes": [str(label) for label in model.classes.tolist()], "columns": model.columns.names}
+        found["task"] = model.task
         try:
             for warning in found.pop("warnings", []):
                 logging.getLogger("kernrec").warning("%s", warning)
@@ -47,7 +48,7 @@ class Describe(Step):
         except (AttributeError, LookupError, TypeError) as error:  # `AutoSVC.save` takes any record
             raise InputError(
                 f"The record in {self.model} is not as `kernrec fit` writes it ({error!r}). "
-                "In Python, AutoSVC.load(path).record_ gives it as it is."
+                "In Python, the record_ of the loaded model gives it as it is."
             ) from error
         if not found["assessment"]:
             view.append(
@@ -62,7 +63,11 @@ class Describe(Step):
         )
         given = {name: value for name, value in found["parameters"].items() if value is not None}
         facts = {
-            counted(len(found["classes"]), "class", "classes"): _some(found["classes"]),
+            **(
+                {counted(len(found["classes"]), "class", "classes"): _some(found["classes"])}
+                if found["classes"]
+                else {"task": "regression, which predicts a number"}
+            ),
             counted(len(found["columns"]), "column"): _some(found["columns"]),
             "parameters": ", ".join(f"{name}={value}" for name, value in given.items()) or "not kept",
         }

@@ -6,13 +6,15 @@ from typing import Any
 
 from kernrec_core.recipes.step import Run
 from kernrec_core.terminal import counted
-from kernrec_plugins.assessment import add_assessment, add_importance, column_importance
+from kernrec_plugins.assessment import Importance, add_assessment, add_importance
 from kernrec_plugins.fit import view
 from kernrec_plugins.fit.assessed import Assessed
 from kernrec_plugins.reports import Report
 
 
-def write_report(path: Path, run: Run, result: Assessed, record: Mapping[str, Any]) -> None:
+def write_report(
+    path: Path, run: Run, result: Assessed, record: Mapping[str, Any], importance: Importance | None
+) -> None:
     """How good the model is comes first, and how it was chosen last."""
     data, assessment, names = record["data"], result.assessment, result.fitted.model.columns.names
     size = f"{counted(data['rows'], 'row')} and {counted(len(names), 'column')}"
@@ -23,7 +25,7 @@ def write_report(path: Path, run: Run, result: Assessed, record: Mapping[str, An
     report.notes(warning for warning in record["warnings"] if warning not in said)
     if assessment and assessment.predictions:
         add_assessment(report, assessment)
-        add_importance(report, column_importance(assessment.predictions, result.tested, names, run.seed))
+        add_importance(report, importance)
     else:
         report.notes(["The model was not assessed, so this page cannot say how well it does on new rows."])
 
@@ -38,6 +40,6 @@ def write_report(path: Path, run: Run, result: Assessed, record: Mapping[str, An
         report.versions()
     if (table := view.candidates(record)).rows:
         report.heading("Candidates")
-        caption = f"{view.CANDIDATES}. {view.CANDIDATES_CAUTION}"
+        caption = f"{table.title}. {view.CANDIDATES_CAUTION}"
         report.table(table.header, table.rows, marked=table.used, caption=caption)
     report.save(path)

@@ -8,7 +8,7 @@ from pydantic import Field
 from kernrec_core import registry
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import Flag, OutputFile, Positive, RecipePath, Several, Text
+from kernrec_core.recipes.fields import Count, Flag, OutputFile, Positive, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_plugins.auto import METHODS
 from kernrec_plugins.preprocessing import SCALINGS
@@ -26,13 +26,21 @@ class Fit(Step):
     model: OutputFile
     """Where to save the model."""
     assess: Flag = True
-    """Measure the whole procedure on held-out rows. This takes at most as long again."""
+    """Measure the whole procedure on held-out rows. This takes about as long again."""
+    repeats: Count | None = None
+    """How often to draw the assessment's folds. Default: up to five times for a small table, else once."""
+    importance: Flag | None = None
+    """Measure how much each column matters. Default: yes, but under a budget only for a report."""
+    positive: Text | None = None
+    """The class that precision, recall, the curves and the threshold speak of. Default: the rarer one."""
+    outliers: Literal["clip", "keep"] = "clip"
+    """In a regression, what to do with a few targets that a wide gap parts from all others."""
     method: Literal[METHODS] = "auto"  # type: ignore[valid-type]
     """`svm` tries only exact SVMs, and `learned` only the learned kernel. `auto` lets validation decide."""
     budget: Positive | None = None
     """Seconds for the search, the final fit and the assessment. With time to spare it searches longer."""
     scoring: Text | None = None
-    """What to be good at: the name of a scikit-learn scorer. Default: both AUC and accuracy."""
+    """What to be good at: the name of a scikit-learn scorer. Default: both AUC and accuracy, or R²."""
     C: Several[Positive] | None = None
     """The values of C to choose from. Default: those that suited similar tables."""
     scaling: Literal[SCALINGS] | None = None  # type: ignore[valid-type]
@@ -52,6 +60,14 @@ class Fit(Step):
 
     def check(self, run: Run) -> None:
         super().check(run)
+        is_regression, positive = run.table.task == "regression", self._positive(run)
+        for key in ("class_weight", "knowledge") if is_regression else ("outliers",):
+            if getattr(self, key) != Fit.model_fields[key].default:
+                raise InputError(f"{key} has no use in a {run.table.task}. Leave it out, or change --task.")
+        if not self.assess and (self.repeats or self.importance):
+            raise InputError(
+                "repeats and importance belong to the assessment. Leave them out, or give --assess."
+            )
         if isinstance(self.class_weight, dict):
             classes = run.data_json["classes"]
             for label in sorted(self.class_weight.keys() - classes.keys()):
@@ -60,9 +76,10 @@ class Fit(Step):
                 )
         if self.scoring is not None:
             from kernrec_core.data.labels import encode_labels
-            from kernrec_plugins.validation import Classes, Scorer
+            from kernrec_plugins.validation import Classes, Numbers, Scorer
 
-            Scorer.of(self.scoring, Classes(*encode_labels(run.table.y)))
+            y = run.table.y
+            Scorer.of(self.scoring, Numbers.of(y) if is_regression else Classes(*encode_labels(y), positive))
         if self.knowledge and not run.builds_knowledge:
             from kernrec_plugins.knowledge import Knowledge
 
@@ -74,8 +91,8 @@ class Fit(Step):
         return [work, *["Assess that on held-out rows."] * self.assess]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.auto import FitSettings, fit_model
-        from kernrec_plugins.fit.assessed import Assessed, fit_assessed
+        from kernrec_plugins.auto import FitSettings
+        from kernrec_plugins.fit.assessed import fit_assessed
         from kernrec_plugins.fit.view import record_view
         from kernrec_plugins.models import save_model
 
@@ -84,34 +101,47 @@ class Fit(Step):
             include={"method", "C", "scaling", "scoring", "class_weight", "budget", "memory_mb"}
         )
         options["kernels"] = [k.spec for k in self.kernels] if "kernels" in self.model_fields_set else None
-        settings = FitSettings(knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, **options)
+        options |= (
+            {"outliers": self.outliers} if table.task == "regression" else {"positive": self._positive(run)}
+        )
+        settings = FitSettings(
+            knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, task=table.task, **options
+        )
         with captured_warnings() as warnings:
-            if self.assess:
-                result = fit_assessed(table.X, table.y, settings, table.groups)
-            else:
-                result = Assessed(fit_model(table.X, table.y, settings, groups=table.groups))
+            repeats = self.repeats if self.assess else 0
+            result = fit_assessed(table.X, table.y, settings, table.groups, repeats, table.suspect_columns)
             for note in result.fitted.notes:
                 logging.getLogger("kernrec").info(note)
             if result.assessment:
                 result.assessment.warn()
+        is_wanted = (self.report or not self.budget) if self.importance is None else self.importance
+        importance = result.importance(run.seed) if is_wanted else None
 
         knowledge = self.knowledge and self.knowledge.name
         parameters = options | {"knowledge": knowledge, "group": table.group, "random_state": run.seed}
-        record = {"data": run.data_json, **_findings(result), "parameters": parameters}
+        record = {"data": run.data_json, "task": table.task, **_findings(result), "parameters": parameters}
+        record["importance"] = importance.json() if importance else None
         record["warnings"] = [*table.warnings, *warnings]
         save_model(self.model, result.fitted.model, record)
         view = [*record_view(record), f"Saved {self.model}"]
         if self.report:
             from kernrec_plugins.fit.report import write_report
 
-            write_report(self.report, run, result, record)
+            write_report(self.report, run, result, record, importance)
             view.append(f"Wrote {self.report}")
         return Outcome(record | {"model": self.model}, view)
+
+    def _positive(self, run: Run) -> str | None:
+        from kernrec_plugins.assessment import positive_class
+
+        return positive_class(self.positive, list(run.data_json.get("classes", ())))
 
 
 def _findings(result: "Assessed") -> dict[str, Any]:
     names = ("kernel", "params", "gamma", "trials", "default_is_as_good", "explanation", "notes")
     assessment = result.assessment and result.assessment.json()
-    return {"assessment": assessment, "plan": result.fitted.account} | {
-        name: getattr(result.fitted, name) for name in names
-    }
+    return {
+        "assessment": assessment,
+        "plan": result.fitted.account,
+        "suspect_columns": result.suspect_columns,
+    } | {name: getattr(result.fitted, name) for name in names}

@@ -3,38 +3,44 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from kernrec_core.terminal import grid
-from kernrec_plugins.assessment import Assessment, terminal_view
+from kernrec_core.terminal import grid, plain
+from kernrec_plugins.assessment import amount, stored_assessment
 
-CANDIDATES = "Candidates, each at its best C (* balanced classes)"
 CANDIDATES_CAUTION = (
     "These figures chose the winner, so they are optimistic. Weight is the share in the model."
 )
 
-_MOST_SHOWN = 10
+_MOST_SHOWN, _MOST_COLUMNS, _LEAST_SHARE = 10, 5, 0.05
 _LABELS = {"learned": "learned kernel", "linear": "linear model"}
+_LABELS |= {f"{method}_log": f"{label} of log" for method, label in _LABELS.items()}
 
 
 class Candidates(NamedTuple):
     header: list[str]
     rows: list[list[Any]]
     used: list[int]  # the rows that are in the model
+    title: str
 
 
 def record_view(record: Mapping[str, Any], members: Sequence[Any] = ()) -> list[Any]:
     """The verdict first, then the model with any view of its `members`, and the candidates last."""
-    view = terminal_view(Assessment.from_json(record["assessment"])) if record.get("assessment") else []
+    view = stored_assessment(record["assessment"]).terminal_view() if record.get("assessment") else []
+    drops = record.get("importance") or {}
+    least = max(_LEAST_SHARE * max(drops.values(), default=0), 0.0005)
+    if leading := [f"{name} ({drop:.3f})" for name, drop in drops.items() if drop >= least][:_MOST_COLUMNS]:
+        view.append(plain(f"The score falls most when these columns are shuffled: {', '.join(leading)}."))
     view += [record[key] for key in ("plan", "explanation") if record.get(key)]
     view += members
     if (table := candidates(record)).rows:
-        view += [grid(table.header, table.rows, CANDIDATES, bold=table.used), CANDIDATES_CAUTION]
+        view += [grid(table.header, table.rows, table.title, bold=table.used), CANDIDATES_CAUTION]
     return view
 
 
 def candidates(record: Mapping[str, Any]) -> Candidates:
     """The leading finalists at their best C, and the default, with the metric that was asked for first."""
     trials, scoring = record.get("trials", []), record.get("parameters", {}).get("scoring")
-    metrics = {"AUC": "auc", "accuracy": "accuracy"}
+    is_regression = record.get("task") == "regression"
+    metrics = {"RMSE": "rmse", "MAE": "mae"} if is_regression else {"AUC": "auc", "accuracy": "accuracy"}
     if scoring not in (None, "roc_auc", "accuracy"):
         metrics = {scoring: "metric"} | metrics
     best: dict[tuple[Any, ...], dict[str, Any]] = {}
@@ -42,16 +48,22 @@ def candidates(record: Mapping[str, Any]) -> Candidates:
     for trial in (trial for trial in trials if trial.get("finalist", trial["rows"] == trials[0]["rows"])):
         params, label = trial["params"], _LABELS.get(trial.get("method"), trial["label"])
         if len(best) < _MOST_SHOWN or trial["default"]:
-            best.setdefault((label, params["scaling"], params["balanced"], trial["default"]), trial)
+            best.setdefault(
+                (label, params["scaling"], params.get("balanced", False), trial["default"]), trial
+            )
     rows = [
         [
             f"default {label}" if default else label + " *" * balanced,
             f"{trial['params']['C']:.4g}",
             scaling,
-            *(trial[key] for key in metrics.values()),
+            *(
+                amount(trial[key]) if is_regression and trial[key] is not None else trial[key]
+                for key in metrics.values()
+            ),
             trial["weight"] or None,
         ]
         for (label, scaling, balanced, default), trial in best.items()
     ]
     used = [place for place, trial in enumerate(best.values()) if trial["weight"]]
-    return Candidates(["kernel", "C", "scaling", *metrics, "weight"], rows, used)
+    title = "Candidates, each at its best C" + " (* balanced classes)" * (not is_regression)
+    return Candidates(["kernel", "C", "scaling", *metrics, "weight"], rows, used, title)

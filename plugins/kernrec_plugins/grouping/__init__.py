@@ -1,4 +1,4 @@
-"""Rows that are not independent: a subject's repeated measurements, and copies of one row."""
+"""What would flatter a score: a subject's repeated measurements, copies of one row, and leaking columns."""
 
 from typing import TYPE_CHECKING
 
@@ -7,9 +7,11 @@ from kernrec_core.lazy import import_on_use
 if TYPE_CHECKING:
     from kernrec_plugins.grouping.codes import encode_groups, with_groups
     from kernrec_plugins.grouping.copies import find_copies
-    from kernrec_plugins.grouping.dependence import find_dependence
+    from kernrec_plugins.grouping.dependence import Dependence, find_dependence
     from kernrec_plugins.grouping.folds import Split, count_folds, grouped_folds, held_out_split
     from kernrec_plugins.grouping.forward import encode_times, forward_splits
+    from kernrec_plugins.grouping.leaks import find_leaks
+    from kernrec_plugins.grouping.near_copies import near_copies_warning
     from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds, usable_folds
 else:
     __getattr__ = import_on_use(__name__)

@@ -1,6 +1,7 @@
 """Every sign that a table's rows are not independent."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,13 @@ class Dependence(NamedTuple):
     @property
     def warnings(self) -> list[str]:
         return [sign.warning for sign in (self.subject, self.copies) if sign]
+
+    def among(self, rows: np.ndarray) -> "Dependence":
+        """The same for some of the table's rows, so that a fit on them need not search again."""
+        if self.copies is None:
+            return self
+        groups = np.unique(self.copies.groups[rows], return_inverse=True)[1]
+        return self._replace(copies=replace(self.copies, groups=groups) if groups.any() else None)
 
 
 def find_dependence(data: Dataset, names: Sequence[str]) -> Dependence:

@@ -7,15 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.grouping.disagreement import Disagreement
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SUBJECT = "subject|subj|patient|participant|person|individual|speaker|user|customer|donor|animal|household"
+_SUBJECT = (
+    "subject|subj|patient|participant|person|individual|speaker|user|customer|donor|animal|household|"
+    "respondent|volunteer|mouse|rat"
+)
 _ID_NAME = re.compile(
     rf"(.* )?(id|identifier|uuid)|id .*|(pat|p|u|{_SUBJECT})id|({_SUBJECT})( (no|nr|num|number|code|name))?"
 )
 _FEWEST_NAMED_VALUES, _FEWEST_VALUES = 5, 20
 _LEAST_ROWS_PER_VALUE = 1.5
-# Shares of the disagreement in class that two rows drawn at random have.
+# Shares of the disagreement that two rows drawn at random have.
 _MOST_WITHIN_A_VALUE, _LEAST_BETWEEN_NEIGHBOURS = 0.1, 0.5
 _FEWEST_EXPECTED_DISAGREEMENTS = 15
 
@@ -49,9 +53,9 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     tenth = len(data.y) // 10 + 1
     spread = (ordered[:, tenth:] != ordered[:, :-tenth]).all(axis=1)
     many = np.flatnonzero(repeating & spread & (distinct >= _FEWEST_VALUES))
-    if len(many) and (fixing := many[_nearly_fix_the_class(data, many)].tolist()):
-        j = max(fixing, key=lambda j: distinct[j])
-        return Subject(j, names[j], f"has {distinct[j]:,} repeated values that nearly fix the class")
+    if len(many) and (fixing := many[_nearly_fix_the_target(data, many)].tolist()):
+        j, what = max(fixing, key=lambda j: distinct[j]), "class" if data.numbers is None else "target"
+        return Subject(j, names[j], f"has {distinct[j]:,} repeated values that nearly fix the {what}")
     return None
 
 
@@ -60,24 +64,20 @@ def is_named_like_an_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(" ".join(_WORDS.findall(name)).lower()))
 
 
-def _nearly_fix_the_class(data: Dataset, columns: np.ndarray) -> np.ndarray:
-    """Whether rows with equal values share their class, although, for numbers, the next value often does not.
+def _nearly_fix_the_target(data: Dataset, columns: np.ndarray) -> np.ndarray:
+    """Whether rows with equal values share their target, although the next number up often does not.
 
-    A measurement that truly predicts the class does so for neighbouring values too.
+    A measurement that truly predicts the target does so for neighbouring values too.
     """
     shuffled = np.random.RandomState(0).permutation(len(data.y))  # tables often come sorted by class
     values = data.values[np.ix_(shuffled, columns)].T
     order = np.argsort(values)
-    ordered, y = np.take_along_axis(values, order, axis=1), data.y[shuffled][order]
-    equal, rising, differ = (
-        ordered[:, 1:] == ordered[:, :-1],
-        ordered[:, 1:] > ordered[:, :-1],
-        np.diff(y) != 0,
-    )
-    by_chance = 1 - data.class_counts[y[:, 1:]] / len(data.y)
+    ordered, rows, targets = np.take_along_axis(values, order, axis=1), shuffled[order], Disagreement(data)
+    equal, rising = ordered[:, 1:] == ordered[:, :-1], ordered[:, 1:] > ordered[:, :-1]
+    differ, by_chance = targets.between(rows[:, 1:], rows[:, :-1]), targets.by_chance[rows[:, 1:]]
     expected = (by_chance * equal).sum(axis=1)
-    fixed = ((differ & equal).sum(axis=1) <= _MOST_WITHIN_A_VALUE * expected) & (
+    fixed = ((differ * equal).sum(axis=1) <= _MOST_WITHIN_A_VALUE * expected) & (
         expected >= _FEWEST_EXPECTED_DISAGREEMENTS
     )
-    erratic = (differ & rising).sum(axis=1) >= _LEAST_BETWEEN_NEIGHBOURS * (by_chance * rising).sum(axis=1)
+    erratic = (differ * rising).sum(axis=1) >= _LEAST_BETWEEN_NEIGHBOURS * (by_chance * rising).sum(axis=1)
     return fixed & (erratic | (data.levels[columns] > 0))

@@ -15,7 +15,7 @@ def predict(
     path: TablePath,
     output: Annotated[
         str | None,
-        Option("-o", "--output", metavar="FILE", help="Write the labels to this CSV or xlsx file."),
+        Option("-o", "--output", metavar="FILE", help="Write the predictions to this CSV or xlsx file."),
     ] = None,
     probabilities: Annotated[bool, Option("--probabilities", help="Add each class's probability.")] = False,
     id: Annotated[
@@ -25,6 +25,13 @@ def predict(
         list[str] | None,
         Option(metavar="CLASS=P", help="Give a row this class if its probability is at least P."),
     ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that precision, recall and a lone P speak of.")
+    ] = None,
+    interval: Annotated[
+        float | None,
+        Option(metavar="LEVEL", help="Add bounds that hold this share of true values, such as 0.9."),
+    ] = None,
     zero_based: Annotated[
         bool | None,
         Option("--zero-based/--one-based", help="How a LIBSVM file numbers its columns.", show_default=False),
@@ -32,7 +39,7 @@ def predict(
     report: ReportPath = None,
     as_json: AsJson = False,
 ) -> None:
-    """Label new rows with a saved model, and assess it if they have labels."""
+    """Predict new rows with a saved model, and assess it if they have a target."""
     settings = {
         "model": model,
         "output": output,
@@ -40,6 +47,8 @@ def predict(
         "report": report,
         "id": id,
         "threshold": threshold,
+        "positive": positive,
+        "interval": interval,
         "zero_based": zero_based,
     }
     run_step(context, "predict", settings, as_json, data=data_of(context, path))

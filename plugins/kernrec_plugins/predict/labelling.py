@@ -1,7 +1,8 @@
-"""Label a file's rows with a model, and judge the labels against those that the file has."""
+"""Predict a file's rows with a model, and assess the answers against the targets that the file has."""
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, suggest
-from kernrec_plugins.assessment import Assessment
+from kernrec_plugins.assessment import LEVEL, Answers, Assessment, Predictions, assessment_of, muted
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import FACTS, known_labels, ranges_of, warn_of_strange_values
 from kernrec_plugins.tables import NewRows
@@ -18,59 +19,73 @@ from kernrec_plugins.tables import NewRows
 
 @dataclass(frozen=True)
 class Labelling:
-    """A model's answers. `labelled` holds the positions of the rows that `assessment` is about."""
+    """A model's answers. `labelled` holds the positions of the rows that `assessment` is about.
+
+    `scores` has each class's probability, or the predicted number and any bounds of its interval.
+    """
 
     new: NewRows
     values: np.ndarray
     classes: list[str]
-    probabilities: np.ndarray
-    labels: list[str]
+    scores: np.ndarray
+    labels: list[Any]  # classes or numbers
     labelled: np.ndarray
     assessment: Assessment | None
 
     @property
-    def is_judged(self) -> bool:
+    def is_assessed(self) -> bool:
         """Whether the assessment says anything: not if none of the file's labels is a class."""
-        return self.assessment is not None and not self.assessment.recall.keys().isdisjoint(self.classes)
+        held = self.assessment.predictions if self.assessment else None
+        return held is not None and not held.unknown.all()
 
-    def table(
-        self, with_probabilities: bool, written: Callable[[float], Any] = "{:.6g}".format
-    ) -> tuple[list[str], list[tuple[Any, ...]]]:
-        """The output's header and rows."""
+    def table(self, with_scores: bool, as_text: bool = True) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """The output's header and rows. Numbers get more digits than probabilities, as they may be large."""
+        written: Callable[[float], Any] = (
+            ("{:.6g}" if self.classes else "{:.10g}").format if as_text else float
+        )
         name = self.new.target or "prediction"
-        header = [*self.new.ids, f"predicted {name}" if name in self.new.ids else name]
-        columns = [*self.new.ids.values(), self.labels]
-        if with_probabilities:
-            header += [f"p({label})" for label in self.classes]
-            columns += [list(map(written, column)) for column in self.probabilities.T.tolist()]
+        added = [f"p({label})" for label in self.classes] or ["lower", "upper"] if with_scores else []
+        header = [*self.new.ids, f"predicted {name}" if name in (*self.new.ids, *added) else name, *added]
+        columns = [*self.new.ids.values(), self.labels if self.classes else list(map(written, self.labels))]
+        if added:
+            columns += [list(map(written, column)) for column in self.scores.T[-len(added) :].tolist()]
         return header, list(zip(*columns, strict=True))
 
 
-def label_rows(model: Model, new: NewRows, thresholds: Mapping[str, float]) -> Labelling:
-    """Predict every row. `thresholds` gives some classes the probability from which they are chosen."""
+def label_rows(
+    model: Model, new: NewRows, thresholds: Mapping[str, float], level: float | None = None, **given: Any
+) -> Labelling:
+    """Predict every row. `given` sets fields of the assessment.
+
+    `thresholds` gives some classes the probability from which they are chosen. `level` asks for intervals.
+    """
     classes = [str(label) for label in model.classes.tolist()]
     least = _least_probabilities(thresholds, classes)
     values = model.columns.values(new.X)
     warn_of_strange_values(model.columns, values)
-    probabilities = model.predictions(values)
-    # A class that reaches its threshold comes before those that have none, and one that misses it after.
-    rank = (probabilities >= least).astype(int) - (probabilities < least)
-    codes = np.where(rank == rank.max(axis=1, keepdims=True), probabilities, -1).argmax(axis=1)
-    labels = [classes[code] for code in codes.tolist()]
+    scores = model.predictions(values)
+    if level is not None or (model.intervals and new.y is not None):
+        with muted() if level is None else nullcontext():
+            scores = np.column_stack([scores, model.interval(values, scores, level or LEVEL)])
+        given["level"] = level or LEVEL
+    labels = scores[:, 0].tolist()
+    if classes:
+        # A class that reaches its threshold comes before those that have none, and one that misses it after.
+        rank = (scores >= least).astype(int) - (scores < least)
+        codes = np.where(rank == rank.max(axis=1, keepdims=True), scores, -1).argmax(axis=1)
+        labels = [classes[code] for code in codes.tolist()]
     if new.y is None:
-        return Labelling(new, values, classes, probabilities, labels, np.arange(0), None)
-    rows = np.flatnonzero([label is not None for label in new.y])
-    if _is_training_table(model.columns, values[rows]):
+        return Labelling(new, values, classes, scores, labels, np.arange(0), None)
+    rows = np.flatnonzero([label is not None for label in new.y] if classes else ~np.isnan(new.y))
+    if _is_training_table(model.columns, values[rows][:, : len(model.columns.names)]):
         logging.getLogger("kernrec").warning(
             "These seem to be the rows that the model was fitted on, so its figures here are too good. "
             "Quote those of `kernrec fit`, or give new rows."
         )
-    truth, groups = (
-        known_labels(new.y[rows].tolist(), classes),
-        None if new.groups is None else new.groups[rows],
-    )
-    assessment = Assessment.of(truth, probabilities[rows], classes, [labels[row] for row in rows], groups)
-    return Labelling(new, values, classes, probabilities, labels, rows, assessment)
+    truth = known_labels(new.y[rows].tolist(), classes) if classes else new.y[rows]
+    answers = Answers(np.arange(len(rows)), classes, scores[rows], [labels[row] for row in rows])
+    held = Predictions.gather(truth, [answers], None if new.groups is None else new.groups[rows])
+    return Labelling(new, values, classes, scores, labels, rows, assessment_of(held, **given))
 
 
 def _is_training_table(columns: Columns, values: np.ndarray) -> bool:

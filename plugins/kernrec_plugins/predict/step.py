@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from kernrec_core.errors import InputError, shown
+from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import (
     AnyNumberOf,
     Flag,
@@ -22,26 +22,26 @@ from kernrec_core.terminal import counted, plain
 from kernrec_plugins.reports import captured_warnings
 
 if TYPE_CHECKING:
-    from kernrec_core.data.columns import Columns
+    from kernrec_plugins.models import Model
     from kernrec_plugins.predict.labelling import Labelling
     from kernrec_plugins.tables import NewRows
 
 
 def _from_flags(value: Any) -> Any:
-    """`CLASS=P`, or a list of such, as a mapping. A class may hold "=" itself, as in <=50K."""
-    if not isinstance(value, str | list):
+    """`CLASS=P`, or a list of such, as a mapping. A class may hold "=" itself, as in <=50K.
+
+    A lone P is for the positive class, and gets the key "".
+    """
+    if not isinstance(value, str | list | float):
         return value
     pairs = [str(entry).rpartition("=") for entry in as_list(value)]
-    for label, _, share in pairs:
-        if not label:
-            raise ValueError(f"{shown(share)} names no class. Write CLASS=P, as in ill=0.2.")
     if len({label for label, _, _ in pairs}) < len(pairs):
         raise ValueError("A class has two thresholds. Give each class one.")
     return {label: share for label, _, share in pairs}
 
 
 class Predict(Step):
-    """Label rows with a saved model. Columns are matched by name, and the target may be there or not."""
+    """Predict rows with a saved model. Columns are matched by name, and the target may be there or not."""
 
     needs_data = False
     writes = ("output", "report")
@@ -51,13 +51,17 @@ class Predict(Step):
     data: InputFile | None = None
     """The rows to label. Default: the recipe's `data`."""
     output: OutputTable | None = None
-    """Write the labels to this CSV or xlsx file. Default: print them, one to a line."""
+    """Write the predictions to this CSV or xlsx file. Default: print them, one to a line."""
     probabilities: Flag = False
     """Add each class's probability."""
     id: AnyNumberOf[Text] = Field(default_factory=list)
     """Columns to copy into the output, before the labels."""
     threshold: Annotated[dict[Text, Share], BeforeValidator(_from_flags)] = Field(default_factory=dict)
     """For some classes, the probability from which a row gets that class. Default: the likeliest class."""
+    positive: Text | None = None
+    """The class that precision, recall, the curves and a lone threshold speak of. Default: as in `fit`."""
+    interval: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """For a number, add the columns `lower` and `upper`, to hold this share of true values, such as 0.9."""
     zero_based: Flag | None = None
     """Whether a LIBSVM file numbers its columns from 0. Needed only if the file does not show it."""
     report: OutputFile | None = None
@@ -75,59 +79,95 @@ class Predict(Step):
         from kernrec_plugins.predict.labelling import label_rows
         from kernrec_plugins.tables import require_room
 
-        model, _ = load_model(self.model)
+        model, record = load_model(self.model)
+        given, thresholds = self._for_model(model, record)
         with captured_warnings() as warnings:
-            new = self._rows(run, model.columns)
+            new = self._rows(run, model)
             if self.output:
                 require_room(self.output, new.X.shape[0])
-            done = label_rows(model, new, self.threshold)
+            done = label_rows(model, new, thresholds, self.interval, **given)
         for note in done.new.notes:
             logging.getLogger("kernrec").info(note)
-        found: dict[str, Any] = {"predictions": done.labels}
+        found: dict[str, Any] = {"predictions": done.labels, "task": model.task}
         found |= {"ids": done.new.ids} if self.id else {}
-        found |= {"classes": done.classes, "probabilities": done.probabilities} if self.probabilities else {}
+        found |= {"classes": done.classes, "probabilities": done.scores} if self.probabilities else {}
+        found |= {"lower": done.scores[:, 1], "upper": done.scores[:, 2]} if self.interval else {}
         if done.assessment:
-            found |= {"accuracy": done.assessment.accuracy, "assessment": done.assessment.json()}
-            if done.is_judged:
+            found["assessment"] = figures = done.assessment.json()
+            found |= {"accuracy": figures["accuracy"]} if done.classes else {}
+            if done.is_assessed:
                 done.assessment.warn()
         view = self._written(done) if self.output else self._printed(done)
         if self.report:
             from kernrec_plugins.predict.report import predict_report
 
             title = f"{self.model.name} on {self.data.name if self.data else run.data_name}"
-            predict_report(title, model, done, self.threshold, warnings).save(self.report)
+            predict_report(title, model, done, thresholds, warnings).save(self.report)
             logging.getLogger("kernrec").info(f"Wrote {self.report}")
         return Outcome(found, view)
 
-    def _rows(self, run: Run, columns: "Columns") -> "NewRows":
+    def _for_model(self, model: "Model", record: dict[str, Any]) -> tuple[dict[str, Any], dict[str, float]]:
+        """Check the options against the model. Gives what the assessment is told, and the thresholds."""
+        from kernrec_plugins.assessment import positive_class, stored_assessment
+
+        classes = [str(label) for label in model.classes.tolist()]
+        if not classes and (self.probabilities or self.threshold):
+            raise InputError(
+                f"{self.model} predicts a number, with no probabilities or thresholds. Use --interval 0.9."
+            )
+        given, thresholds = {}, dict(self.threshold)
+        try:
+            chosen = self.positive or record.get("parameters", {}).get("positive")
+            if record.get("assessment"):
+                given["claim"] = stored_assessment(record["assessment"])
+        except (AttributeError, LookupError, TypeError):  # `AutoSVC.save` takes any record
+            chosen = self.positive
+            logging.getLogger("kernrec").info(
+                "The model's record is not that of `fit`, so its claim is unknown."
+            )
+        if (positive := positive_class(chosen, classes)) is not None:
+            given["positive"] = positive
+        if "" in thresholds:
+            if positive is None or positive in thresholds:
+                raise InputError(
+                    f"The threshold {thresholds['']:g} names no class. Write CLASS=P, as in ill=0.2, or give "
+                    "--positive and no other threshold for that class."
+                )
+            thresholds[positive] = thresholds.pop("")
+        return given, thresholds
+
+    def _rows(self, run: Run, model: "Model") -> "NewRows":
         from kernrec_plugins.tables import NewRows, read_like
 
-        if not (self.data or run.data.path):  # a data set from scikit-learn or OpenML
-            return NewRows(run.table.X, run.table.y, run.table.groups, run.table.target, {}, [])
         options = {} if self.data else run.data.read_options()
+        has_file = self.data or run.data.path  # a data set from scikit-learn or OpenML has none
+        if (task := options.get("task") if has_file else run.table.task) not in (None, "auto", model.task):
+            raise InputError(
+                f"{self.model} is a model for {model.task}, but the data's task is {task}. Change --task."
+            )
+        if not has_file:
+            return NewRows(run.table.X, run.table.y, run.table.groups, run.table.target, {}, [])
         options.pop("labels", None)
-        return read_like(
-            self.data or run.data.path, columns, ids=self.id, zero_based=self.zero_based, **options
-        )
+        options |= {"task": model.task, "ids": self.id, "zero_based": self.zero_based}
+        return read_like(self.data or run.data.path, model.columns, **options)
 
     def _written(self, done: "Labelling") -> list[Any]:
-        from kernrec_plugins.assessment import terminal_view
         from kernrec_plugins.tables import write_csv, write_xlsx
 
         assert self.output
-        if self.output.suffix.lower() == ".xlsx":
-            write_xlsx(self.output, *done.table(self.probabilities, float))
-        else:
-            write_csv(self.output, *done.table(self.probabilities))
-        view = terminal_view(done.assessment) if done.assessment and done.is_judged else []
+        is_xlsx = self.output.suffix.lower() == ".xlsx"
+        table = done.table(bool(self.probabilities or self.interval), as_text=not is_xlsx)
+        (write_xlsx if is_xlsx else write_csv)(self.output, *table)
+        view = done.assessment.terminal_view() if done.assessment and done.is_assessed else []
         return [*view, f"Wrote {counted(len(done.labels), 'prediction')} to {self.output}"]
 
     def _printed(self, done: "Labelling") -> list[Any]:
         """Standard output holds only the predictions, so that it can be piped."""
         from kernrec_plugins.tables import csv_text
 
-        if done.assessment and done.is_judged:
+        if done.assessment and done.is_assessed:
             logging.getLogger("kernrec").info(done.assessment.verdict)
-        if self.probabilities or self.id:
-            return [csv_text(*done.table(self.probabilities)).removesuffix("\n")]
-        return ["\n".join(map(plain, done.labels))]
+        header, rows = done.table(bool(self.probabilities or self.interval))
+        if len(header) > 1:
+            return [csv_text(header, rows).removesuffix("\n")]
+        return ["\n".join(plain(label) for (label,) in rows)]

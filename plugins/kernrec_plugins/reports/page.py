@@ -53,7 +53,7 @@ class Report:
         """A paragraph that opens with its conclusion, in bold."""
         self._blocks.append(f'<p class="lead"><strong>{escaped(conclusion)}</strong> {escaped(evidence)}</p>')
 
-    def tiles(self, figures: Iterable[tuple[str, float, str]]) -> None:
+    def tiles(self, figures: Iterable[tuple[str, float | str, str]]) -> None:
         """A row of headline figures, each with its name above and a remark below."""
         tiles = "".join(
             f"<div>{escaped(name)}<strong>{escaped(value)}</strong>{escaped(remark)}</div>"
@@ -82,7 +82,11 @@ class Report:
                 "Rows": summary["rows"],
                 "Target": summary["target"],
                 **({"Groups": f"{summary['group']} ({summary['groups']:,})"} if "group" in summary else {}),
-                "Classes": [f"{label} ({count:,})" for label, count in summary["classes"].items()],
+                **(
+                    {"Classes": [f"{label} ({count:,})" for label, count in summary["classes"].items()]}
+                    if "classes" in summary
+                    else {"Range": "{:,.6g} to {:,.6g}".format(*summary["range"])}
+                ),
                 "Numeric columns": summary["numeric"],
                 "Categorical columns": summary["categorical"],
                 "Missing cells": summary["missing_cells"],

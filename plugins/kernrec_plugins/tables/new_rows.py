@@ -21,14 +21,14 @@ from kernrec_plugins.tables.reading.dates import is_date
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import is_number, shared_unit
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.target import labels_of
-from kernrec_plugins.tables.reading.text import MISSING, NULLS, Column, Text, as_text, clean
+from kernrec_plugins.tables.reading.text import MISSING, NULLS, Column, Text, as_text, clean, missing_rows
 from kernrec_plugins.tables.sparse import sparse_like
 
 
 class NewRows(NamedTuple):
-    """A file's rows in the training table's columns; its labels and groups, if any; the `ids` as written."""
+    """A file's rows in the training table's columns; its target and groups, if any; the `ids` as written."""
 
     X: Any  # a DataFrame, or a sparse matrix for a model that was fitted on one
     y: np.ndarray | None
@@ -47,7 +47,7 @@ def read_like(
     options.pop("time", None)  # only a fit has a use for it
     flagged = [(key, name) for key in ("drop", "target", "group") for name in as_texts(options.pop(key, ()))]
     chosen = ReadOptions.of(options)
-    source = Source.load(path, content, chosen.encoding)
+    source = TableFile.load(path, content, chosen.encoding)
     source.is_new, source.header_line = True, partial(_header_line, columns)
 
     def spare(names: Names) -> set[int]:
@@ -88,18 +88,27 @@ def read_like(
 
     X = sparse_like(sheet, places, columns) if columns.sparse else None
     remember(X := frame_of(_converted(sheet, places, columns, layout)) if X is None else X, layout)
-    y = (
-        None
-        if at["target"] is None
-        else labels_of(sheet, at["target"]).without(layout["missing"].__contains__)
-    )
+    y = None if at["target"] is None else _target(sheet, at["target"], layout)
     groups = None if at["group"] is None else as_text(sheet.column(at["group"])).labels()
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
     copied = {names[j]: sheet.cells.columns[j] for j in (names.find(name, "--id") for name in ids)}
     written = {name: as_text(cells).labels().tolist() for name, cells in copied.items()}
-    labels = y.labels() if y and y.values else None
-    return NewRows(X, labels, groups, layout["target"], written, source.notes, sheet)
+    return NewRows(X, y, groups, layout["target"], written, source.notes, sheet)
+
+
+def _target(sheet: Sheet, j: int, layout: Layout) -> np.ndarray | None:
+    """Each row's label or None, or its number or NaN. None if no row has one."""
+    if sheet.options.task != "regression":
+        labels = labels_of(sheet, j).without(layout["missing"].__contains__)
+        return labels.labels() if labels.values else None
+    converter, column = Converter(sheet, layout["decimal"]), sheet.column(j, layout["missing"])
+    if missing_rows(column).all():
+        return None
+    as_read = vars(ColumnType("numeric")) | {"percent": None} | layout.get("target_type", {})
+    converter.add(j, column, _type(sheet, j, column, as_read))
+    numbers = np.asarray(converter.convert()[j])
+    return None if np.isnan(numbers).all() else numbers
 
 
 def _header_line(columns: Columns, rows: list[list[str]]) -> int | None:

@@ -27,7 +27,7 @@ class ReadOptions:
     """How to read a table. What is left at its default is worked out from the file."""
 
     task: str | None = _option(
-        None, "TASK", "'classification' if the target holds classes, or 'regression' if it is a number."
+        None, "TASK", "classification, regression, or auto, which takes a continuous target for a regression."
     )
     format: str | None = _option(None, "NAME", "File format: delimited, arff, xlsx, parquet or libsvm.")
     sheet: str | None = _option(None, "NAME", "The workbook's sheet, by name or by number from 1.")
@@ -59,7 +59,7 @@ class ReadOptions:
         if self.header is not None:
             require_whole("header", self.header, 0)
         if self.task is not None:
-            require_choice("task", self.task, ("classification", "regression"))
+            require_choice("task", self.task, ("auto", "classification", "regression"))
         if self.date_order is not None:
             require_choice("date_order", self.date_order, ("dmy", "mdy", "ymd"))
         if self.encoding is not None:

@@ -19,10 +19,10 @@ _SOURCES = ("path", "sklearn", "openml")
 _MOST_NAMED = 8
 
 
-class _Source(Section):
+class _Origin(Section):
     path: InputFile | None = None
     """A table file."""
-    sklearn: Literal["breast_cancer", "digits", "iris", "wine"] | None = None
+    sklearn: Literal["breast_cancer", "diabetes", "digits", "iris", "wine"] | None = None
     """A data set that scikit-learn ships."""
     openml: Text | None = None
     """An OpenML data set's id, name or `name:version`. It is downloaded once and cached."""
@@ -54,16 +54,16 @@ def _as_field(option: "dataclasses.Field[Any]") -> tuple[Any, Any]:
 
 
 if TYPE_CHECKING:
-    _SourceAndOptions = _Source
+    _OriginAndOptions = _Origin
 else:
-    _SourceAndOptions = create_model(
-        "_SourceAndOptions",
-        __base__=_Source,
+    _OriginAndOptions = create_model(
+        "_OriginAndOptions",
+        __base__=_Origin,
         **{o.name: _as_field(o) for o in dataclasses.fields(ReadOptions)},
     )
 
 
-class Data(_SourceAndOptions):
+class Data(_OriginAndOptions):
     """A table, and any corrections to how it is read. A path alone may stand for the whole group."""
 
     @model_validator(mode="before")
@@ -89,27 +89,28 @@ class Data(_SourceAndOptions):
 
     def overrides(self) -> dict[str, Any]:
         """Those of them that correct a guess about the file, and so apply to a file of new rows too."""
-        return {key: value for key, value in self.read_options().items() if key not in _Source.model_fields}
+        return {key: value for key, value in self.read_options().items() if key not in _Origin.model_fields}
 
     def read(self) -> "Table":
         """Read the table. Data sets pass through the file reader too, so that every option applies."""
         from kernrec_plugins.tables.table import read_table
 
+        options: dict[str, Any] = self.read_options() | {"task": self.read_options().get("task") or "auto"}
         if self.path:
-            return read_table(self.path, **self.read_options())
+            return read_table(self.path, **options)
         if self.openml:
             from kernrec_plugins.tables.openml import read_openml
 
-            return read_openml(self.openml, **self.read_options())
+            return read_openml(self.openml, **options)
         from sklearn import datasets
 
-        shipped = getattr(datasets, f"load_{self.sklearn}")(as_frame=True)
-        frame = shipped.data.assign(**{"class": shipped.target_names[shipped.target]})
-        options: dict[str, Any] = {
-            "header": 1,
-            "target": None if self.labels else "class",
-            **self.read_options(),
-        }
+        if self.sklearn == "diabetes":
+            frame = datasets.load_diabetes(as_frame=True, scaled=False).frame
+            frame = frame.rename(columns={"target": "progression"})
+        else:
+            shipped = getattr(datasets, f"load_{self.sklearn}")(as_frame=True)
+            frame = shipped.data.assign(**{"class": shipped.target_names[shipped.target]})
+        options = {"header": 1, "target": None if self.labels else frame.columns[-1]} | options
         return read_table(self.name, content=frame.to_csv(index=False).encode(), **options)
 
     def overview(self, table: "Table") -> list[str]:

@@ -18,7 +18,7 @@ _FEWEST_COLUMNS, _MOST_FILLED = 500, 0.1
 _FEWEST_CELLS = 2**22
 
 
-class SparseColumns(Sequence[Column]):
+class SparseCells(Sequence[Column]):
     """Columns that become dense one at a time, when asked for.
 
     `rows` is a CSR matrix's values, indices and row ends. `convert` makes a column from its position and its
@@ -51,7 +51,7 @@ class SparseColumns(Sequence[Column]):
 def sparse_features(sheet: "Sheet", positions: list[int], is_multi_label: bool) -> "sparse.csr_array | None":
     """The features as a sparse matrix, if they are many, mostly zero, and all plain finite numbers."""
     columns, n_cells = sheet.cells.columns, len(sheet) * len(positions)
-    if not isinstance(columns, SparseColumns) or not columns.coded.isdisjoint(positions):
+    if not isinstance(columns, SparseCells) or not columns.coded.isdisjoint(positions):
         return None
     if len(positions) < _FEWEST_COLUMNS or columns.matrix.nnz > _MOST_FILLED * n_cells + len(sheet):
         return None
@@ -74,7 +74,7 @@ def sparse_like(sheet: "Sheet", positions: dict[str, int], trained: Columns) -> 
     from scipy import sparse
 
     columns = sheet.cells.columns
-    if not isinstance(columns, SparseColumns) or not columns.coded.isdisjoint(positions.values()):
+    if not isinstance(columns, SparseCells) or not columns.coded.isdisjoint(positions.values()):
         return None
     if sheet.options.missing or np.isinf(columns.matrix.data).any():
         return None

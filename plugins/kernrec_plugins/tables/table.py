@@ -26,7 +26,7 @@ from kernrec_plugins.tables.reading.labels import (
 from kernrec_plugins.tables.reading.limits import check_shape
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text
 from kernrec_plugins.tables.reading.times import times_of
 from kernrec_plugins.tables.sparse import sparse_features
@@ -54,6 +54,8 @@ class Table:
         Each row's group, from the column called `group`.
     notes, warnings : list of str
         Every guess, with the option that overrides it; and what looks like a mistake, which is also logged.
+    suspect_columns : list of str
+        The columns that a warning names as flattering a score.
     layout : dict
         The columns and their types, with which a model reads new files.
     """
@@ -70,6 +72,7 @@ class Table:
     label_names: list[str] = field(default_factory=list)
     time: str | None = None
     times: np.ndarray | None = None
+    suspect_columns: list[str] = field(default_factory=list)
 
     @property
     def y(self) -> np.ndarray:
@@ -147,7 +150,8 @@ def read_table(
     content : bytes, optional
         The file's bytes, if they are at hand; `path` then only names it.
     **options
-        Overrides of the guesses, named as the command line's flags: `task`, `missing`, `decimal`, `header`...
+        Overrides of the guesses, named as the command line's flags: `missing`, `decimal`, `header`...
+        With `task="regression"` the target is read as numbers, and with `task="auto"` if it is continuous.
 
     Examples
     --------
@@ -181,17 +185,17 @@ def read_table(
 
     if len(as_texts(group)) > 1:
         raise InputError(f"Give one column as the group, not {listed(as_texts(group))}.")
-    source = Source.load(path, content, chosen.encoding)
+    source = TableFile.load(path, content, chosen.encoding)
     sheet = Sheet.open(source, chosen, verbatim)
     names, group_at = sheet.names, next(iter(group_of(sheet.names)), None)
     unused = names.find_all(drop, "--drop") | group_of(names)
     found: dict[str, Any] = {}
     if labels is None and (target is not None or is_regression or not sheet.cells.labels):
         at = candidates(names)[0] if target is not None else targets.choose(sheet, unused)
-        column, target_type = targets.read(sheet, at, is_named=target is not None)
+        column, converter = targets.read(sheet, at, is_named=target is not None)
         target, outputs = names[at], [at]
     else:
-        column, target_type = None, None
+        column, converter = None, None
         outputs = label_positions(sheet, "auto" if labels is None else labels, unused)
         found["Y"], found["label_names"], target = read_labels(sheet, outputs)
     if group_at is not None:
@@ -208,17 +212,20 @@ def read_table(
     for warning in source.warnings:
         logging.getLogger("kernrec").warning("%s", warning)
     layout |= {"target": target, "group": found.get("group", "")}
-    if target_type:
-        layout["target_type"] = vars(target_type) | {"percent": in_percent(sheet, outputs[0])}
+    if converter:
+        layout["target_type"] = vars(converter.types[at]) | {"percent": in_percent(sheet, at)}
+        layout["decimal"] = layout["decimal"] or converter.decimal
     remember(X, layout)
     y = column.labels() if isinstance(column, Text) else column
-    return Table(X, y, target, source.notes, source.warnings, layout, **found)
+    return Table(
+        X, y, target, source.notes, source.warnings, layout, suspect_columns=source.suspects, **found
+    )
 
 
 def read_frame(path: str | os.PathLike[str], *, content: bytes | None = None, **options: Any) -> pd.DataFrame:
     """Every row and column of a file, typed, with no target chosen."""
     chosen = ReadOptions.of(options)
-    source = Source.load(path, content, chosen.encoding)
+    source = TableFile.load(path, content, chosen.encoding)
     sheet = Sheet.open(source, chosen, lambda names: _categorical(names, chosen))
     columns = _converter(sheet, range(len(sheet.names))).convert()
     for warning in source.warnings:

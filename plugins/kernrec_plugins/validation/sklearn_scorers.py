@@ -186,6 +186,8 @@ def _positive_class(name: str, target: Classes) -> int:
             else f"{name}_macro or {name}_weighted"
         )
         raise InputError(f"scoring={name} needs two classes, not {classes}. Use {other}.")
+    if target.positive is not None:
+        return int(target.labels.tolist()[1] == target.positive)
     if name in _LIKELIHOOD_RATIOS:
         return 1
     ones = [k for k, label in enumerate(target.labels.tolist()) if str(label).lower() in ("1", "1.0", "true")]

@@ -15,6 +15,7 @@ class Classes:
 
     labels: np.ndarray
     y: np.ndarray
+    positive: object = None  # the label that a scorer such as f1 speaks of, if the user chose one
 
     #: A loss so small that no difference below it matters.
     negligible_loss = 0.005

@@ -15,9 +15,9 @@ from kernrec_plugins.tables.formats.arff_header import Attribute
 from kernrec_plugins.tables.formats.arff_tokens import LineError, tokens
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import MAX_LINE_BYTES, check_shape
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text
-from kernrec_plugins.tables.sparse import SparseColumns
+from kernrec_plugins.tables.sparse import SparseCells
 
 _DECLARATION = r"(?im)^[ \t]*+@(?:relation|attribute)[ \t]"
 
@@ -31,11 +31,11 @@ class ArffReader(Reader):
 
     suffixes = (".arff",)
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TableFile) -> bool:
         is_commented = source.suffix in self.suffixes and source.opening.lstrip().startswith(("%", "@"))
         return is_commented or len(re.findall(_DECLARATION, source.opening)) > 1
 
-    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+    def read(self, source: TableFile, options: ReadOptions, verbatim: Verbatim) -> Cells:
         lines = _Lines(source)
         try:
             relation, attributes = _header(source.name, lines)
@@ -54,7 +54,7 @@ class ArffReader(Reader):
         coded = [j for j, a in enumerate(attributes) if a.kind != "numeric" and list(a.levels) != ["0", "1"]]
         return Cells(
             names,
-            SparseColumns(rows, len(names), lambda j, values: _column(attributes[j], values), coded, unknown),
+            SparseCells(rows, len(names), lambda j, values: _column(attributes[j], values), coded, unknown),
             place=lambda row: f"line {numbers[row]}",
             declared=declared,
             dates={j for j, attribute in enumerate(attributes) if attribute.kind == "date"},
@@ -63,7 +63,7 @@ class ArffReader(Reader):
         )
 
 
-def _meka_labels(source: Source, relation: str, width: int) -> range:
+def _meka_labels(source: TableFile, relation: str, width: int) -> range:
     """MEKA's `@relation 'name: -C 6'` makes the first six columns labels, and `-C -6` the last six."""
     name, _, filters = relation.partition("-weka.filters.")  # Weka appends them, with options of their own
     stated = re.search(r":(?:.*?\s)?-[Cc]\s+(-?\d{1,9})\b", name)
@@ -78,7 +78,7 @@ def _meka_labels(source: Source, relation: str, width: int) -> range:
 class _Lines:
     """The tokens of each line that has any, from the first declaration on. `number` is the latest line's."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: TableFile) -> None:
         first = re.search(_DECLARATION.encode(), source.utf8)
         self._stream = io.BytesIO(source.utf8)
         preamble = self._stream.read(first.start() if first else 0)
@@ -115,9 +115,9 @@ def _header(name: str, lines: _Lines) -> tuple[str, list[Attribute]]:
 
 
 def _body(
-    source: Source, lines: _Lines, attributes: list[Attribute]
+    source: TableFile, lines: _Lines, attributes: list[Attribute]
 ) -> tuple[tuple[Any, Any, Any], list[int]]:
-    """The rows as `SparseColumns` takes them, and the line of each."""
+    """The rows as `SparseCells` takes them, and the line of each."""
     values, indices, ends, numbers, weighted = array("d"), array("i"), [0], [], []
     every = array("i", range(len(attributes)))
     for words in lines:

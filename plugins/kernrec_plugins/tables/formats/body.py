@@ -9,7 +9,7 @@ from kernrec_core.errors import InputError, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.formats.header import Header, Row, extent, filled, is_comment
 from kernrec_plugins.tables.reading.numbers import is_number
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import clean, is_missing_number
 
 _SUMMARY = re.compile(r"(?i)(grand |sub)?totals?:?|(sum|summe|gesamt|mean|average):?")
@@ -17,7 +17,7 @@ _REMARK = re.compile(r": |^\(.*\)$|\w \w+ \w")
 _MOST_FOOTERS = 10
 
 
-def data_rows(source: Source, rows: Iterable[Row], header: Header, unit: str = "line") -> Iterator[Row]:
+def data_rows(source: TableFile, rows: Iterable[Row], header: Header, unit: str = "line") -> Iterator[Row]:
     """The rows of data, each with one cell for each column."""
     width = len(header.names)
     held: deque[Row] = deque()  # only the end of the file shows whether these are footers
@@ -86,7 +86,7 @@ def _is_footer(held: deque[Row], first_cells: set[str], width: int) -> bool:
     return False
 
 
-def _fitted(source: Source, row: Row, width: int, unit: str) -> Row:
+def _fitted(source: TableFile, row: Row, width: int, unit: str) -> Row:
     if len(row.cells) == width:
         return row
     if len(row.cells) > width >= extent(row.cells):

@@ -20,7 +20,7 @@ from kernrec_plugins.tables.formats.header import Header, find_header, opening_r
 from kernrec_plugins.tables.formats.parsing import parse, survey
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import check_shape
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text, missing_note, missing_rows
 
 _OTHER_FORMATS = {
@@ -41,13 +41,13 @@ class DelimitedReader(Reader):
 
     fallback = True
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TableFile) -> bool:
         for kind, opening in _OTHER_FORMATS.items():
             if re.match(opening, source.opening):
                 raise InputError(f"{source.name} is {kind}, not a table. Save the table as CSV.")
         return True
 
-    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+    def read(self, source: TableFile, options: ReadOptions, verbatim: Verbatim) -> Cells:
         source = unwrapped(source)
         n_lines = source.n_line_ends
         check_shape(source.name, n_lines - 1, 0)
@@ -93,7 +93,7 @@ class DelimitedReader(Reader):
         )
 
 
-def _looks_tidy(source: Source, start: int, dialect: Dialect) -> bool:
+def _looks_tidy(source: TableFile, start: int, dialect: Dialect) -> bool:
     """Whether pandas knows the delimiter, and there is no comment or footer."""
     text = source.utf8
     if len(dialect.delimiter.encode()) > 1 or (
@@ -136,7 +136,7 @@ def _blanks(column: Column) -> np.ndarray:
     )
 
 
-def _tidied(source: Source, dialect: Dialect, header: Header) -> tuple[bytes, Sequence[int]]:
+def _tidied(source: TableFile, dialect: Dialect, header: Header) -> tuple[bytes, Sequence[int]]:
     """The rows of data alone, separated by tabs, and the line of each. A faulty row is refused."""
     text, lines = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline=""), array("q")
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")

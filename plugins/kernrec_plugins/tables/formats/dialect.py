@@ -12,7 +12,7 @@ import numpy as np
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.formats.header import Row
 from kernrec_plugins.tables.reading import limits
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "pipes", " ": "spaces", "  ": "wide spaces"}
 _RUNS = {" ": r"[ \t]+", "  ": r"[ \t]{2,}"}
@@ -90,7 +90,7 @@ class Dialect:
         limits.check_shape(name, 0, len(cells))
 
 
-def sniff(source: Source, delimiter: str | None, first_line: int) -> tuple[Dialect, int]:
+def sniff(source: TableFile, delimiter: str | None, first_line: int) -> tuple[Dialect, int]:
     """The dialect, and the line from which to read: `first_line`, or the one after a `sep=` line."""
     if stated := _SEP_LINE.match(source.opening):
         delimiter, first_line = delimiter or stated[1], max(first_line, 2)
@@ -106,7 +106,7 @@ def sniff(source: Source, delimiter: str | None, first_line: int) -> tuple[Diale
     return _quoting(source, delimiter), first_line
 
 
-def unwrapped(source: Source) -> Source:
+def unwrapped(source: TableFile) -> TableFile:
     """A spreadsheet that held each whole line in one cell saves it in quotes. Take those off."""
     lines = [line for line in source.opening.split("\n", 20)[:20] if line]
     if len(lines) < 3 or not all(_WRAPPED.fullmatch(line) for line in lines):
@@ -116,7 +116,7 @@ def unwrapped(source: Source) -> Source:
     return replace(source, content=text, encoding="utf-8")
 
 
-def _quoting(source: Source, delimiter: str) -> Dialect:
+def _quoting(source: TableFile, delimiter: str) -> Dialect:
     """Weka, among others, writes CSV with single quotes."""
     text, edge = source.opening.rpartition("\n")[0], f"[{re.escape(delimiter)}\n]"
     if '"' in text or "'" not in text or delimiter == "'":
@@ -128,7 +128,7 @@ def _quoting(source: Source, delimiter: str) -> Dialect:
     return Dialect(delimiter, "'")
 
 
-def _delimiter(source: Source, first_line: int) -> str:
+def _delimiter(source: TableFile, first_line: int) -> str:
     """What `csv.Sniffer` finds below any titles, unless another mark splits more lines into equal rows.
 
     On its own it knows no aligned columns, and is misled by titles, quotes and decimal commas.

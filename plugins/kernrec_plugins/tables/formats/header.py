@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.reading.dates import is_date
 from kernrec_plugins.tables.reading.numbers import is_number, number
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import clean, is_missing_number
 
 _TARGET_NAMES = {"class", "label", "target", "outcome", "category", "species", "diagnosis"}
@@ -79,7 +79,7 @@ def usual_length(rows: Sequence[Row]) -> int:
     return max(weights, key=weights.__getitem__)
 
 
-def find_header(source: Source, sample: list[Row], line: int | None, unit: str = "line") -> Header:
+def find_header(source: TableFile, sample: list[Row], line: int | None, unit: str = "line") -> Header:
     """Judge `sample`, which starts at `line` if the user gave one; 0 means that there are no names."""
     if not sample:
         if line:
@@ -115,7 +115,7 @@ def find_header(source: Source, sample: list[Row], line: int | None, unit: str =
     return Header(names[: max(extent(names), widest)], body[0].line)
 
 
-def _orange_header(source: Source, sample: list[Row], unit: str) -> Header | None:
+def _orange_header(source: TableFile, sample: list[Row], unit: str) -> Header | None:
     """Orange puts a row of types and a row of roles, which may be empty, under the names."""
     below = {row.line - sample[0].line: row.cells for row in sample[:3]}
     kinds, roles = below.get(1, []), below.get(2, [])
@@ -135,7 +135,7 @@ def _orange_header(source: Source, sample: list[Row], unit: str) -> Header | Non
 
 
 def _guess(
-    source: Source, sample: list[Row], rows: list[Row], length: int, unit: str, has_names: bool
+    source: TableFile, sample: list[Row], rows: list[Row], length: int, unit: str, has_names: bool
 ) -> tuple[list[str] | None, list[Row]]:
     profile = _Profile([row.cells for row in rows if len(row.cells) == length] or [rows[0].cells])
     wide = [k for k, row in enumerate(rows) if filled(row.cells) >= min(2, profile.filled)] or [0]
@@ -186,14 +186,14 @@ def _names_row(rows: list[Row], wide: list[int], profile: "_Profile") -> int | N
 
     last_words = max((k for k in candidates if profile.is_units(rows[k].cells)), default=0)
 
-    def merit(k: int) -> tuple[bool, int, bool]:
+    def score(k: int) -> tuple[bool, int, bool]:
         cells = rows[k].cells
         # Between the names and the data stand at most a row or two of units, and no empty row.
         leads_to_data = rows[last_words].line - rows[k].last_line <= min(last_words - k, 2) or k >= last_words
         fits = extent(cells) <= profile.length and len(cells) >= profile.extent - 1
         return fits, min(len(set(cells) - {""}), profile.extent), leads_to_data
 
-    best = max(candidates, key=merit, default=None)
+    best = max(candidates, key=score, default=None)
     return None if best is None or filled(rows[best].cells) <= profile.filled / 2 else best
 
 
@@ -278,7 +278,7 @@ def _uncommented(cells: list[str]) -> list[str]:
     return [first, *cells[1:]] if first else cells[1:]
 
 
-def _lacks_first_name(rows: list[Row], source: Source) -> bool:
+def _lacks_first_name(rows: list[Row], source: TableFile) -> bool:
     """R's write.table names no first column. But decimal commas between commas add cells too."""
     columns = list(zip(*(row.cells for row in rows), strict=False))
     counting = tuple(map(str, range(len(rows) + 1)))

@@ -12,9 +12,9 @@ from kernrec_core.errors import InputError, shown
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading import limits
 from kernrec_plugins.tables.reading.numbers import number
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text, as_text
-from kernrec_plugins.tables.sparse import SparseColumns
+from kernrec_plugins.tables.sparse import SparseCells
 
 _PAIR = re.compile(r"(?:^|\s)\d+:[-+.\d]")
 _ROW = re.compile(r"(?:[^\s:]++(?:\s++|$))?(?:(?:\d++|qid):[^\s:,;]++(?:\s++|$))*+")
@@ -28,7 +28,7 @@ class LibsvmReader(Reader):
 
     suffixes = (".libsvm", ".svm", ".svmlight")
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TableFile) -> bool:
         # A long line outlasts the opening, which may then end anywhere in a pair.
         opening = source.opening[:10_000] + source.opening[10_000:].rstrip("0123456789:qid")
         lines = [line for text in opening.split("\n", 50)[:50] if (line := text.partition("#")[0].strip())]
@@ -39,7 +39,7 @@ class LibsvmReader(Reader):
             return False
         return len(paired) > len(lines) / 4 and bool(_ROW.fullmatch(lines[0]))
 
-    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+    def read(self, source: TableFile, options: ReadOptions, verbatim: Verbatim) -> Cells:
         limits.check_shape(source.name, source.n_line_ends, 0)
         labels, lines, ends, indices, values = [], [], [0], array("q"), array("d")
         for line, label, row in _rows(source):
@@ -62,7 +62,7 @@ class LibsvmReader(Reader):
         is_multi_label = sum("," in label for label in labels if label) > 1  # once is more likely a slip
         return Cells(
             names,
-            SparseColumns(rows, len(names), column, coded=as_written),
+            SparseCells(rows, len(names), column, coded=as_written),
             place=lambda row: f"line {lines[row]}",
             sparse=True,
             decimal=".",
@@ -70,7 +70,7 @@ class LibsvmReader(Reader):
         )
 
 
-def _rows(source: Source) -> Iterator[tuple[int, str | None, dict[int, float]]]:
+def _rows(source: TableFile) -> Iterator[tuple[int, str | None, dict[int, float]]]:
     for line, raw in enumerate(io.BytesIO(source.utf8), 1):
         words = raw.partition(b"#")[0].decode().split(None, limits.MAX_COLUMNS + 2)
         if not words:
@@ -94,7 +94,7 @@ def _rows(source: Source) -> Iterator[tuple[int, str | None, dict[int, float]]]:
         yield line, label, row
 
 
-def _one_spelling_each(source: Source, labels: Text) -> Text:
+def _one_spelling_each(source: TableFile, labels: Text) -> Text:
     """LIBSVM reads labels as numbers, so +1, 1 and 1.0 are one class."""
     first: dict[float | str, str] = {}
     keys = [

@@ -11,7 +11,7 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.dates import days_of
 from kernrec_plugins.tables.reading.limits import check_shape, check_size
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text
 
 
@@ -24,10 +24,10 @@ class ParquetReader(Reader):
 
     suffixes = (".parquet", ".pq")
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TableFile) -> bool:
         return source.content.startswith(b"PAR1") and b"\0" in source.content[:1000]
 
-    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+    def read(self, source: TableFile, options: ReadOptions, verbatim: Verbatim) -> Cells:
         try:
             import pyarrow as pa
         except ImportError:
@@ -58,7 +58,7 @@ class ParquetReader(Reader):
         )
 
 
-def _load(source: Source, verbatim: Verbatim) -> tuple[list[Any], Any, Collection[int]]:
+def _load(source: TableFile, verbatim: Verbatim) -> tuple[list[Any], Any, Collection[int]]:
     """The fields, those of the index first; the data of those that can be used; and which are verbatim."""
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile

@@ -17,7 +17,7 @@ from kernrec_plugins.tables.formats.body import data_rows
 from kernrec_plugins.tables.formats.header import Row, filled, find_header, opening_rows
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import MAX_SHEET_CELLS
-from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, Source
+from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, TableFile
 from kernrec_plugins.tables.reading.text import Column, Text, folded
 
 if TYPE_CHECKING:
@@ -44,10 +44,10 @@ class XlsxReader(Reader):
 
     suffixes = (".xlsx", ".xlsm", ".xls", ".ods")
 
-    def recognises(self, source: Source) -> bool:
+    def recognises(self, source: TableFile) -> bool:
         return source.content.startswith((b"PK\x03\x04", _OLD_OFFICE))
 
-    def read(self, source: Source, options: ReadOptions, verbatim: Verbatim) -> Cells:
+    def read(self, source: TableFile, options: ReadOptions, verbatim: Verbatim) -> Cells:
         from python_calamine import CalamineError, CalamineWorkbook
 
         try:
@@ -81,7 +81,7 @@ class XlsxReader(Reader):
         )
 
 
-def _load(source: Source, workbook: "CalamineWorkbook", title: str) -> "CalamineSheet":
+def _load(source: TableFile, workbook: "CalamineWorkbook", title: str) -> "CalamineSheet":
     if b"xl/workbook.xml" in source.content:
         _check_extent(f"{source.name}: the sheet {title!r}", _xlsx_addresses(source, title))
     return workbook.get_sheet_by_name(title)
@@ -99,7 +99,7 @@ def _check_extent(sheet: str, addresses: Iterator[tuple[int, int]]) -> None:
         )
 
 
-def _xlsx_parts(source: Source, title: str) -> tuple[ElementTree.Element, zipfile.Path]:
+def _xlsx_parts(source: TableFile, title: str) -> tuple[ElementTree.Element, zipfile.Path]:
     """The description of the workbook, and the file of one sheet."""
     root = zipfile.Path(io.BytesIO(source.content))
     book, links = (ElementTree.fromstring((root / f"xl/{part}").read_bytes()) for part in _INDEX_PARTS)
@@ -109,7 +109,7 @@ def _xlsx_parts(source: Source, title: str) -> tuple[ElementTree.Element, zipfil
     return book, root / (part[1:] if part.startswith("/") else f"xl/{part}")
 
 
-def _xlsx_addresses(source: Source, title: str) -> Iterator[tuple[int, int]]:
+def _xlsx_addresses(source: TableFile, title: str) -> Iterator[tuple[int, int]]:
     rest = b""
     with _xlsx_parts(source, title)[1].open("rb") as stream:
         while block := stream.read(2**22):
@@ -119,7 +119,7 @@ def _xlsx_addresses(source: Source, title: str) -> Iterator[tuple[int, int]]:
             rest = block[-1000:]
 
 
-def _uncalculated(source: Source, title: str) -> list[tuple[int, int]]:
+def _uncalculated(source: TableFile, title: str) -> list[tuple[int, int]]:
     """The row and column, from 0, of each formula in the columns where no formula has a result.
 
     A program that cannot calculate saves none, or saves 0 and asks the spreadsheet to calculate on opening.
@@ -132,7 +132,7 @@ def _uncalculated(source: Source, title: str) -> list[tuple[int, int]]:
     return [(int(row) - 1, _column_number(at) - 1) for at, row, _ in found if at not in calculated]
 
 
-def _ods_addresses(source: Source) -> Iterator[tuple[int, int]]:
+def _ods_addresses(source: TableFile) -> Iterator[tuple[int, int]]:
     row = column = 0
     for tag in re.finditer(_ODS_TAG, zipfile.Path(io.BytesIO(source.content), "content.xml").read_bytes()):
         count = int(tag["n"] or 1)
@@ -148,7 +148,7 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))
 
 
-def _chosen_sheet(source: Source, workbook: "CalamineWorkbook", wanted: str | None) -> tuple[str, Grid]:
+def _chosen_sheet(source: TableFile, workbook: "CalamineWorkbook", wanted: str | None) -> tuple[str, Grid]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]

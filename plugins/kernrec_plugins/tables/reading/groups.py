@@ -1,11 +1,12 @@
 """The column that says which rows belong to one subject, and columns that should perhaps have been it."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
-from kernrec_core.errors import InputError, shown
+from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading.screening import ID_WORDS, words_of
 from kernrec_plugins.tables.reading.sheet import Sheet
@@ -14,7 +15,8 @@ from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, n
 _SUBJECTS = re.compile(r"(subj(ect)?|pat(ient)?|participant|person|individual|speaker|user|customer)(id)?")
 _FEWEST_SUBJECTS = 5
 _LEAST_REPEATED = 0.1  # of the rows
-_PROBES = 300
+_PROBES, _ROWS_FOR_REPLICATES = 300, 5000
+_REPLICATE = re.compile(r"(.+)[_.\-/ ]((?:rep|r)?\d{1,3}|[a-z])", re.IGNORECASE)
 
 
 def groups_of(sheet: Sheet, j: int) -> np.ndarray:
@@ -30,6 +32,7 @@ def groups_of(sheet: Sheet, j: int) -> np.ndarray:
             f"{sheet.source.name}: the group column {name!r} {fault}, so no group can be held out. "
             "Name the column that tells subjects apart, or leave out --group."
         )
+    _warn_of_replicates(sheet, j)
     groups = column.labels()
     if (missing := column.codes < 0).any():
         groups[missing] = ""
@@ -44,6 +47,8 @@ def warn_of_subjects(sheet: Sheet, dropped: set[int], identifiers: set[int]) -> 
     """Leaving out a subject's column hides it from later checks, but its rows still share their subject."""
     for j in sorted(dropped | identifiers):
         is_named = any(word in ID_WORDS or _SUBJECTS.fullmatch(word) for word in words_of(sheet.names[j]))
+        if (is_named or j in identifiers) and _warn_of_replicates(sheet, j):
+            return
         if (is_named or j in identifiers) and _repeats(sheet, j):
             sheet.source.warnings.append(
                 f"Column {sheet.names[j]!r} is no feature, but looks like an identifier whose values repeat. "
@@ -51,6 +56,28 @@ def warn_of_subjects(sheet: Sheet, dropped: set[int], identifiers: set[int]) -> 
                 "subject's column with --group (in Python, group=)."
             )
             return
+
+
+def _warn_of_replicates(sheet: Sheet, j: int) -> bool:
+    """Identifiers such as 309_1 and 309_2: many stems, each followed by a few of the same endings."""
+    if not isinstance(column := sheet.cells.columns[j], Text):
+        return False
+    cells = column[np.arange(min(len(column), _ROWS_FOR_REPLICATES))].values
+    parts = [match for cell in cells if (match := _REPLICATE.fullmatch(cell.strip()))]
+    stems, endings = Counter(part[1] for part in parts), Counter(part[2] for part in parts)
+    if len(parts) < 0.9 * len(cells) or not _FEWEST_SUBJECTS <= len(stems) <= len(parts) / 1.5:
+        return False
+    if max(endings.values()) < len(stems) / 2 or len(endings) > 2 * len(stems):  # as in 2019-0417
+        return False
+    stem, name = stems.most_common(1)[0][0], sheet.names[j]
+    examples = listed([part[0] for part in parts if part[1] == stem][:2])
+    sheet.source.suspects.append(name)
+    sheet.source.warnings.append(
+        f"Column {name!r} seems to mark replicates, such as {examples}. "
+        f"If those come from one subject, scores here are too high for new subjects. Put the shared part, "
+        f"{shown(stem)}, in a column of its own, and name that with --group (in Python, group=)."
+    )
+    return True
 
 
 def _repeats(sheet: Sheet, j: int) -> bool:

@@ -78,6 +78,7 @@ def features(
         if isinstance(column, Text) and (variants := spelling_variants(column.values[:1000])):
             notes.append(f"In column {names[j]!r}, {listed(variants[0])} are separate categories.")
         if labels and _copies(column, labels):
+            sheet.source.suspects.append(names[j])
             sheet.source.warnings.append(
                 f"Column {names[j]!r} copies the target, so every kernel will look perfect. "
                 "Unless it is known before the class is, leave it out with --drop."

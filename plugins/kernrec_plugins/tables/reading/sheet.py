@@ -12,7 +12,7 @@ from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import number
-from kernrec_plugins.tables.reading.source import Source
+from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import MISSING, Column, Text, clean
 
 
@@ -20,7 +20,7 @@ from kernrec_plugins.tables.reading.text import MISSING, Column, Text, clean
 class Sheet:
     """An open file. `rows` holds the positions of the rows in use, or None for all."""
 
-    source: Source
+    source: TableFile
     options: ReadOptions
     cells: Cells
     names: Names
@@ -28,7 +28,7 @@ class Sheet:
 
     @classmethod
     def open(
-        cls, source: Source, options: ReadOptions, verbatim: Callable[[Names], Collection[int]]
+        cls, source: TableFile, options: ReadOptions, verbatim: Callable[[Names], Collection[int]]
     ) -> "Sheet":
         """Read `source`. `verbatim` chooses the columns that must stay as written."""
         cells = _reader(source, options).read(
@@ -74,7 +74,7 @@ class Sheet:
         return InputError(f"{self.source.name}, {self.place(row)}, column {self.names[j]!r}: {message}")
 
 
-def _reader(source: Source, options: ReadOptions) -> Reader:
+def _reader(source: TableFile, options: ReadOptions) -> Reader:
     if options.format is not None:
         return component("readers", options.format)
     readers: list[Reader] = [component("readers", name) for name in component_names("readers")]

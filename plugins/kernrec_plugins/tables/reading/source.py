@@ -31,7 +31,7 @@ _OPENING = 2**16
 
 
 @dataclass
-class Source:
+class TableFile:
     """A file to read: `name` for messages, `content` unpacked, and what there is to tell the user."""
 
     name: str
@@ -39,6 +39,8 @@ class Source:
     encoding: str | None = None
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    #: The columns that a warning names as flattering a score.
+    suspects: list[str] = field(default_factory=list)
     #: Rows to predict. Each must get its answer, so none of the right length is taken for a footer.
     is_new: bool = False
     #: What a model makes of the first two rows: 1 if names come first, 0 if data does, None if in doubt.
@@ -49,7 +51,7 @@ class Source:
         (self.warnings if self.is_new else self.notes).append(note)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], content: bytes | None, encoding: str | None) -> "Source":
+    def load(cls, path: str | os.PathLike[str], content: bytes | None, encoding: str | None) -> "TableFile":
         """From `content` if given, else from the file."""
         name = os.fspath(path)
         content = _unpacked(name, _file_bytes(name) if content is None else content)

@@ -27,6 +27,8 @@ _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)\.0+")
 # Up to this many numbers that repeat are taken for classes without further thought.
 _FEW_FRACTIONS, _FEW_INTEGERS = 10, 20
+_FEWEST_IN_A_COUNT = 5
+_CONTINUOUS = "is continuous, a measurement and not a class"
 
 
 def candidates(names: Names, target: str | None, dropped: Collection[int]) -> list[int]:
@@ -52,14 +54,24 @@ def choose(sheet: Sheet, dropped: set[int]) -> int:
     return found
 
 
-def read(sheet: Sheet, j: int, is_named: bool) -> tuple[Column, ColumnType | None]:
-    """Each row's class, or its number and how that was written. Rows that have none leave the sheet."""
-    if sheet.options.task == "regression":
-        numbers, type_ = _numbers_of(sheet, j)
-        return _without_missing(sheet, numbers), type_
-    labels = as_text(_without_missing(sheet, labels_of(sheet, j)))
-    _check_classes(sheet, j, labels, is_named)
-    return labels, None
+def read(sheet: Sheet, j: int, is_named: bool) -> tuple[Column, Converter | None]:
+    """Each row's class, or its number and what read that. Rows that have none leave the sheet."""
+    if sheet.options.task != "regression":
+        notes, said = sheet.source.notes, len(sheet.source.notes)
+        labels = as_text(_without_missing(sheet, labels_of(sheet, j)))
+        doubt = None if _is_forced(sheet, j) or len(labels.values) < 2 else _doubt(sheet, j, labels)
+        if not (sheet.options.task == "auto" and doubt and doubt.startswith(_CONTINUOUS)):
+            _check_classes(sheet, j, labels, is_named, doubt)
+            return labels, None
+        sheet.rows = None  # the numbers are read afresh
+        notes[said:] = [f"The target {sheet.names[j]!r} is continuous, so the task is regression (--task)."]
+    converter = Converter(sheet)
+    return _without_missing(sheet, _numbers_of(converter, j)), converter
+
+
+def _is_forced(sheet: Sheet, j: int) -> bool:
+    categorical = sheet.names.find_all(sheet.options.categorical, "--categorical")
+    return j in categorical or sheet.options.task == "classification"
 
 
 def _without_missing(sheet: Sheet, target: Column) -> Column:
@@ -73,9 +85,9 @@ def _without_missing(sheet: Sheet, target: Column) -> Column:
     return target
 
 
-def _numbers_of(sheet: Sheet, j: int) -> tuple[np.ndarray, ColumnType]:
+def _numbers_of(converter: Converter, j: int) -> np.ndarray:
     """The target as a feature of numbers would be read, with its units, marks and stray words."""
-    options, column, converter = sheet.options, sheet.column(j), Converter(sheet)
+    sheet, options, column = converter.sheet, converter.options, converter.sheet.column(j)
     which = f"{sheet.source.name}: the target {sheet.names[j]!r}"
     if j in sheet.names.find_all(options.categorical, "--categorical"):
         raise InputError(f"{which} is --categorical, but --task regression needs numbers. Choose one.")
@@ -83,8 +95,8 @@ def _numbers_of(sheet: Sheet, j: int) -> tuple[np.ndarray, ColumnType]:
         converter.add(j, column, ColumnType("numeric"))
     else:
         converter.guess(j, column)
-    numbers, type_ = converter.convert()[j], converter.types[j]
-    if type_.kind == "date":
+    numbers = converter.convert()[j]
+    if converter.types[j].kind == "date":
         raise InputError(f"{which} holds dates. Give it as a number, such as the days since another date.")
     if isinstance(numbers, Text) or np.isnan(numbers).all():
         words = [value for value in as_text(column).values[:1000] if not is_number(value)]
@@ -92,7 +104,7 @@ def _numbers_of(sheet: Sheet, j: int) -> tuple[np.ndarray, ColumnType]:
             f"{which} {f'holds {listed(words)}' if words else 'is empty'}, but a regression needs numbers. "
             "Name another --target, give --task classification, or give --numeric to leave out those rows."
         )
-    return numbers, type_
+    return numbers
 
 
 def labels_of(sheet: Sheet, j: int) -> Text:
@@ -115,7 +127,7 @@ def labels_of(sheet: Sheet, j: int) -> Text:
     return column.renamed(merged)
 
 
-def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
+def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool, doubt: str | None) -> None:
     """Refuse a target that cannot be classified, and point out labels that look like slips."""
     n_classes = len(labels.values)
     forced = j in sheet.names.find_all(sheet.options.categorical, "--categorical")
@@ -133,8 +145,11 @@ def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool) -> None:
         fault = "is empty, so no row has a class"
     elif n_classes == 1:
         fault = f"holds only one class, {shown(labels.values[0])}, so there is nothing to separate"
-    elif not forced and (doubt := _doubt(sheet, j, labels)):
-        fault = f"{doubt}. If these really are classes, give --categorical {sheet.names[j]!r}"
+    elif doubt:
+        fault = (
+            f"{doubt}. If these really are classes, give --categorical {sheet.names[j]!r}, and if they are "
+            "numbers to predict, --task regression (in Python, task='regression')"
+        )
     elif n_classes > MAX_CLASSES:
         fault = f"has {n_classes:,} different values, and the limit is {MAX_CLASSES} classes"
     if fault:
@@ -208,11 +223,22 @@ def _doubt(sheet: Sheet, j: int, labels: Text) -> str | None:
         if not is_measured and not is_balanced:
             sheet.source.warnings.append(
                 f"The target {sheet.names[j]!r} has {spread}, all whole numbers. Each is a class of its "
-                "own, in no order. If it is a count or a measurement, choose another --target."
+                "own, in no order. If it is a count or a measurement, give --task regression."
             )
-    if is_measured:
-        return f"is continuous, a measurement and not a class: it has {spread}, such as {labels.values[0]}"
+            return None
+    if not is_measured and _looks_like_a_count(numbers, counts):
+        sheet.source.notes.append(
+            f"The target {sheet.names[j]!r} was read as {n_classes} classes, in no order. If it is a count, "
+            "a grade or a measurement, give --task regression."
+        )
+    if is_measured or n_classes > MAX_CLASSES:
+        return f"{_CONTINUOUS}: it has {spread}, such as {labels.values[0]}"
     return None
+
+
+def _looks_like_a_count(numbers: np.ndarray, counts: np.ndarray) -> bool:
+    """Codes for classes are few, or have about as many rows each."""
+    return len(numbers) >= _FEWEST_IN_A_COUNT and bool(counts.max() > 3 * counts.min())
 
 
 def _likely_targets(sheet: Sheet, rejected: int) -> str:
