@@ -141,3 +141,20 @@ def test_a_budget_that_needs_a_sample_says_so(monkeypatch, caplog):
         model = AutoSVC(method="learned", budget=2).fit(*mixed_table(40_000)[:2])
     assert "The budget allows a sample" in caplog.text
     assert "tried on a sample of" in model.plan_
+
+
+def test_an_interaction_of_two_among_many_columns_is_found():
+    X = np.random.default_rng(0).normal(size=(1500, 150))
+    y = (X[:, 70] > 0) ^ (X[:, 140] > 0)
+    assert AutoSVC().fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.9
+
+
+def test_a_small_budget_leaves_out_what_hundreds_of_classes_make_slow():
+    y = np.arange(1200) % 300
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, 10))[y] + random.normal(0, 0.1, (1200, 10))
+        0, 0.1, (1200, 10)
+    )
+    model = AutoSVC(budget=0.5).fit(X, y)
+    assert "Exact SVMs: not tried, as" in model.plan_
+    assert model.score(X, y) > 0.5

@@ -153,11 +153,12 @@ def _held_out_share(shape: Shape) -> float:
 def _svm_rows_in_memory(shape: Shape, max_bytes: float) -> int:
     """Validation holds two Gram matrices, and a value for each row, C and pair of classes."""
     row_bytes = 8 * len(USUAL_CS) * math.comb(shape.classes, 2)
-    rows = max(max_bytes, _BYTES_FOR_DECISIONS) / row_bytes
-    if rows < (needed := min(shape.rows, 2 * shape.classes)):
+    needed = min(shape.rows, 2 * shape.classes)
+    if needed * row_bytes > max(max_bytes, _BYTES_FOR_DECISIONS):
         raise InputError(
             f"A search among {shape.classes} classes needs a memory_mb of "
             f"{math.ceil(needed * row_bytes / 2**20)} or more for its exact SVMs. Raise it, merge rare "
             "classes, or use method='learned'."
         )
+    rows = max(max_bytes / row_bytes, needed)
     return int(min(rows, math.sqrt(max_bytes / (20 if shape.is_regression else 8))))

@@ -13,6 +13,7 @@ from kernrec_plugins.svm import OutOfTime
 from kernrec_plugins.validation import Trial, best_of, on_common_rows
 
 _FEWEST_ROWS = 200  # however small the budget
+_MANY_CLASSES, _ALWAYS_AFFORDABLE = 100, 0.3  # seconds
 _NEGLIGIBLE = 0.02  # a share of the loss that counts as noise, however many rows there are
 _LEAST_GROWTH = 1.5  # in rows, for a second round to be worth its time
 # Of the time left: what a first round may take, what a second is sized for, and when that is stopped.
@@ -37,6 +38,10 @@ class Entrant:
         return min(self.allowance.rows, len(self.kind.table.data.y))
 
     @property
+    def fewest_rows(self) -> int:
+        return max(_FEWEST_ROWS, 2 * len(self.kind.table.data.class_counts))
+
+    @property
     def is_finished(self) -> bool:
         """Whether a second round would add nothing."""
         return self.has_all_splits and not self._is_growth(self.most_rows)
@@ -47,7 +52,7 @@ class Entrant:
         splits = table.splits if self.allowance.all_splits_first else table.splits.first()
         most = min(self.allowance.first_rows, self.most_rows)
         rows = kind.affordable_rows(_FIRST_SHARE * limits.seconds_left / len(splits.every), most)
-        sample = table.sample(max(rows, _FEWEST_ROWS, 2 * len(table.data.class_counts)), limits.seed)
+        sample = table.sample(max(rows, self.fewest_rows), limits.seed)
         if self.allowance.all_splits_first:  # it is a list of candidates, which the deadline cuts short
             limits = limits.share(_SECOND_SHARE if is_alone and rows == self.most_rows else _FIRST_SHARE)
         else:
@@ -86,8 +91,12 @@ class Entrant:
 def search(plan: Plan, kinds: Sequence[CandidateKind], limits: Limits) -> list[Entrant]:
     """The kinds that gave trials, and how they fared."""
     entrants = [Entrant(kind, plan.kinds[kind.method]) for kind in kinds]
-    for entrant in entrants:
-        entrant.first_round(limits, is_alone=len(kinds) == 1)
+    # With hundreds of classes, even the smallest sample may take seconds.
+    costs = [entrant.kind.cost(min(entrant.fewest_rows, entrant.most_rows)) for entrant in entrants]
+    most = max(min(costs), _FIRST_SHARE / 2 * limits.seconds_left, _ALWAYS_AFFORDABLE)
+    for entrant, cost in zip(entrants, costs, strict=True):
+        if cost <= most or len(entrant.kind.table.data.class_counts) < _MANY_CLASSES:
+            entrant.first_round(limits, is_alone=len(kinds) == 1)
     if not (entrants := [entrant for entrant in entrants if entrant.latest]):
         failures = (reason for kind in kinds for reason in kind.failures.values())
         raise InputError(" ".join(["No kernel works on this table.", *failures]))

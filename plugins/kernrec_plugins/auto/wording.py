@@ -43,7 +43,8 @@ def account(
             continue
         else:
             members = [each for each in chosen if each.trial.method == method]
-            tried = _tried(fared[method], table) if method in fared else "not tried."
+            cause = ", as it failed or even a sample would overrun the budget" * bool(entrants)
+            tried = _tried(fared[method], table) if method in fared else f"not tried{cause}."
             text = " ".join(filter(None, [tried, _outcome(plan, table, fared.get(method), members)]))
         lines.append(f"- {name}: {text}")
     return Account("\n".join(lines))

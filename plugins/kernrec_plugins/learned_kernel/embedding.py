@@ -20,10 +20,13 @@ _PRUNED_SHARE = 0.02  # of the mean distance
 _SAMPLE_ROWS = 5000
 
 
-def warped(table: BinnedTable, additive: AdditiveFit, learn: Learner) -> Coordinates:
-    """For the Manhattan distance: ranks, stretched where the column's effect changes, and then weighted."""
+def warped(table: BinnedTable, additive: AdditiveFit, learn: Learner, paired: np.ndarray) -> Coordinates:
+    """For the Manhattan distance: ranks, stretched where the column's effect changes, and then weighted.
+
+    The `paired` columns, which matter only together, start with half the weight of all the others.
+    """
     found: list[tuple[int, np.ndarray]] = []
-    for column in np.argsort(-additive.importance, kind="stable"):
+    for column in dict.fromkeys([*paired, *np.argsort(-additive.importance, kind="stable")]):
         if len(found) >= _MOST_COORDINATES:
             break
         shares, tables = additive.shares[column], []
@@ -37,6 +40,8 @@ def warped(table: BinnedTable, additive: AdditiveFit, learn: Learner) -> Coordin
             tables = [ranks, *(_effects(additive, column, 1) + _hashed(additive, column) if is_code else [])]
         found += [(column, each) for each in tables + _missing_flag(additive, column)]
     found = found or _constant(additive)
+    head_start = max(len(found) / max(len(paired), 1) / 2, 1)
+    found = [(column, each * (head_start if column in paired else 1)) for column, each in found]
     plain = _looked_up(found)
     Z = plain(table.values, table.codes)
     weights = learn(Z)

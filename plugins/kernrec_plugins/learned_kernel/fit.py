@@ -13,6 +13,7 @@ from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.learned_kernel import embedding
 from kernrec_plugins.learned_kernel.additive import AdditiveFit
+from kernrec_plugins.learned_kernel.interactions import interacting_columns
 from kernrec_plugins.learned_kernel.linear_term import LinearFit
 from kernrec_plugins.learned_kernel.local import LocalFit, LocalTuning, Map
 from kernrec_plugins.learned_kernel.model import LearnedModel, local_share
@@ -144,7 +145,7 @@ class LearnedFit:
     def _learn_metrics(
         self, views: list[bool], linear: np.ndarray, additive: np.ndarray, run: Map
     ) -> list[LocalFit]:
-        rows = self._rows
+        rows, paired = self._rows, interacting_columns(self._rows, self._additive)
         steps = self._amount(_STEPS)
         with progress("Learning the kernel", steps * len(views)) as advance:
 
@@ -167,7 +168,7 @@ class LearnedFit:
                     groups=rows.table.groups,
                     after_step=after_step,
                 )
-                embed = embedding.warped if manhattan else embedding.mapped
+                embed = partial(embedding.warped, paired=paired) if manhattan else embedding.mapped
                 return LocalFit(
                     rows,
                     embed(rows.table, self._additive, learn),
