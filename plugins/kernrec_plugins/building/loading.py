@@ -9,6 +9,7 @@ from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
 from kernrec_plugins.building.manifest import Entry
 from kernrec_plugins.knowledge import KnownDataset
+from kernrec_plugins.preprocessing import dense_data
 from kernrec_plugins.tables import Table, numbered_identifiers, read_openml, read_table
 
 _log = logging.getLogger("kernrec")
@@ -46,8 +47,7 @@ class Loaded:
         """The rows behind the facts."""
         if known.name in self._kept:
             return self._kept[known.name]
-        table = _table(self._entries[known.name])
-        data = Dataset.of(table.X, table.y)
+        data = _dataset(_table(self._entries[known.name]))
         if data.digest != known.digest:
             raise InputError("Its file changed during the run. Run again to measure it.")
         return data
@@ -55,8 +55,14 @@ class Loaded:
 
 def _table(entry: Entry) -> Table:
     if entry.file is None:
-        return read_openml(entry.openml, entry.target or None, entry.drop)
-    return read_table(entry.file, entry.target or None, entry.drop, guess=False)
+        return read_openml(entry.openml, entry.target or None, entry.drop, task=entry.task)
+    return read_table(entry.file, entry.target or None, entry.drop, guess=False, task=entry.task)
+
+
+def _dataset(table: Table) -> Dataset:
+    if table.task == "classification":
+        return Dataset.of(table.X, table.y)
+    return dense_data(table.X, table.y, regression=True)[0]
 
 
 def _first_read(entry: Entry) -> tuple[Dataset, KnownDataset]:
@@ -68,8 +74,8 @@ def _first_read(entry: Entry) -> tuple[Dataset, KnownDataset]:
             f"{entry.name}: {listed(suspects)} may only number the rows, which gives the class away if they "
             "are sorted. If so, add that to the manifest's `drop`."
         )
-    data = Dataset.of(table.X, table.y)
+    data = _dataset(table)
     rows, columns = data.values.shape
-    sizes = rows, columns, len(data.class_counts)
+    sizes = rows, columns, len(data.class_counts) if data.numbers is None else 0
     facts = table.target, entry.origin, entry.source
     return data, KnownDataset(entry.name, entry.family, entry.collection, data.digest, *sizes, *facts)

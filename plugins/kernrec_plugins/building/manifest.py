@@ -27,6 +27,7 @@ class Entry:
     origin: str
     source: str
     sha256: str
+    task: str = "classification"
 
     def has_changed(self) -> bool:
         """Whether the file differs from the one that the manifest describes."""
@@ -37,7 +38,7 @@ class Entry:
 
 
 class _NotOurs(InputError):
-    """A manifest that lists something other than classification data sets."""
+    """A manifest that lists something other than data sets with one target."""
 
 
 def read_manifests(folder: Path, announce: bool = False) -> list[Entry]:

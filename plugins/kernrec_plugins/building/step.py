@@ -1,5 +1,6 @@
 """The step that builds a knowledge base."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -39,6 +40,8 @@ class KnowledgeStep(Step):
 
     data: RecipePath | None = None
     """A folder with a `manifest.csv`, or a folder of such folders. Default: the recipe's `data_dir`."""
+    task: Literal["classification", "regression"] = "classification"
+    """Whether the targets are classes or numbers. It also chooses which base `shipped` stands for."""
     extends: _Sources = Field([])
     """Knowledge to start from: `shipped`, or paths. Its experiments and meta-features become the defaults."""
     reuses: _Sources = Field([])
@@ -101,15 +104,16 @@ class KnowledgeStep(Step):
             )
         path = run.out / FILE_NAME
         files, reused = (
-            [file_of(source if isinstance(source, Path) else None) for source in sources]
+            [file_of(source if isinstance(source, Path) else None, self.task) for source in sources]
             for sources in (self.extends, self.reuses)
         )
         if path.exists() and any(map(path.samefile, files)):
             raise InputError(f"{path} cannot extend itself. Choose another --out.")
         base = merged(files)
-        return Build(
-            path, read_manifests(folder, announce), self._measurables(base, run.seed), base, merged(reused)
-        )
+        if other := {known.task for known in base.datasets.values()} - {self.task}:
+            raise InputError(f"The knowledge to extend is for another task. Set `task: {other.pop()}`.")
+        entries = [replace(entry, task=self.task) for entry in read_manifests(folder, announce)]
+        return Build(path, entries, self._measurables(base, run.seed), base, merged(reused))
 
     def _measurables(self, base: Contents, seed: int) -> list[Measurable]:
         def inherited(kind: str) -> dict[str, Any]:
@@ -127,6 +131,9 @@ class KnowledgeStep(Step):
             reason = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise InputError(f"The knowledge to extend needs a plugin that is not here. {reason}") from error
         return [
-            *(settings.experiment(name, seed) for name, settings in experiments.items()),
+            *(
+                settings.experiment(name, seed, self.task == "regression")
+                for name, settings in experiments.items()
+            ),
             *(Description(c.label, c.spec, c) for c in families),
         ]

@@ -6,12 +6,13 @@ from kernrec_core.hookspecs import Components, hookimpl
 from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
-    from kernrec_plugins.evaluation.applicable import applicable_kernels, arr, arr_against
-    from kernrec_plugins.evaluation.command import Beta
+    from kernrec_plugins.evaluation.applicable import applicable_kernels, arr, arr_against, skill
+    from kernrec_plugins.evaluation.command import Beta, Code
     from kernrec_plugins.evaluation.measurement import measure
     from kernrec_plugins.evaluation.protocol import Protocol
     from kernrec_plugins.evaluation.settings import CrossValidation, SampleSize
     from kernrec_plugins.evaluation.shared_folds import SharedFolds
+    from kernrec_plugins.evaluation.task import EPSILON, USUAL_ROWS, is_regression
 else:
     __getattr__ = import_on_use(__name__)
 

@@ -11,6 +11,14 @@ import numpy as np
 _FLOOR = 0.01
 
 
+def skill(rmse: np.ndarray) -> np.ndarray:
+    """What takes AUC's place in a regression, from the RMSE in deviations of the target.
+
+    ARR needs a positive score, which R² is not. Like AUC, this is 1 if perfect and 0.5 for a constant.
+    """
+    return 1 / (1 + rmse)
+
+
 def arr(auc: np.ndarray, cost: np.ndarray, beta: float) -> np.ndarray:
     """Each kernel's ARR against all kernels on the last axis, itself included (the paper's equation 1)."""
     auc, cost = np.asarray(auc, dtype=np.float64), np.asarray(cost, dtype=np.float64)

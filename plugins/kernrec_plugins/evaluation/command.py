@@ -11,6 +11,10 @@ Beta = Annotated[
     float | None,
     Option(metavar="B", help="The share of AUC worth giving up for ten times the speed. Default: 0.01."),
 ]
+Code = Annotated[
+    str | None,
+    Option(metavar="LANGUAGE", help="Also print code for the first kernel: sklearn, libsvm or r."),
+]
 
 
 @reads_table
@@ -29,11 +33,18 @@ def evaluate(
     widths: Annotated[
         list[str] | None, Option(metavar="LIST", help="Factors on each kernel's width. Default: 1.")
     ] = None,
+    epsilon: Annotated[
+        float | None,
+        Option(
+            metavar="E", help="A regression's tolerated error, in deviations of the target. Default: 0.1."
+        ),
+    ] = None,
     scaling: Annotated[
         str | None, Option(metavar="NAME", help="Of the columns, such as rank or none. Default: standard.")
     ] = None,
     jobs: Jobs = None,
     seed: Seed = None,
+    code: Code = None,
     report: ReportPath = None,
     as_json: AsJson = False,
 ) -> None:
@@ -45,7 +56,9 @@ def evaluate(
         "kernels": Unparsed(kernels),
         "C": Unparsed(C),
         "widths": Unparsed(widths),
+        "epsilon": epsilon,
         "scaling": scaling,
+        "code": code,
         "report": report,
     }
     run_step(context, "evaluate", settings, as_json, data=data_of(context, path), jobs=jobs, seed=seed)

@@ -1,10 +1,11 @@
 """`evaluate`: measure kernels on a table and find the applicable ones."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,14 +14,14 @@ from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_number, require_positive
 from kernrec_core.progress import progress as shown_progress
 from kernrec_core.threads import job_count
-from kernrec_plugins.evaluation.applicable import applicable_kernels
-from kernrec_plugins.evaluation.measurement import measure
+from kernrec_plugins.evaluation.applicable import applicable_kernels, skill
+from kernrec_plugins.evaluation.measurement import error_scores, measure
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
-from kernrec_plugins.evaluation.result import Evaluation, Setting
-from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS
+from kernrec_plugins.evaluation.result import Evaluation, Setting, over_folds
 from kernrec_plugins.evaluation.shared_folds import SharedFolds
+from kernrec_plugins.evaluation.task import EPSILON, USUAL_ROWS, is_regression
 from kernrec_plugins.grouping import count_folds, find_dependence, with_groups
-from kernrec_plugins.preprocessing import training_data
+from kernrec_plugins.preprocessing import target_deviation, training_data
 from kernrec_plugins.svm import Candidate, candidates_for
 
 _USUAL = Protocol()
@@ -31,6 +32,7 @@ def evaluate(
     X: Any,
     y: Any,
     *,
+    task: str | None = None,
     groups: Any = None,
     kernels: Any = None,
     repeats: int = _USUAL.repeats,
@@ -39,10 +41,11 @@ def evaluate(
     alpha: float = 0.05,
     C: float | Sequence[float] = 1.0,
     widths: float | Sequence[float] = 1.0,
+    epsilon: float | None = None,
     scaling: str = "standard",
     cost: str = _USUAL.cost,
     solver: str = _USUAL.solver,
-    max_rows: int | None = USUAL_MAX_ROWS,
+    max_rows: int | Literal["auto"] | None = "auto",
     random_state: int = 0,
     n_jobs: int | None = None,
     progress: Callable[[str], object] | None = None,
@@ -56,7 +59,9 @@ def evaluate(
     X : array, sparse matrix or data frame of shape (n_samples, n_features)
         It may hold text and missing values.
     y : array of shape (n_samples,)
-        Each row's class.
+        Each row's class, or its number.
+    task : {"classification", "regression"}, optional
+        Default: a regression if `y` holds fractions, or over 500 different numbers.
     groups : array of shape (n_samples,), optional
         Each row's subject. A subject's rows stay in one fold.
     kernels : str or list, optional
@@ -64,19 +69,24 @@ def evaluate(
     repeats, folds : int
         Of the stratified cross-validation.
     beta : float
-        The share of AUC that a tenfold saving of cost is worth, from 0 to 1.
+        The share of AUC that a tenfold saving of cost is worth, from 0 to 1. In a regression,
+        1 / (1 + RMSE / the target's standard deviation) takes the place of AUC.
     alpha : float
         The significance level of the Friedman and Holm tests.
     C, widths : float or list of float
         The SVM's penalty on errors, and factors on each kernel's width. Every combination is measured.
+    epsilon : float, optional
+        In a regression, errors up to this size cost nothing. Default: 0.1. Like C, it is then in standard
+        deviations of the target.
     scaling : str
         Of the columns, as for `KernelSVC`.
     cost : {"work", "cpu"}
         A repeatable count, or measured seconds as in the paper.
     solver : {"smo", "libsvm"}
         kernrec's own solver, or scikit-learn's.
-    max_rows : int or None
-        A larger table is measured on a stratified sample. Memory is 4 bytes times rows squared.
+    max_rows : int, "auto" or None
+        A larger table is measured on a stratified sample: by default of 20,000 rows, or 5,000 in a
+        regression. Memory is 4 bytes times rows squared, and five times that in a regression.
     random_state : int
         Seeds the folds and the sample.
     n_jobs : int, optional
@@ -96,18 +106,25 @@ def evaluate(
     """
     require_number("beta", beta, 0, 1)
     require_number("alpha", alpha, 0, 1)
+    if regression := is_regression(y, task):
+        epsilon = EPSILON if epsilon is None else epsilon
+    elif epsilon is not None:
+        raise InputError("epsilon belongs to a regression. Leave it out, or set the task to regression.")
+    max_rows = USUAL_ROWS[regression] if max_rows == "auto" else max_rows
     protocol = Protocol(
         repeats=repeats, folds=folds, max_rows=max_rows, seed=random_state, solver=solver, cost=cost
     )
-    grid = _grid(kernels, _numbers("C", C), _numbers("widths", widths), scaling)
+    grid = candidate_grid(kernels, C, widths, scaling, epsilon)
     warn_of_other_order(X, y=y, groups=groups)
-    columns, _, whole = training_data(X, y)
+    columns, _, whole = training_data(X, y, regression)
+    deviation = math.nan if whole.numbers is None else target_deviation(whole.numbers)
     whole = with_groups(whole, columns.names, groups)
     data = whole.sample(max_rows, random_state)
     warnings, notes = find_dependence(whole, columns.names).warnings, list(columns.notes)
     used_folds = count_folds(data.y, data.groups, folds)
     if 2 <= used_folds < folds:
-        notes.append(f"Used {used_folds} folds, not {folds}, so that every fold holds two classes.")
+        held = "high and low targets" if regression else "two classes"
+        notes.append(f"Used {used_folds} folds, not {folds}, so that every fold holds {held}.")
     if data is not whole:
         notes.append(f"Measured on a stratified sample of {len(data.y):,} of the {len(whole.y):,} rows.")
     for level, lines in ((logging.WARNING, warnings), (logging.INFO, notes)):
@@ -118,7 +135,7 @@ def evaluate(
     results: dict[str, Measurement] = {}
     with shown_progress("Measuring kernels", len(grid)) as advance:
         for result in measure(
-            data, [candidate for candidate, _ in grid.values()], protocol, job_count(n_jobs)
+            whole, [candidate for candidate, _ in grid.values()], protocol, job_count(n_jobs)
         ):
             results[label := label_of[id(result.candidate)]] = result
             advance()
@@ -129,12 +146,14 @@ def evaluate(
     failures = {label: result.failure for label, result in results.items() if result.failure}
     if len(failures) == len(labels):
         raise InputError(" ".join(["No kernel could be measured.", *failures.values()]))
-    unknown = np.full_like(next(r.scores["auc"] for r in results.values() if not r.failure), np.nan)
-    scores = {
+    unknown = np.full_like(next(r.scores["cost"] for r in results.values() if not r.failure), np.nan)
+    scores: dict[str, Any] = {
         name: np.array([results[label].scores.get(name, unknown) for label in labels], dtype=np.float64).T
-        for name in ("auc", "accuracy", "cost", "support_vectors")
+        for name in ("auc", "accuracy", "rmse", "mae", "cost", "support_vectors")
     }
-    arr, applicable = applicable_kernels(scores["auc"], scores["cost"], beta, alpha)
+    quality = skill(scores["rmse"]) if regression else scores["auc"]
+    arr, applicable = applicable_kernels(quality, scores["cost"], beta, alpha)
+    scores |= {name: scores[name] * deviation for name in ("rmse", "mae")}
     for label, result in results.items():
         if result.capped:
             notes.append(
@@ -153,14 +172,22 @@ def evaluate(
         repeats=repeats,
         folds=len(unknown) // repeats,
         settings=[setting for _, setting in grid.values()],
-        baseline_accuracy=_baseline_accuracy(SharedFolds(data, protocol), data.class_counts.argmax()),
         warnings=warnings,
+        epsilon=epsilon,
+        deviation=deviation,
+        **_baselines(SharedFolds(data, protocol)),
     )
 
 
-def _baseline_accuracy(validation: SharedFolds, commonest: np.intp) -> float:
-    """A mean over folds, like the kernels' accuracies. Folds of whole groups differ in size."""
-    return float(np.mean([np.mean(validation.y[test] == commonest) for test in validation.held_out]))
+def _baselines(validation: SharedFolds) -> dict[str, Any]:
+    """Taken over folds, like the kernels' scores. Folds of whole groups differ in size."""
+    y, numbers, tests = validation.y, validation.numbers, validation.held_out
+    if numbers is None:
+        is_commonest = y == np.bincount(y).argmax()
+        return {"baseline_accuracy": float(np.mean([is_commonest[test].mean() for test in tests]))}
+    errors = np.concatenate([numbers[test] - numbers[~test].mean() for test in tests])
+    scores = error_scores(errors, validation.test_starts)
+    return {f"baseline_{name}": float(over_folds(name, values)) for name, values in scores.items()}
 
 
 def _numbers(name: str, given: Any) -> list[float]:
@@ -170,16 +197,19 @@ def _numbers(name: str, given: Any) -> list[float]:
     return sorted(set(values))
 
 
-def _grid(
-    kernels: Any, Cs: list[float], widths: list[float], scaling: str
+def candidate_grid(
+    kernels: Any, Cs: Any, widths: Any, scaling: str, epsilon: float | None
 ) -> dict[str, tuple[Candidate, Setting]]:
     """Every combination, by its label. A kernel with no width is measured at each C only."""
-    grid = {}
+    grid, Cs, widths = {}, _numbers("C", Cs), _numbers("widths", widths)
     for kernel in candidates_for(kernels):
         widened = {width: wider for width in widths if (wider := kernel.widened(width))} or {1.0: kernel}
         for (width, candidate), C in product(widened.items(), Cs):
             label = f"{candidate.label}, C={C:g}" if len(Cs) > 1 else candidate.label
             if label in grid:
                 raise InputError(f"{label} would be measured twice. List each kernel and value once.")
-            grid[label] = replace(candidate, C=C, scaling=scaling), Setting(kernel.label, width, C)
+            grid[label] = (
+                replace(candidate, C=C, scaling=scaling, epsilon=epsilon),
+                Setting(kernel.label, width, C),
+            )
     return grid

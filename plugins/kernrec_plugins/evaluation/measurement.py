@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
 from kernrec_plugins.evaluation.protocol import Measurement, Protocol
 from kernrec_plugins.evaluation.shared_folds import SharedFolds
-from kernrec_plugins.preprocessing import Scaling
+from kernrec_plugins.preprocessing import Scaling, target_deviation
 from kernrec_plugins.svm import (
     METRICS,
     BinarySVMs,
@@ -19,13 +20,14 @@ from kernrec_plugins.svm import (
     KernelFailure,
     brier_scores,
     fit_svm,
+    fit_svr,
     list_held_out,
     ovr_scores,
     split_metrics,
     work_cost,
 )
 
-MAX_ROWS = 32_768  # a Gram matrix of 4 GiB
+MAX_ROWS, _MAX_SVR_ROWS = 32_768, 14_000  # Gram matrices of 4 GiB
 
 # Arrays of (Cs, splits), by name.
 Scores = dict[str, np.ndarray]
@@ -34,11 +36,18 @@ Scores = dict[str, np.ndarray]
 def measure(
     data: Dataset, candidates: Sequence[Candidate], protocol: Protocol, n_jobs: int = 1
 ) -> Iterator[Measurement]:
-    """Each candidate's measurement, as it finishes. Those that differ only in C share a warm start."""
+    """Each candidate's measurement, as it finishes. Those that differ only in C share a warm start.
+
+    In a regression, C, epsilon and the errors are in deviations of the target.
+    """
+    if data.numbers is not None:
+        if protocol.solver != "smo" or protocol.calibrated:
+            raise InputError("A regression takes neither `solver: libsvm` nor `calibrated`. Leave them out.")
+        data = replace(data, numbers=data.numbers / target_deviation(data.numbers))
     data = data.sample(protocol.max_rows, protocol.seed)
-    if len(data.y) > MAX_ROWS:
+    if len(data.y) > (most := MAX_ROWS if data.numbers is None else _MAX_SVR_ROWS):
         raise InputError(
-            f"Cross-validation holds a Gram matrix in memory, for at most {MAX_ROWS:,} rows, "
+            f"Cross-validation holds a Gram matrix in memory, for at most {most:,} rows, "
             f"but there are {len(data.y):,}. Set max_rows to use a sample."
         )
     validation = SharedFolds(data, protocol, n_jobs)
@@ -61,7 +70,7 @@ def paths_along_C(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
 
 def _measure_path(validation: SharedFolds, path: list[Candidate]) -> list[Measurement]:
     protocol = validation.protocol
-    scores = (_scores_of_probabilities if protocol.calibrated else _scores_of_votes)(validation, path)
+    scores = (_scores_of_probabilities if protocol.calibrated else _scores_of_decisions)(validation, path)
     capped, work = scores.pop("capped").sum(axis=1), scores["work"]
     if not protocol.calibrated:
         del scores["work"]
@@ -77,19 +86,25 @@ def _measure_path(validation: SharedFolds, path: list[Candidate]) -> list[Measur
     ]
 
 
-def _scores_of_votes(validation: SharedFolds, path: list[Candidate]) -> Scores:
+def _scores_of_decisions(validation: SharedFolds, path: list[Candidate]) -> Scores:
     def summarise(svms: BinarySVMs, held_out: np.ndarray) -> Scores:
         (rows, starts), classes = list_held_out(held_out), len(validation.starts) - 1
+        counts = {"support_vectors": svms.support_vectors, "work": svms.work, "capped": svms.capped}
+        if validation.numbers is not None:
+            return error_scores(svms.decisions[..., 0] - validation.numbers[rows], starts) | counts
         metrics = [split_metrics(validation.y[rows], ovr_scores(d, classes), starts) for d in svms.decisions]
-        counts = {
-            "support_vectors": svms.support_vectors,
-            "work": svms.work,
-            "capped": svms.capped,
-        }
         return dict(zip(METRICS, np.stack(metrics, axis=1), strict=True)) | counts
 
     parts = validation.train(path, summarise)
     return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
+
+
+def error_scores(errors: np.ndarray, starts: np.ndarray) -> Scores:
+    """Each split's RMSE and MAE. The last axis of `errors` holds the splits in turn, from their `starts`."""
+    squared, absolute = (
+        np.add.reduceat(e, starts[:-1], -1) / np.diff(starts) for e in (errors**2, abs(errors))
+    )
+    return {"rmse": np.sqrt(squared), "mae": absolute}
 
 
 def _scores_of_probabilities(validation: SharedFolds, path: list[Candidate]) -> Scores:
@@ -115,9 +130,10 @@ def _seconds(validation: SharedFolds, candidate: Candidate, held: np.ndarray) ->
     X, y, tests = encoded[~held], validation.y[~held], encoded[held]
     start = time.thread_time()
     scaling, X = Scaling.learn(candidate.scaling, X, validation.numeric, y)
-    weights = candidate.row_weights(y)
-    svm, _ = fit_svm(
-        candidate.fitted_kernel(X), X, y, candidate.C, weights, solver=validation.protocol.solver
-    )
+    kernel, weights = candidate.fitted_kernel(X), candidate.row_weights(y)
+    if validation.numbers is None:
+        svm, _ = fit_svm(kernel, X, y, candidate.C, weights, solver=validation.protocol.solver)
+    else:
+        svm, _ = fit_svr(kernel, X, validation.numbers[~held], candidate.C, candidate.epsilon or 0.0)
     svm.pairwise(scaling(tests))
     return max(time.thread_time() - start, 1e-6)  # some clocks tick too slowly to see a small fit

@@ -8,8 +8,6 @@ from kernrec_core.recipes.fields import Count
 from kernrec_core.recipes.section import Section
 
 SampleSize = Annotated[Count, Field(ge=4)]
-#: For one table. Its Gram matrix takes 1.5 GiB.
-USUAL_MAX_ROWS = 20_000
 
 
 class CrossValidation(Section):

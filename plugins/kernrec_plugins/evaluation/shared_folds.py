@@ -65,7 +65,8 @@ class SharedFolds:
         else:
             self.held_out = uses.take(order, axis=1) == 0
         self.test_rows, self.test_starts = list_held_out(self.held_out)
-        self._jobs = max(1, min(n_jobs, _BYTES_FOR_THREADS // (pair_bytes(data.class_counts) + 1)))
+        own_bytes = pair_bytes(data.class_counts) if data.numbers is None else 16 * len(order) ** 2
+        self._jobs = max(1, min(n_jobs, _BYTES_FOR_THREADS // (own_bytes + 1)))
         if self.held_out.size < _FEWEST_ROWS_FOR_THREADS:
             self._jobs = 1
         self._gram = np.empty((len(order), len(order)), dtype=np.float32)

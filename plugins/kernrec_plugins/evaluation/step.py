@@ -1,19 +1,25 @@
 """The `evaluate` step."""
 
+import logging
 import math
 import textwrap
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from kernrec_core import registry
+from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Number, OutputFile, Positive, Several, Share, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.evaluation.settings import USUAL_MAX_ROWS, CrossValidation, SampleSize
+from kernrec_plugins.evaluation.settings import CrossValidation, SampleSize
 from kernrec_plugins.preprocessing import SCALINGS
+from kernrec_plugins.snippets import Language
+
+if TYPE_CHECKING:
+    from kernrec_plugins.evaluation.result import Evaluation
 
 _MOST_NAMED = 12
 
@@ -35,19 +41,27 @@ class Evaluate(Step, CrossValidation):
     """The SVM's penalty on errors: one value, or a list to try."""
     widths: Several[Positive] = Field([1.0])
     """Factors on each kernel's width, each tried with every C."""
+    epsilon: Annotated[Number, Field(ge=0)] | None = None
+    """In a regression, the error that costs nothing, in deviations of the target, as C is. Default: 0.1."""
     scaling: Text = "standard"
     """How columns are scaled: `standard`, `rank`, `range`, `relevance`, `whitened` or `none`."""
-    max_rows: SampleSize | None = USUAL_MAX_ROWS
-    """A larger table is measured on a stratified sample of this size. `null` uses every row."""
+    max_rows: SampleSize | None = 20_000
+    """The size of the stratified sample: by default 5,000 in a regression. `null` uses every row."""
+    code: Language | None = None
+    """Also give code for the best SVM that this library has: `sklearn`, `libsvm` or `r`."""
     report: OutputFile | None = None
     """Also write a self-contained HTML report here."""
 
     def check(self, run: Run) -> None:
         require_choice("scaling", self.scaling, SCALINGS)
         super().check(run)
+        if self.code:
+            from kernrec_plugins.snippets import require_code
+
+            require_code(self._candidates().values(), self.code, run.table)
 
     def plan(self, run: Run) -> list[str]:
-        rows = min(len(run.table.y), self.max_rows or math.inf)
+        rows = min(len(run.table.y), self._max_rows(run) or math.inf)
         fits = len(self.kernels) * len(self.C) * len(self.widths) * self.repeats * self.folds
         return [
             f"Cross-validate {counted(len(self.kernels), 'kernel')} on {rows:,} rows, {self.repeats} x "
@@ -57,21 +71,23 @@ class Evaluate(Step, CrossValidation):
 
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.evaluation.evaluate import evaluate
-        from kernrec_plugins.evaluation.result import HEADERS, legend, means_by_kernel, ranking
+        from kernrec_plugins.evaluation.result import headers, legend, means_by_kernel, ranking
 
         result = evaluate(
             run.table.X,
             run.table.y,
+            task=run.table.task,
+            max_rows=self._max_rows(run),
             groups=run.table.groups,
             kernels=[kernel.spec for kernel in self.kernels],
             random_state=run.seed,
             n_jobs=run.jobs,
-            **self.model_dump(exclude={"kernels", "report"}),
+            **self.model_dump(exclude={"kernels", "max_rows", "code", "report"}),
         )
         by_group = f", split by {run.table.group!r}" if run.table.groups is not None else ""
         title = f"Measured on {result.repeats} x {result.folds} folds{by_group}"
         view: list[Any] = [
-            grid(HEADERS, ranking(result), title, bold=range(len(result.applicable))),
+            grid(headers(result), ranking(result), title, bold=range(len(result.applicable))),
             *(f"{label} failed: {reason}" for label, reason in result.failures.items()),
             *textwrap.wrap(legend(result), 100),
             "",
@@ -82,9 +98,44 @@ class Evaluate(Step, CrossValidation):
 
             write_report(self.report, run, result, title)
             view.append(f"Wrote {self.report}")
-        facts = ("applicable", "baseline_accuracy", "beta", "repeats", "folds")
+        own = ["baseline_accuracy"]
+        if result.task == "regression":
+            own = ["baseline_rmse", "baseline_mae", "epsilon", "deviation"]
+        facts = ("task", "applicable", *own, "beta", "repeats", "folds")
         found = {name: getattr(result, name) for name in facts}
+        if self.code:
+            found["code"] = self._code(run, self.code, result)
+            view += ["", found["code"].rstrip()]
         return Outcome({"data": run.data_json, "kernels": means_by_kernel(result), **found}, view)
+
+    def _candidates(self, epsilon: float | None = None) -> dict[str, Any]:
+        from kernrec_plugins.evaluation.evaluate import candidate_grid
+
+        specs = [kernel.spec for kernel in self.kernels]
+        found = candidate_grid(specs, self.C, self.widths, self.scaling, epsilon)
+        return {label: candidate for label, (candidate, _) in found.items()}
+
+    def _code(self, run: Run, language: str, result: "Evaluation") -> str:
+        from kernrec_plugins.evaluation.result import ranking
+        from kernrec_plugins.snippets import code_for, has_code
+
+        candidates = self._candidates(result.epsilon)
+        ranked = [row[0] for row in ranking(result)[:-1] if row[0] not in result.failures]
+        label = next((label for label in ranked if has_code(candidates[label], language, run.table)), None)
+        if label is None:
+            raise InputError(f"Every kernel that --code {language} can write has failed. Name others.")
+        if label != ranked[0]:
+            logging.getLogger("kernrec").warning(
+                f"--code {language} cannot write {ranked[0]}, so the code is for {label}, the best that it "
+                f"can{'' if label in result.applicable else ', which is not applicable'}."
+            )
+        return code_for(candidates[label], language, run.table, run.data)
+
+    def _max_rows(self, run: Run) -> int | None:
+        from kernrec_plugins.evaluation.task import USUAL_ROWS
+
+        is_given = "max_rows" in self.model_fields_set
+        return self.max_rows if is_given else USUAL_ROWS[run.table.task == "regression"]
 
     def _named(self, labels: list[str]) -> str:
         more = f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""

@@ -42,6 +42,9 @@ class Linear(DotProductKernel):
     def of_dot_product(self, dots: np.ndarray) -> np.ndarray:
         return dots * self.gamma_
 
+    def expression(self) -> str:
+        return f"{self.gamma_:.6g} * A @ B.T"
+
 
 class _UnlessCoef0IsNegative:
     """A property that can also be read on the class, where it speaks of the default parameters."""
@@ -103,6 +106,9 @@ class Polynomial(DotProductKernel):
                 power *= base
         return power
 
+    def expression(self) -> str:
+        return f"({self.gamma_:.6g} * A @ B.T + {self.coef0:g}) ** {self.degree}"
+
 
 @dataclass
 class Sigmoid(DotProductKernel):
@@ -150,3 +156,6 @@ class Sigmoid(DotProductKernel):
         argument = dots * self.gamma_
         argument += self.coef0
         return (np.tan if self.printed else np.tanh)(argument, out=argument)
+
+    def expression(self) -> str:
+        return f"np.{'tan' if self.printed else 'tanh'}({self.gamma_:.6g} * A @ B.T + {self.coef0:g})"

@@ -44,14 +44,21 @@ class Spherical(DistanceKernel):
     def __post_init__(self) -> None:
         check_width(self.width, "sigma", self.sigma)
 
+    @property
+    def _sigma(self) -> float:
+        return self.sigma or 2 * self.scale_ * self.width
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
-        u = _share_of_range(squared, self.sigma or 2 * self.scale_ * self.width)
+        u = _share_of_range(squared, self._sigma)
         values = u * u
         values *= 0.5
         values -= 1.5
         values *= u
         values += 1
         return values
+
+    def expression(self) -> str:
+        return f"u = np.minimum(d / {self._sigma:.6g}, 1)\n1 - 1.5 * u + 0.5 * u**3"
 
 
 @dataclass
@@ -88,12 +95,20 @@ class Circular(DistanceKernel):
         check_width(self.width, "sigma", self.sigma)
         require_choice("printed", self.printed, (False, True))
 
+    @property
+    def _sigma(self) -> float:
+        return self.sigma or 2 * self.scale_ * self.width
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
-        u = _share_of_range(squared, self.sigma or 2 * self.scale_ * self.width)
+        u = _share_of_range(squared, self._sigma)
         values = np.where(u < 1, np.arccos(-u), 0) if self.printed else np.arccos(u)
         values -= u * np.sqrt(1 - u * u)
         values *= 2 / np.pi
         return values
+
+    def expression(self) -> str:
+        angle = "np.arccos(-u) * (u < 1)" if self.printed else "np.arccos(u)"
+        return f"u = np.minimum(d / {self._sigma:.6g}, 1)\n2 / np.pi * ({angle} - u * np.sqrt(1 - u**2))"
 
 
 @dataclass
@@ -125,8 +140,15 @@ class Wave(DistanceKernel):
     def __post_init__(self) -> None:
         check_width(self.width, "theta", self.theta)
 
+    @property
+    def _theta(self) -> float:
+        return self.theta or self.scale_ * self.width / 2
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
         angle = np.sqrt(squared)
-        angle *= 1 / (self.theta or self.scale_ * self.width / 2)
+        angle *= 1 / self._theta
         angle += 1e-20  # too small to change any value, but makes 0 / 0 come out as 1
         return np.divide(np.sin(angle), angle, out=angle)
+
+    def expression(self) -> str:
+        return f"np.sinc(d / {self._theta:.6g} / np.pi)"

@@ -56,3 +56,6 @@ class Manhattan(Kernel):
 
     def cost(self, n_columns: int) -> float:
         return 6.0 + 0.6 * n_columns
+
+    def expression(self) -> str:
+        return f'np.exp(-cdist(A, B, "cityblock") / {self.sigma or self.scale_ * self.width:.6g})'

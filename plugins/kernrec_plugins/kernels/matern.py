@@ -38,9 +38,16 @@ class Matern32(DistanceKernel):
     def __post_init__(self) -> None:
         check_width(self.width, "sigma", self.sigma)
 
+    @property
+    def _sigma(self) -> float:
+        return self.sigma or self.scale_ * self.width / 2
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
         minus_u = np.sqrt(squared)
-        minus_u *= -1 / (self.sigma or self.scale_ * self.width / 2)
+        minus_u *= -1 / self._sigma
         values = np.exp(np.maximum(minus_u, -_FARTHEST, out=minus_u))
         values *= np.subtract(1, minus_u, out=minus_u)
         return values
+
+    def expression(self) -> str:
+        return f"u = d / {self._sigma:.6g}\n(1 + u) * np.exp(-u)"

@@ -44,6 +44,9 @@ class RBF(DistanceKernel):
         exponent = squared * -self.gamma_
         return np.exp(exponent, out=exponent)
 
+    def expression(self) -> str:
+        return f"np.exp(-{self.gamma_:.6g} * d**2)"
+
 
 @dataclass
 class Laplace(DistanceKernel):
@@ -71,10 +74,17 @@ class Laplace(DistanceKernel):
     def __post_init__(self) -> None:
         check_width(self.width, "sigma", self.sigma)
 
+    @property
+    def _sigma(self) -> float:
+        return self.sigma or self.scale_ * self.width
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
         exponent = np.sqrt(squared)
-        exponent *= -1 / (self.sigma or self.scale_ * self.width)
+        exponent *= -1 / self._sigma
         return np.exp(exponent, out=exponent)
+
+    def expression(self) -> str:
+        return f"np.exp(-d / {self._sigma:.6g})"
 
 
 @dataclass
@@ -103,10 +113,16 @@ class RationalQuadratic(DistanceKernel):
     def __post_init__(self) -> None:
         check_width(self.width, "c", self.c)
 
+    @property
+    def _c(self) -> float:
+        return self.c or (self.scale_ * self.width) ** 2 / 2
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
-        c = self.c or (self.scale_ * self.width) ** 2 / 2
-        denominator = squared + c
-        return np.divide(c, denominator, out=denominator)
+        denominator = squared + self._c
+        return np.divide(self._c, denominator, out=denominator)
+
+    def expression(self) -> str:
+        return f"1 / (1 + d**2 / {self._c:.6g})"
 
 
 @dataclass
@@ -143,8 +159,15 @@ class Multiquadric(DistanceKernel):
         check_width(self.width, "c", self.c)
         require_choice("printed", self.printed, (False, True))
 
+    @property
+    def _c(self) -> float:
+        return self.c or self.scale_ * self.width / 2
+
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
-        values = squared + (self.c or self.scale_ * self.width / 2) ** 2
+        values = squared + self._c**2
         np.sqrt(values, out=values)
         values *= (1 if self.printed else -1) / (1 if self.c else self.scale_)
         return values
+
+    def expression(self) -> str:
+        return f"{'' if self.printed else '-'}np.hypot(d, {self._c:.6g}) / {1 if self.c else self.scale_:.6g}"

@@ -52,3 +52,12 @@ class Spline(Kernel):
     def _by_column(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x = np.ascontiguousarray((np.clip((rows - self.lowest_) / self.span_, 0, 1) / self.width).T)
         return x, 1 / np.sqrt(1 + x * x * (1 + x / 3))
+
+    def expression(self) -> str:
+        """For columns that have been mapped to [0, 1]."""
+        return (
+            f"K = np.ones((len(A), len(B)))\nfor x, z in zip(A.T[:, :, None] / {self.width:g}, "
+            f"B.T / {self.width:g}):\n    m = np.minimum(x, z)\n"
+            "    K *= 1 + x * z * (1 + m) - (x + z) * m**2 / 2 + m**3 / 3\n"
+            "    K /= np.sqrt((1 + x**2 + x**3 / 3) * (1 + z**2 + z**3 / 3))\nK"
+        )

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from kernrec_core.errors import InputError, suggest
+from kernrec_core.parameters import require_choice
 from kernrec_plugins.knowledge import sqlite
 from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES, Contents, KnownDataset
 from kernrec_plugins.knowledge.results import MetaFeatures, Results, Unpacked
 
 FILE_NAME = "knowledge.sqlite"
 SHIPPED = Path(__file__).with_name("shipped.sqlite")
+SHIPPED_REGRESSION = SHIPPED.with_stem("shipped-regression")
 
 KnowledgeLike: TypeAlias = "Knowledge | str | os.PathLike[str] | None"
 
@@ -46,13 +48,20 @@ class Knowledge:
     _viewed: "Knowledge | None" = None
 
     @staticmethod
-    def of(knowledge: KnowledgeLike = None) -> "Knowledge":
-        """The shipped base for None; otherwise a file, a run's output folder, or a `Knowledge` as it is."""
-        if isinstance(knowledge, Knowledge):
-            return knowledge
-        found = _current(file_of(knowledge))
-        if not found.datasets:
+    def of(knowledge: KnowledgeLike = None, task: str | None = None) -> "Knowledge":
+        """The shipped base for None; otherwise a file, a run's output folder, or a `Knowledge` as it is.
+
+        `task`, "classification" or "regression", chooses the shipped base, and refuses a base for the other.
+        """
+        require_choice("task", task, (None, "classification", "regression"))
+        found = knowledge if isinstance(knowledge, Knowledge) else _current(file_of(knowledge, task))
+        if not found.datasets and found is not knowledge:
             raise InputError(f"{found.path} holds no data sets. Build it with a `knowledge` step.")
+        if task and (other := {known.task for known in found.datasets} - {task}):
+            raise InputError(
+                f"{found.path} holds knowledge of {other.pop()}, not of {task}. Check the task, or choose "
+                "another base."
+            )
         return found
 
     @property
@@ -138,11 +147,12 @@ class Knowledge:
         return self._unpacked[kind, name]
 
 
-def file_of(knowledge: object) -> Path:
+def file_of(knowledge: object, task: str | None = None) -> Path:
     """The existing file that None, a path or an output folder stands for."""
     if not (knowledge is None or isinstance(knowledge, str | os.PathLike)):
         raise InputError(f"knowledge must be the path of a knowledge base or None, not {knowledge!r}.")
-    path = SHIPPED if knowledge is None else Path(knowledge)
+    shipped = SHIPPED_REGRESSION if task == "regression" else SHIPPED
+    path = shipped if knowledge is None else Path(knowledge)
     path = path / FILE_NAME if path.is_dir() else path
     if not path.is_file():
         raise InputError(
@@ -164,6 +174,8 @@ def merged(paths: Iterable[Path]) -> Contents:
         for batches in contents.batches.values():
             for batch in batches:
                 whole.add(batch)
+        if len({known.task for known in whole.datasets.values()}) > 1:
+            raise InputError(f"{path} would mix classification with regression. Keep a base for each task.")
     return whole
 
 

@@ -26,10 +26,14 @@ class KnownDataset(NamedTuple):
     digest: str
     rows: int
     columns: int
-    classes: int
+    classes: int  # 0 if the target is a number
     target: str = ""
     origin: str = ""
     source: str = ""
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"
 
 
 class Listing(NamedTuple):

@@ -9,6 +9,7 @@ from kernrec_core.data.dataset import Dataset
 from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel, squared_distances
 from kernrec_plugins.grouping import held_out_rows, stratified_folds, usable_folds
 from kernrec_plugins.meta_features.ridge import FOLDS, RIDGE, RidgeFamily, RidgeFit, RidgeFolds
+from kernrec_plugins.preprocessing import target_deviation
 
 FOLDS_KEPT = 40
 #: What each kernel has beside the AUC of each fold.
@@ -17,6 +18,9 @@ TRAITS = ("value_cost", "support", "inside", "error", "minority", "leverage")
 _LEAST_RIDGE = 0.4
 # Single precision halves the time, but blurs ties in AUC, which decide the ranks on small tables.
 _MOST_ROWS_IN_DOUBLES = 500
+
+# For each kernel, its score in each fold and its traits.
+_Rehearsed = Iterator[tuple[np.ndarray, list[float]]]
 
 
 @dataclass(frozen=True)
@@ -52,11 +56,15 @@ class Rehearsal(RidgeFamily):
         traits[:, 0] = [kernel.cost(X.shape[1]) for kernel in kernels.values()]
         if (usable := usable_folds(y, FOLDS)) >= 2:
             fold_of = stratified_folds(y, -(-FOLDS_KEPT // usable), FOLDS, self.random_state)
-            folds = RidgeFolds(y, held_out_rows(fold_of)[:FOLDS_KEPT])
-            ridge = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
-            for position, gram in enumerate(_grams(kernels.values(), X)):
-                fit = folds.fit(gram, ridge)
-                auc[position], traits[position, 1:] = folds.auc(_as_votes(fit.held_out)), _traits(fit, y)
+            held_out, grams = held_out_rows(fold_of)[:FOLDS_KEPT], _grams(kernels.values(), X)
+            if data.numbers is None or sample.numbers is None:
+                ridge = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
+                rehearsed = _on_classes(y, held_out, grams, ridge)
+            else:
+                numbers = (sample.numbers - np.median(data.numbers)) / target_deviation(data.numbers)
+                rehearsed = _on_numbers(y, held_out, grams, numbers, len(y) / len(data.y))
+            for position, found in enumerate(rehearsed):
+                auc[position], traits[position, 1:] = found
 
         shares, means = data.class_counts / len(data.y), auc.mean(axis=1)
         values = {
@@ -86,6 +94,25 @@ def _grams(kernels: Iterable[Kernel], X: np.ndarray) -> Iterator[np.ndarray]:
             yield kernel.of_dot_product(dots)
         else:
             yield kernel(X, X).astype(precision)
+
+
+def _on_classes(y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray], ridge: float) -> _Rehearsed:
+    folds = RidgeFolds(y, held_out)
+    for gram in grams:
+        fit = folds.fit(gram, ridge)
+        yield folds.auc(_as_votes(fit.held_out)), _traits(fit, y)
+
+
+def _on_numbers(
+    y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray], numbers: np.ndarray, sampled: float
+) -> _Rehearsed:
+    folds = RidgeFolds(y, held_out, numbers)
+    for gram in grams:
+        fit = folds.fit(gram, 0.5 * max(sampled**0.5, 0.2))
+        residuals, left_out = abs(numbers - fit.fitted[:, 0]), fit.left_out[:, 0]
+        shares = [np.mean(residuals > 0.1), np.mean(residuals > 0.05)]
+        error = min(np.mean((numbers - left_out) ** 2), 1)
+        yield 1 / (1 + folds.rmse(fit.held_out)), [*shares, error, min(left_out.std(), 1), fit.leverage]
 
 
 def _as_votes(scores: np.ndarray) -> np.ndarray:

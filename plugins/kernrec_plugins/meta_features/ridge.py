@@ -1,4 +1,4 @@
-"""Cross-validate kernel ridge regression on the class indicators, without refitting.
+"""Cross-validate kernel ridge regression on class indicators or on numbers, without refitting.
 
 The intercept is not penalised. If R maps targets Y to the residuals of a fit on all rows, then a fit
 without fold F leaves the residuals inv(R[F, F]) (R Y)[F] on that fold.
@@ -40,7 +40,7 @@ class RidgeFamily(SampledFamily):
 
 
 class RidgeFit(NamedTuple):
-    """Predicted class indicators."""
+    """Predicted class indicators. A number takes the place of one class."""
 
     fitted: np.ndarray  # (rows, classes), by the fit on all rows
     left_out: np.ndarray  # (rows, classes), by the fit without that row
@@ -51,7 +51,7 @@ class RidgeFit(NamedTuple):
 class RidgeFolds:
     """Short folds are padded with spare rows that touch no other, so that all share one batched solve."""
 
-    def __init__(self, y: np.ndarray, held_out: np.ndarray) -> None:
+    def __init__(self, y: np.ndarray, held_out: np.ndarray, numbers: np.ndarray | None = None) -> None:
         size = held_out.sum(axis=1).max()
         padded = np.hstack([held_out, np.ones((len(held_out), size), dtype=bool)])
         rows = np.argsort(~padded, axis=1, kind="stable")[:, :size]
@@ -60,7 +60,8 @@ class RidgeFolds:
         # Each fold's block of a symmetric matrix, as positions in its upper triangle.
         first, second = self._rows[:, :, None], self._rows[:, None]
         self._places = np.minimum(first, second) * len(y) + np.maximum(first, second)
-        self._targets, self._labels = np.eye(y.max() + 1)[y], y[self._rows]
+        self._targets = np.eye(y.max() + 1)[y] if numbers is None else numbers[:, None]
+        self._labels = y[self._rows]
         # One-against-rest AUC weighted by class size is the mean, over rows, of the share of rivals beaten.
         self._rivals = (self._labels[:, :, None] != self._labels[:, None]) & self._pairs
         self._weights = 1 / self._rivals.sum(axis=2).clip(1) / self._real.sum(axis=1, keepdims=True)
@@ -91,6 +92,10 @@ class RidgeFolds:
             np.count_nonzero(side & self._rivals, axis=2) for side in (own > scores, own < scores)
         )
         return (0.5 + ((wins - losses) * self._weights).sum(axis=1) / 2).round(12)
+
+    def rmse(self, held_out: np.ndarray) -> np.ndarray:
+        """Each fold's root mean squared error."""
+        return np.sqrt(np.mean((held_out - self._targets[self._rows])[..., 0] ** 2, axis=1, where=self._real))
 
 
 def _inverse(symmetric: np.ndarray) -> np.ndarray:

@@ -46,7 +46,10 @@ class SampledFamily(MetaFeatureFamily):
         values = np.ascontiguousarray(values[:, columns])
         for j in np.flatnonzero(data.levels[columns] > MAX_INDICATORS):
             _merge_rare_categories(values[:, j])
-        return Dataset(values, levels[columns], np.unique(data.y[rows], return_inverse=True)[1])
+        y = np.unique(data.y[rows], return_inverse=True)[1]
+        return Dataset(
+            values, levels[columns], y, numbers=None if data.numbers is None else data.numbers[rows]
+        )
 
     def some_columns(self, matrix: np.ndarray, most: int) -> np.ndarray:
         """`matrix`, or a seeded choice of `most` of its columns."""

@@ -10,7 +10,12 @@ if TYPE_CHECKING:
     from kernrec_plugins.preprocessing.metric_learning import class_residuals, learn_metric
     from kernrec_plugins.preprocessing.new_labels import known_labels
     from kernrec_plugins.preprocessing.ranges import FACTS, ranges_of, warn_of_strange_values, without_ranges
-    from kernrec_plugins.preprocessing.regression_target import numeric_target, strata_of, without_wild_values
+    from kernrec_plugins.preprocessing.regression_target import (
+        numeric_target,
+        strata_of,
+        target_deviation,
+        without_wild_values,
+    )
     from kernrec_plugins.preprocessing.scaling import LEARNED_FROM_CLASSES, MOST_KNOTS, Scaling, encoder_for
     from kernrec_plugins.preprocessing.text import TextScores
     from kernrec_plugins.preprocessing.training import dense_data, training_data, with_model_encoder

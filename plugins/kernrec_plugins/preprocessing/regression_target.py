@@ -58,6 +58,13 @@ def without_wild_values(numbers: np.ndarray) -> np.ndarray:
     return numbers.clip(usual.min(), usual.max())
 
 
+def target_deviation(numbers: np.ndarray) -> float:
+    """The standard deviation, without wild values. `evaluate` states C, epsilon and errors in this unit."""
+    if numbers.min() == numbers.max() or not (deviation := float(without_wild_values(numbers).std())):
+        raise InputError("The target has the same value in every row, so no kernel can do better. Check it.")
+    return deviation
+
+
 def _number(value: Any, name: str) -> float:
     try:
         return np.nan if is_missing(value) else float(value)

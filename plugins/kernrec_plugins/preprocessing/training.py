@@ -55,11 +55,11 @@ def with_model_encoder(data: Dataset) -> Dataset:
     )
 
 
-def dense_data(X: Any, y: Any) -> tuple[Dataset, list[str]]:
+def dense_data(X: Any, y: Any, regression: bool = False) -> tuple[Dataset, list[str]]:
     """A data set for meta-features, which need dense rows, with warnings if they see only a part of it."""
     if not is_sparse(X):
-        return Dataset.of(X, y), []
-    columns, _, data = training_data(X, y)
+        return training_data(X, y, True)[2] if regression else Dataset.of(X, y), []
+    columns, _, data = training_data(X, y, regression)
     if not columns.sparse:
         return data, columns.notes
     dense = cast("SparseDataset", data).fullest(_MOST_CELLS_DESCRIBED)

@@ -1,6 +1,6 @@
 """What a recommender learns from: known data sets, their meta-features and their applicable kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from kernrec_core.catalog import component, require_installed
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.errors import InputError
-from kernrec_plugins.evaluation import applicable_kernels
+from kernrec_core.errors import InputError, listed
+from kernrec_plugins.evaluation import applicable_kernels, skill
 from kernrec_plugins.knowledge import Knowledge, KnownDataset, component_key
 
 EXPERIMENT = "labels"
@@ -28,10 +28,16 @@ class Experience:
     applicable: np.ndarray  # (data sets, kernels)
     cost: np.ndarray  # (data sets, kernels) means over the folds
     rows: np.ndarray  # (data sets,) those that the kernels were measured on
+    candidates: list[dict[str, Any]]  # each kernel's key: its parameters, C and scaling
 
     @classmethod
-    def of(cls, knowledge: Knowledge, families: Sequence[str], beta: float) -> "Experience":
-        """From the data sets of `knowledge` that have both kernel results and these families."""
+    def of(
+        cls, knowledge: Knowledge, families: Sequence[str], beta: float, among: Collection[str] | None = None
+    ) -> "Experience":
+        """From the data sets of `knowledge` that have both kernel results and these families.
+
+        With `among`, kernels' names or labels, it is as if no others had been measured.
+        """
         complete = knowledge.complete(EXPERIMENT, families)
         if not complete.datasets:
             raise InputError(
@@ -39,7 +45,17 @@ class Experience:
             )
         results, described = complete.results(EXPERIMENT), complete.meta_features(families)
         columns = [j for j, key in enumerate(results.candidates) if "comparator" not in key]
-        auc, cost = (results.scores(name)[:, columns] for name in ("auc", "cost"))
+        if among is not None:
+            known = [results.labels[j] for j in columns]
+            columns = [j for j in columns if {results.labels[j], results.candidates[j]["kernel"]} & {*among}]
+            if not columns:
+                raise InputError(
+                    f"The knowledge base has not measured {listed([*among])}. It knows {', '.join(known)}. "
+                    "`kernrec evaluate` measures any kernel."
+                )
+        is_regression = complete.datasets[0].task == "regression"
+        auc = (skill(results.scores("rmse")) if is_regression else results.scores("auc"))[:, columns]
+        cost = results.scores("cost")[:, columns]
         applicable = np.array(
             [
                 applicable_kernels(auc[i, :, :n].T, cost[i, :, :n].T, beta)[1]
@@ -50,7 +66,8 @@ class Experience:
         measured = zip(results.datasets, results.protocols, strict=True)
         rows = np.array([protocol["max_rows"] or known.rows for known, protocol in measured])
         facts = complete.datasets, kernels, described.keys, described.names
-        return cls(*facts, described.values, applicable, results.means("cost")[:, columns], rows)
+        keys = [results.candidates[j] for j in columns]
+        return cls(*facts, described.values, applicable, results.means("cost")[:, columns], rows, keys)
 
     def describe(self, data: Dataset) -> np.ndarray:
         """The meta-features of a new data set, measured as those of the known ones were."""

@@ -1,5 +1,6 @@
 """Which meta-features, selector and learner make up a recommender: the user's choices over the defaults."""
 
+from collections.abc import Collection
 from typing import Any
 
 from kernrec_core import registry
@@ -12,14 +13,16 @@ from kernrec_plugins.recommendation.pipeline import Pipeline
 _FEWEST_FOR_A_FORECAST = 20
 
 
-def fitted_forecast(knowledge: Knowledge, beta: float) -> tuple[Experience, Forecast] | None:
+def fitted_forecast(
+    knowledge: Knowledge, beta: float, among: Collection[str] | None = None
+) -> tuple[Experience, Forecast] | None:
     """None if the base lacks its meta-features or enough data sets, or has a kernel that is not rehearsed."""
     families = registry.default("forecast")
     if not set(families) <= set(knowledge.families_of_meta_features):
         return None
     if len(knowledge.complete(EXPERIMENT, families).datasets) < _FEWEST_FOR_A_FORECAST:
         return None
-    known = Experience.of(knowledge, families, beta)
+    known = Experience.of(knowledge, families, beta, among)
     if not set(known.kernels) <= set(registry.preset("kernels", "paper")):
         return None
     forecast = Forecast(known.names, known.kernels, beta)

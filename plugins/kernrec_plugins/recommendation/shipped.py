@@ -18,7 +18,7 @@ from kernrec_plugins.recommendation.forecast import Forecast
 
 PATH = Path(__file__).with_name("shipped.npz")
 BETAS = (0.01, 0.10, 0.15)
-_FACTS = ("datasets", "kernels", "keys", "names")
+_FACTS = ("datasets", "kernels", "keys", "names", "candidates")
 _SHARED = ("features", "cost", "rows")
 
 

@@ -75,6 +75,8 @@ class Neighbourhood:
         """Size is checked apart, because most meta-features see only a sample."""
         sizes = {"rows": len(data.y), "columns": len(data.levels), "classes": len(data.class_counts)}
         reasons = []
+        if data.numbers is not None:
+            del sizes["classes"]
         for what, size in sizes.items():
             known = [getattr(dataset, what) for dataset in self._experience.datasets]
             if not min(known) / _OUTSIZE <= size <= max(known) * _OUTSIZE:

@@ -1,13 +1,17 @@
 """The `recommend` step."""
 
 import logging
+import textwrap
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from kernrec_core.recipes.choices import Choice, OneOf
+from kernrec_core.catalog import component_names
+from kernrec_core.recipes.choices import Choice, ManyOf, OneOf
 from kernrec_core.recipes.fields import OutputFile, RecipePath, Several, Share, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import grid
+from kernrec_plugins.snippets import Language
 
 if TYPE_CHECKING:
     from kernrec_plugins.recommendation.recommend import Recommendation
@@ -24,6 +28,10 @@ class Recommend(Step):
 
     beta: Share = 0.01
     """The share of AUC worth giving up for ten times the speed."""
+    kernels: Annotated[list[Choice], ManyOf("kernels")] | None = None
+    """Recommend among these kernels and presets. Default: all that the knowledge base has measured."""
+    code: Language | None = None
+    """Also give code for the first kernel: `sklearn`, or `libsvm` or `r`, which have only four kernels."""
     knowledge: RecipePath | None = None
     """A knowledge base, or the output folder of the recipe that built it. Default: the shipped base."""
     meta_features: Several[Text] | None = None
@@ -39,6 +47,7 @@ class Recommend(Step):
 
     def check(self, run: Run) -> None:
         super().check(run)
+        self._usable_kernels(run)
         if self.classifier:
             from kernrec_plugins.recommendation.settings import chosen_pipeline
 
@@ -48,7 +57,7 @@ class Recommend(Step):
             from kernrec_plugins.recommendation.experience import EXPERIMENT
             from kernrec_plugins.recommendation.settings import chosen_families
 
-            base = Knowledge.of(self.knowledge)
+            base = Knowledge.of(self.knowledge, run.table.task)
             base.complete(EXPERIMENT, chosen_families(base, self.meta_features))
 
     def plan(self, run: Run) -> list[str]:
@@ -58,7 +67,11 @@ class Recommend(Step):
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.recommendation.recommend import recommend
 
-        choices = {name: value for name, value in self if name != "report"}
+        choices = {name: value for name, value in self if name not in ("code", "report")}
+        choices |= {"task": run.table.task, "kernels": (usable := self._usable_kernels(run))}
+        if usable and usable != self.kernels:
+            names = ", ".join(choice.label for choice in usable)
+            logging.getLogger("kernrec").info(f"Chose among {names}, which --code {self.code} can write.")
         if "selector" in self.model_fields_set:
             choices["selector"] = self.selector or "none"
         result = recommend(run.table.X, run.table.y, **choices)
@@ -67,14 +80,47 @@ class Recommend(Step):
         title = f"Predicted from known data sets (beta = {result.beta:g})"
         view: list[Any] = [
             grid(_RANKING, _ranking_rows(result), title, bold=range(len(result.recommended))),
-            grid(_SIMILAR, _similar_rows(result), _SIMILAR_TITLE),
+            grid(*_similar(result), _SIMILAR_TITLE),
+            *textwrap.wrap(assumed := _assumed(result, run), 100, break_on_hyphens=False),
+            "",
             f"Recommended: {', '.join(result.recommended)}",
         ]
         if self.report:
-            _write_report(self.report, run, result, title)
+            _write_report(self.report, run, result, title, assumed)
             view.append(f"Wrote {self.report}")
         similar = [known._asdict() for known in result.similar]
-        return Outcome({"data": run.data_json, **vars(result), "similar": similar}, view)
+        found = {"data": run.data_json, **vars(result), "similar": similar}
+        if self.code:
+            from kernrec_plugins.snippets import code_for
+            from kernrec_plugins.svm import Candidate
+
+            found["code"] = code_for(Candidate.from_key(result.settings), self.code, run.table, run.data)
+            view += ["", found["code"].rstrip()]
+        return Outcome(found, view)
+
+    def _usable_kernels(self, run: Run) -> list[Choice] | None:
+        """`kernels`, less those that `code` cannot write. None stands for all that are known."""
+        if not self.code:
+            return self.kernels
+        from kernrec_plugins.snippets import has_code, require_code
+        from kernrec_plugins.svm import Candidate
+
+        choices = self.kernels or ManyOf("kernels").read("paper")
+        candidates = [Candidate.of(choice.spec) for choice in choices]
+        require_code(candidates, self.code, run.table)
+        usable = list(compress(choices, (has_code(c, self.code, run.table) for c in candidates)))
+        return self.kernels if usable == choices else usable
+
+
+def _assumed(result: "Recommendation", run: Run) -> str:
+    from kernrec_plugins.snippets import assumptions
+    from kernrec_plugins.svm import Candidate
+
+    if result.settings["kernel"] not in component_names("kernels"):  # a base may outlive a plugin
+        return (
+            f"The advice assumes C = {result.settings['C']:g} and the scaling {result.settings['scaling']!r}."
+        )
+    return assumptions(Candidate.from_key(result.settings), run.table)
 
 
 def _ranking_rows(result: "Recommendation") -> list[list[Any]]:
@@ -82,11 +128,14 @@ def _ranking_rows(result: "Recommendation") -> list[list[Any]]:
     return [[k, k in result.recommended, result.scores[k]] for k in [*result.recommended, *others]]
 
 
-def _similar_rows(result: "Recommendation") -> list[list[Any]]:
-    return [[*facts, ", ".join(applicable)] for *facts, applicable in result.similar]
+def _similar(result: "Recommendation") -> tuple[list[str], list[list[Any]]]:
+    """Headers and rows."""
+    shown = [header != "classes" or result.task == "classification" for header in _SIMILAR]
+    rows = ([*facts, ", ".join(applicable)] for *facts, applicable in result.similar)
+    return list(compress(_SIMILAR, shown)), [list(compress(row, shown)) for row in rows]
 
 
-def _write_report(path: Path, run: Run, result: "Recommendation", title: str) -> None:
+def _write_report(path: Path, run: Run, result: "Recommendation", title: str, assumed: str) -> None:
     from kernrec_plugins.reports import Report
 
     report = Report(f"Kernels recommended for {run.data_name}", title)
@@ -96,10 +145,11 @@ def _write_report(path: Path, run: Run, result: "Recommendation", title: str) ->
         f"Recommended: {', '.join(result.recommended)}. This is a prediction from the table's meta-features; "
         "no SVM was trained. `kernrec evaluate` measures the kernels, and `kernrec fit` gives a tuned model."
     )
+    report.text(assumed)
     kernels, _, scores = zip(*_ranking_rows(result), strict=True)
     report.bars(kernels, scores, axis="score", marked=range(len(result.recommended)))
     report.heading(_SIMILAR_TITLE)
-    report.table(_SIMILAR, _similar_rows(result))
+    report.table(*_similar(result))
     report.data(run.data_json)
     report.notes(run.table.notes)
     report.versions()

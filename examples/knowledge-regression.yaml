@@ -1,0 +1,12 @@
+# Builds the knowledge base that kernrec ships for regression, from a folder with a manifest:
+#
+#     kernrec run examples/knowledge-regression.yaml --data-dir DIR --out OUT
+#
+# Stop it at any time; the same command goes on where it was. See docs/knowledge.md.
+steps:
+  - knowledge:
+      task: regression
+      meta_features: [statistical]
+      experiments:
+        labels:
+          {kernels: paper, repeats: 10, folds: 10, max_rows: 2000, keep: {rmse: 23, mae: 10, cost: 23, support_vectors: 10}}
