@@ -21,6 +21,7 @@ class AutoSVC(TableClassifier, AutoEstimator):
     ----------
     kernels : str or list, optional
         A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the paper's eleven.
+        A function of two sets of rows serves too, as in `KernelSVC`, but `save` then needs it as a plugin.
         A list that lacks some of those narrows the search to exact SVMs, as `C` and `scaling` do.
     method : {"auto", "svm", "learned"}, default="auto"
         "svm" tries only exact SVMs, and fits them on all rows. "learned" fits only the learned kernel.

@@ -65,7 +65,8 @@ def evaluate(
     groups : array of shape (n_samples,), optional
         Each row's subject. A subject's rows stay in one fold.
     kernels : str or list, optional
-        A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the eleven.
+        A preset's name, or a list of names, `{name: parameters}`, kernels, and functions of two sets of
+        rows as for `KernelSVC`. Default: the eleven.
     repeats, folds : int
         Of the stratified cross-validation.
     beta : float

@@ -1,4 +1,4 @@
-"""The eleven kernels of Zhang and Song (2015), and two that suit learned scalings.
+"""The eleven kernels of Zhang and Song (2015), two for learned scalings, and two for fingerprints.
 
 The paper gives no parameters. Here each kernel takes a `width` w relative to s, the root mean squared
 distance between training rows, so that the defaults suit any table. An absolute parameter replaces it.
@@ -31,4 +31,6 @@ def kernrec_kernels() -> Components:
         "circular": f"{__name__}.geostatistical:Circular",
         "manhattan": f"{__name__}.manhattan:Manhattan",
         "matern32": f"{__name__}.matern:Matern32",
+        "tanimoto": f"{__name__}.fingerprints:Tanimoto",
+        "chi2": f"{__name__}.fingerprints:Chi2",
     }

@@ -34,3 +34,14 @@ def negative_manhattan_distances(A: np.ndarray, B_columns: np.ndarray, least: fl
                 row[j] -= (abs(a0 - b0[j]) + abs(a1 - b1[j])) + (abs(a2 - b2[j]) + abs(a3 - b3[j]))
         for j in range(len(row)):
             row[j] = least if row[j] < least else row[j]
+
+
+@compiled
+def add_chi2_terms(A: np.ndarray, B_columns: np.ndarray, out: np.ndarray) -> None:
+    """Add (x - z)^2 / (|x| + |z|) for each column, and nothing where both are zero."""
+    for i in range(len(A)):
+        row = out[i]
+        for column in range(len(B_columns)):
+            x, z = A[i, column], B_columns[column]
+            for j in range(len(row)):
+                row[j] += (x - z[j]) ** 2 / (abs(x) + abs(z[j]) + 1e-300)

@@ -96,7 +96,7 @@ def _loss(stored: dict[str, Any]) -> Loss:
 
 
 def _without_kernel(fitted: Any) -> dict[str, Any]:
-    return {field: value for field, value in vars(fitted).items() if field != "kernel"}
+    return {field: value for field, value in vars(fitted).items() if field not in ("kernel", "support")}
 
 
 def _described_kernel(candidate: Candidate, kernel: Kernel) -> dict[str, Any]:
@@ -104,7 +104,7 @@ def _described_kernel(candidate: Candidate, kernel: Kernel) -> dict[str, Any]:
     if name not in component_names("kernels") or component_class("kernels", name) is not type(kernel):
         raise InputError(
             f"A model file names its kernels, but {name} is not installed under any name. "
-            "Offer it through a plugin, or pickle the estimator instead."
+            "Write it as a plugin (see docs/plugins.md), or pickle the estimator instead."
         )
     given = parameter_names(type(kernel))
     learned = {attribute: value for attribute, value in vars(kernel).items() if attribute not in given}

@@ -1,6 +1,7 @@
 """An SVM that could be trained: its kernel and hyperparameters."""
 
 import copy
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +22,7 @@ from kernrec_core.parameters import (
 )
 from kernrec_core.registry import preset
 from kernrec_plugins.preprocessing import SCALINGS
+from kernrec_plugins.svm.own_kernels import PRECOMPUTED, FunctionKernel
 from kernrec_plugins.svm.tiles import KernelFailure
 
 _MOST_CELLS_MADE_DENSE = 2**24
@@ -48,9 +50,17 @@ class Candidate:
 
     @classmethod
     def of(cls, spec: Any, C: float = 1.0) -> "Candidate":
-        """From `"rbf"`, `{"rbf": {"width": 2}}` or a kernel."""
+        """From `"rbf"`, `{"rbf": {"width": 2}}`, a kernel, or a function of two sets of rows."""
         if isinstance(spec, Kernel):
             return cls(_name_of(spec), spec, C)
+        if callable(spec) and not isinstance(spec, type):
+            kernel = FunctionKernel.of(spec)
+            # Under an installed kernel's name, it would be taken for that one.
+            return cls(kernel.name + " (function)" * (kernel.name in component_names("kernels")), kernel, C)
+        if isinstance(spec, str) and spec == PRECOMPUTED:
+            raise InputError(
+                f"Only KernelSVC and KernelSVR take {PRECOMPUTED!r}. Give a function of two sets of rows."
+            )
         choice = Choice.unchecked("kernels", spec)
         return cls(choice.name, choice.build(), C)
 
@@ -130,6 +140,13 @@ class Candidate:
     def fitted_kernel(self, X: np.ndarray) -> Kernel:
         """A copy of the kernel that has learned its scale from `X`."""
         kernel = copy.copy(self.kernel)
+        if (
+            getattr(kernel, "expects_unscaled", False)
+            and self.scaling != "none"
+            and isinstance(X, np.ndarray)
+        ):
+            message = f"The kernel {self.name} is meant for unscaled columns. Set the scaling to 'none'."
+            warnings.warn(message, stacklevel=1)
         # A kernel's own `fit` is written for ndarrays.
         kernel.fit(
             X if isinstance(X, np.ndarray) or type(kernel).fit is Kernel.fit else _dense_for(self.name, X)
@@ -146,6 +163,10 @@ def candidates_for(kernels: Any = None, C: float = 1.0) -> list[Candidate]:
             "name kernels, as in ['rbf', {'rbf': {'gamma': 0.1}}]. Values of C go in C=[1, 10]."
         )
     candidates = [Candidate.of(spec, C) for spec in specs]
+    names = [candidate.name for candidate in candidates]
+    for place, candidate in enumerate(candidates):  # lambdas, and partials of one function, share a name
+        if isinstance(candidate.kernel, FunctionKernel) and names.count(candidate.name) > 1:
+            candidates[place] = replace(candidate, name=f"{candidate.name} {place + 1}")
     labels = [candidate.label for candidate in candidates]
     if not labels:
         raise InputError("The list of kernels is empty. Name at least one, or leave the list out.")

@@ -24,8 +24,10 @@ class KernelSVC(TableClassifier, SingleSVM):
 
     Parameters
     ----------
-    kernel : str, dict or Kernel, default="rbf"
-        An installed kernel's name, `{name: parameters}`, or a kernel.
+    kernel : str, dict, Kernel or callable, default="rbf"
+        An installed kernel's name, `{name: parameters}`, a kernel, or a function that gives the matrix of
+        values between two sets of encoded rows. With "precomputed", X holds each row's values against the
+        training rows.
     C : float, default=1
         The penalty on a row inside the margin.
     width : float, default=1
@@ -51,6 +53,11 @@ class KernelSVC(TableClassifier, SingleSVM):
         The fitted kernel.
     n_support_ : ndarray of shape (classes,)
         The number of support vectors in each class. On large tables, equal rows count once.
+    support_ : ndarray of shape (support vectors,)
+        Their positions among the rows of X.
+    coef_ : ndarray of shape (pairs of classes, columns)
+        With the linear kernel, each column's weight for one standard deviation, or for one unit if `scaling`
+        is "none". A column with indicators, of categories or of gaps, has the root of their summed squares.
 
     Examples
     --------
@@ -95,16 +102,19 @@ class KernelSVC(TableClassifier, SingleSVM):
         require_choice("balanced", self.balanced, (False, True))
         if self.balanced and self.class_weight not in (None, "balanced"):
             raise InputError("balanced and class_weight set the same thing. Give only one of them.")
-        candidate = self._candidate(balanced=self.balanced)
+        candidate = self._candidate(X, balanced=self.balanced)
         self.classes_, data = self._training_data(X, y, sample_weight, regression=False)
         class_weights = weights_of_classes(self.class_weight, self.classes_, data.class_counts)
-        data, _, self._trained = weighted_rows(data)
-        X = self._learn_scaling(data := data.take(np.argsort(data.y, kind="stable")))
+        data, rows, self._trained = weighted_rows(data)
+        order = np.argsort(data.y, kind="stable")
+        X = self._learn_scaling(data := data.take(order), candidate.scaling)
         weights = candidate.row_weights(
             data.y, None if class_weights is None else class_weights[self._trained], data.weights
         )
         options: dict[str, Any] = {"solver": self.solver, "max_bytes": self.memory_mb * 2**20}
-        self._set_svm(*fit_svm(candidate.fitted_kernel(X), X, data.y, self.C, weights, **options))
+        self._set_svm(
+            *fit_svm(candidate.fitted_kernel(X), X, data.y, self.C, weights, **options), rows[order]
+        )
         self.n_support_ = self._for_all_classes(np.diff(self._svm.starts), 0)
         return self
 

@@ -41,8 +41,11 @@ class OutOfTime(Exception):
     """The deadline passed before the fit was done."""
 
 
-def merge_equal_rows(X: Any, y: np.ndarray, weights: np.ndarray | None) -> tuple[Any, np.ndarray, np.ndarray]:
-    """Equal rows of one class as one row with the sum of their weights, which changes no decision value."""
+def merge_equal_rows(X: Any, y: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Equal rows of one class as one row with the sum of their weights, which changes no decision value.
+
+    It gives the positions of the rows that stay, and their weights.
+    """
     fingerprints = X @ np.random.RandomState(0).uniform(1, 2, X.shape[1])
     order = np.lexsort((fingerprints, y))
     suspects = np.flatnonzero((np.diff(fingerprints[order]) == 0) & (np.diff(y[order]) == 0))
@@ -50,7 +53,7 @@ def merge_equal_rows(X: Any, y: np.ndarray, weights: np.ndarray | None) -> tuple
     is_first[suspects + 1] = (X[order[suspects]] != X[order[suspects + 1]]).sum(axis=1) > 0
     firsts = np.flatnonzero(is_first)
     summed = np.add.reduceat(np.ones(len(y)) if weights is None else weights[order], firsts)
-    return X[order[firsts]], y[order[firsts]], summed
+    return order[firsts], summed
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """A trained SVM as plain arrays, and how to get one from encoded rows."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -33,6 +34,7 @@ class FittedSVM:
     starts: np.ndarray
     coef: np.ndarray
     bias: np.ndarray
+    support: np.ndarray | None = None  # the vectors' positions among the training rows; a file omits them
 
     @classmethod
     def of(
@@ -40,7 +42,7 @@ class FittedSVM:
     ) -> "FittedSVM":
         """Keep only the rows of `X` that some binary SVM uses."""
         used = np.flatnonzero(coef.any(axis=0))
-        return cls(kernel, X[used], np.searchsorted(used, starts), coef.take(used, axis=1), bias)
+        return cls(kernel, X[used], np.searchsorted(used, starts), coef.take(used, axis=1), bias, used)
 
     def blocks(self, n_rows: int) -> list[slice]:
         """Ranges of rows that are small enough to encode and decide on at once."""
@@ -54,10 +56,18 @@ class FittedSVM:
         matrix = KernelMatrix.of(self.kernel, X, self.support_vectors)
         if len(self.bias) == 1:
             return matrix.times(self.coef.T) + self.bias
+        return self._of_pairs(lambda vectors, coef: matrix.times(coef, columns=vectors)) + self.bias
+
+    def normals(self) -> np.ndarray:
+        """(pairs, encoded columns): the sum of each pair's support vectors, times their coefs."""
+        return self._of_pairs(lambda vectors, coef: self.support_vectors[vectors].T @ coef).T
+
+    def _of_pairs(self, weighted_sum: Callable[[slice, np.ndarray], np.ndarray]) -> np.ndarray:
+        """(any, pairs), from a sum over each class's vectors with their coefs against every other class."""
         classes = [slice(a, b) for a, b in pairwise(self.starts)]
-        by_class = np.stack([matrix.times(self.coef[:, c].T, columns=c) for c in classes], axis=1)
+        by_class = np.stack([weighted_sum(c, self.coef[:, c].T) for c in classes], axis=1)
         first, second = np.triu_indices(len(self.starts) - 1, 1)
-        return by_class[:, first, second - 1] + by_class[:, second, first] + self.bias
+        return by_class[:, first, second - 1] + by_class[:, second, first]
 
 
 def fit_svm(
@@ -89,8 +99,10 @@ def fit_svm(
     if low_precision:
         tolerance = _LOOSE_TOLERANCE if len(y) < _MANY_ROWS else _LOOSE_TOLERANCE_ON_MANY
     is_large = solver == "smo" and len(y) > _MOST_ROWS_WHOLE
+    rows = np.arange(len(y))
     if is_large:
-        X, y, weights = merge_equal_rows(X, y, weights)
+        rows, weights = merge_equal_rows(X, y, weights)
+        X, y = X[rows], y[rows]
     starts = class_starts(y)
     is_in_time = deadline == math.inf or len(y) <= _MOST_ROWS_UNTIMED
     is_whole = not is_large or (is_in_time and _pairs_should_share(kernel, np.diff(starts)))
@@ -106,7 +118,7 @@ def fit_svm(
             "Raise memory_mb or use solver='smo'."
         )
     svm = FittedSVM.of(kernel, X, starts, svms.coef[0, 0], svms.bias[0, 0])
-    return svm, bool(svms.capped.any())
+    return replace(svm, support=rows[svm.support]), bool(svms.capped.any())
 
 
 def _pairs_should_share(kernel: Kernel, counts: np.ndarray) -> bool:

@@ -19,8 +19,10 @@ class KernelSVR(TableRegressor, SingleSVM):
 
     Parameters
     ----------
-    kernel : str, dict or Kernel, default="rbf"
-        An installed kernel's name, `{name: parameters}`, or a kernel.
+    kernel : str, dict, Kernel or callable, default="rbf"
+        An installed kernel's name, `{name: parameters}`, a kernel, or a function that gives the matrix of
+        values between two sets of encoded rows. With "precomputed", X holds each row's values against the
+        training rows.
     C : float, default=1
         The penalty on each unit by which a row lies outside the tube.
     epsilon : float, default=0.1
@@ -40,6 +42,11 @@ class KernelSVR(TableRegressor, SingleSVM):
         The fitted kernel.
     n_support_ : ndarray of shape (1,)
         The number of support vectors.
+    support_ : ndarray of shape (support vectors,)
+        Their positions among the rows of X.
+    coef_ : ndarray of shape (1, columns)
+        With the linear kernel, each column's weight for one standard deviation, or for one unit if `scaling`
+        is "none". A column with indicators, of categories or of gaps, has the root of their summed squares.
 
     Examples
     --------
@@ -77,13 +84,13 @@ class KernelSVR(TableRegressor, SingleSVM):
             Multiplies C in each row. Rows of weight 0 are left out.
         """
         require_number("epsilon", self.epsilon, 0)
-        candidate = self._candidate(epsilon=self.epsilon)
-        data = weighted_rows(self._training_data(X, y, sample_weight, regression=True)[1])[0]
+        candidate = self._candidate(X, epsilon=self.epsilon)
+        data, rows, _ = weighted_rows(self._training_data(X, y, sample_weight, regression=True)[1])
         assert data.numbers is not None
-        kernel = candidate.fitted_kernel(X := self._learn_scaling(data))
+        kernel = candidate.fitted_kernel(X := self._learn_scaling(data, candidate.scaling))
         max_bytes = self.memory_mb * 2**20
         self._set_svm(
-            *fit_svr(kernel, X, data.numbers, self.C, self.epsilon, data.weights, max_bytes=max_bytes)
+            *fit_svr(kernel, X, data.numbers, self.C, self.epsilon, data.weights, max_bytes=max_bytes), rows
         )
         self.n_support_ = np.diff(self._svm.starts)[:1]
         return self

@@ -3,11 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
 
+from kernrec_core.catalog import component_class
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_positive
@@ -21,6 +24,7 @@ from kernrec_plugins.preprocessing import (
 from kernrec_plugins.svm.candidate import Candidate
 from kernrec_plugins.svm.estimator import TableEstimator
 from kernrec_plugins.svm.fitted import FittedSVM
+from kernrec_plugins.svm.own_kernels import PRECOMPUTED, Precomputed, checked_gram, positions
 
 
 class SingleSVM(TableEstimator):
@@ -43,9 +47,42 @@ class SingleSVM(TableEstimator):
         self._kernel_params = self._kernel_params | {k: v for k, v in params.items() if k not in own}
         return super().set_params(**{name: value for name, value in params.items() if name in own})
 
-    def _candidate(self, **settings: Any) -> Candidate:
+    @property
+    def coef_(self) -> np.ndarray:
+        """The linear kernel's weights, on columns that are standardised unless `scaling` is "none"."""
+        if type(getattr(self, "kernel_", None)) is not component_class("kernels", "linear"):
+            raise AttributeError("coef_ exists only after a fit with the linear kernel.")
+        normals = self._svm.normals() * cast(Any, self.kernel_).gamma_
+        normals = replace(self._scaling, knots=None)(normals)  # the rest of a scaling is a symmetric map
+        if is_classifier(self) and len(normals) == 1:
+            normals = -normals  # as in `SVC`, the one pair's weights favour its second class
+        # Unscaled sparse rows end with a column that no training row fills.
+        columns = np.append(self._columns.kept, self.n_features_in_)[self._encoder.sources]
+        squares, signs = np.zeros((2, len(normals), self.n_features_in_ + 1))
+        np.add.at(squares.T, columns, normals.T**2)
+        numeric = len(self._encoder.numeric)
+        signs[:, columns[:numeric]] = normals[:, :numeric]
+        return np.copysign(np.sqrt(squares), signs)[:, :-1]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self._is_precomputed:
+            tags.input_tags.pairwise, tags.input_tags.allow_nan = True, False
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == PRECOMPUTED
+
+    def _candidate(self, X: Any, **settings: Any) -> Candidate:
         require_positive("width", self.width)
         require_positive("memory_mb", self.memory_mb)
+        if self._is_precomputed:
+            if self._kernel_params or self.width != 1 or self.scaling not in ("standard", "none"):
+                raise InputError(
+                    "A precomputed kernel takes no width, scaling or parameters. Leave them out."
+                )
+            return Candidate(PRECOMPUTED, Precomputed(checked_gram(X)), self.C, "none", **settings)
         candidate = Candidate.of(self.kernel, self.C).with_params(self._kernel_params).widened(self.width)
         if candidate is None:
             raise InputError(f"The kernel {self.kernel!r} has no width. Leave width at 1.")
@@ -55,24 +92,27 @@ class SingleSVM(TableEstimator):
         self, X: Any, y: Any, sample_weight: Any, regression: bool
     ) -> tuple[np.ndarray, Dataset]:
         """The classes, and the rows with their weights."""
-        columns, classes, data = training_data(
-            X, self._start_fit(X, y, sample_weight=sample_weight), regression
-        )
+        y = self._start_fit(X, y, sample_weight=sample_weight)
+        X = positions(np.shape(X)[0]) if self._is_precomputed else X
+        columns, classes, data = training_data(X, y, regression)
         self._set_columns(X, columns)
+        if self._is_precomputed:
+            self.n_features_in_ = len(X)
         for note in columns.notes:
             warnings.warn(note, stacklevel=3)
         return classes, replace(data, weights=checked_sample_weight(sample_weight, data.y, classes))
 
-    def _learn_scaling(self, data: Dataset) -> Any:
+    def _learn_scaling(self, data: Dataset, scaling: str) -> Any:
         """It gives the rows as the kernel sees them."""
-        self._encoder = encoder = encoder_for(self.scaling, with_model_encoder(data))
-        self._scaling, X = Scaling.learn(
-            self.scaling, encoder.encode(data.values), len(encoder.numeric), data.y
-        )
+        self._encoder = encoder = encoder_for(scaling, with_model_encoder(data))
+        self._scaling, X = Scaling.learn(scaling, encoder.encode(data.values), len(encoder.numeric), data.y)
         return X
 
-    def _set_svm(self, svm: FittedSVM, capped: bool) -> None:
-        self._svm, self.kernel_ = svm, svm.kernel
+    def _set_svm(self, svm: FittedSVM, capped: bool, rows: np.ndarray) -> None:
+        """`rows` are the positions in X of those that it was trained on."""
+        if self._is_precomputed:  # the training matrix is large, and of no more use
+            svm = replace(svm, kernel=Precomputed())
+        self._svm, self.kernel_, self.support_ = svm, svm.kernel, rows[svm.support]
         if capped:
             message = (
                 f"The solver stopped short of the optimum. Try a C below {self.C:g}, or a milder kernel."
@@ -81,6 +121,11 @@ class SingleSVM(TableEstimator):
 
     def _decision_blocks(self, X: Any) -> Iterator[np.ndarray]:
         """(rows, pairs of classes), some rows at a time."""
+        if isinstance(getattr(self, "kernel_", None), Precomputed):
+            gram = checked_gram(X, self.n_features_in_)
+            svm = replace(self._svm, kernel=Precomputed(gram))
+            yield from (svm.pairwise(positions(len(gram))[rows]) for rows in svm.blocks(len(gram)))
+            return
         for values in self._value_blocks(X):
             for rows in self._svm.blocks(max(len(values), 1)):
                 yield self._svm.pairwise(self._scaling(self._encoder.encode(values[rows])))
