@@ -80,7 +80,7 @@ def test_fewer_folds_and_samples_are_announced():
     ("X", "y", "options", "mentions"),
     [
         (WINE[0], np.zeros(178), {}, "one class"),
-        (WINE[0], WINE[0][:, 0], {}, "continuous"),
+        (WINE[0], WINE[0][:, 0], {"task": "classification"}, "continuous"),
         (WINE[0], WINE[1][:99], {}, "178 and 99"),
         (np.ones((178, 2)), WINE[1], {}, "No column varies"),
         (np.where(WINE[0] > 1600, np.inf, WINE[0]), WINE[1], {}, "'x12' holds infinity in row 19"),

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_friedman1
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
-from sklearn.svm import SVR
+from sklearn.svm import SVC, SVR
 
 from kernrec_core import InputError, evaluate
 from kernrec_plugins.evaluation import Protocol, SharedFolds
@@ -74,3 +75,22 @@ def test_the_command_shows_small_errors_and_writes_a_report(cli, tmp_path):
     assert best["rmse"] < found["baseline_rmse"] / 2 and "auc" not in best
     assert f"{best['rmse']:.9f}" in cli(*command, "--report", tmp_path / "report.html").out
     assert "RMSE by C and width" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_with_times_each_period_is_scored_by_an_svm_of_the_rows_before_it(task, cli, tmp_path):
+    day, y = np.random.RandomState(0).permutation(120), Y if task == "regression" else 1 * (Y > 14)
+    result = evaluate(X, y, task=task, time=day, kernels="rbf", folds=3)
+    Z, expected = scale(X), []
+    for start in (60, 80, 100):
+        before, period = day < start, (start <= day) & (day < start + 20)
+        if task == "regression":
+            svr = SVR(C=y.std(), epsilon=0.1 * y.std(), gamma=0.2).fit(Z[before], y[before])
+            expected.append(abs(svr.predict(Z[period]) - y[period]).mean())
+        else:
+            svc = SVC(gamma=0.2).fit(Z[before], y[before])
+            expected.append(roc_auc_score(y[period], svc.decision_function(Z[period])))
+    found = result.mae if task == "regression" else result.auc
+    np.testing.assert_allclose(found[:, 0], expected, rtol=0.002)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(path := tmp_path / "days.csv", index=False)
+    assert "on 10 periods" in cli("evaluate", path, "--task", task, "--time", "rows", "--kernels", "rbf").out

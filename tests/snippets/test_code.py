@@ -20,7 +20,10 @@ from kernrec_plugins.svm import Candidate
 
 NAMES = ["1", 'it\'s "a\\b" $(x) `y`', "größe 😀", "END {0}"]
 TASKS = ["classification", "regression"]
-PRINTED = [{name: {"printed": True, "width": 5 if name == "sigmoid" else 0.5}} for name in ("sigmoid", "multiquadric", "circular")]
+PRINTED = [
+    {name: {"printed": True, "width": 5 if name == "sigmoid" else 0.5}}
+    for name in ("sigmoid", "multiquadric", "circular")
+]
 
 
 def written(folder, task, gaps=False):
@@ -121,10 +124,14 @@ def test_a_sparse_table_stays_sparse(largest, tmp_path, evaluated, cli):
 
 
 @pytest.mark.skipif(not shutil.which("svm-train"), reason="needs LIBSVM's programs")
-@pytest.mark.parametrize(("task", "name"), [*((TASKS[1], k) for k in ("linear", "polynomial")), (TASKS[0], "rbf")])
+@pytest.mark.parametrize(
+    ("task", "name"), [*((TASKS[1], k) for k in ("linear", "polynomial")), (TASKS[0], "rbf")]
+)
 def test_libsvm(task, name, tmp_path, evaluated):
     path, table = written(tmp_path, task)
-    script = evaluated(path, task, "libsvm", "--kernels", name) + "svm-predict encoded.libsvm encoded.model out"
+    script = (
+        evaluated(path, task, "libsvm", "--kernels", name) + "svm-predict encoded.libsvm encoded.model out"
+    )
     with_python = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=with_python, check=True)
     expected = ours(table, name)
@@ -138,11 +145,11 @@ def test_libsvm(task, name, tmp_path, evaluated):
     [("linear", "standard"), ("polynomial", "range"), ("rbf", "none"), ("sigmoid", "standard")],
 )
 def test_r(task, name, scaling, tmp_path):
-    if subprocess.run(["Rscript", "-e", "library(e1071)"], capture_output=True).returncode:
-        pytest.skip("needs R's e1071")
     _, table = written(tmp_path, task)
     C, epsilon = 0.1 if name == "sigmoid" else 1, 0.1 if task == "regression" else None
-    code = code_for(Candidate(name, component("kernels", name), C, scaling, epsilon=epsilon), "r", table, None)
+    code = code_for(
+        Candidate(name, component("kernels", name), C, scaling, epsilon=epsilon), "r", table, None
+    )
     use = """
         X <- read.csv("table.csv", check.names = FALSE, na.strings = "", encoding = "UTF-8")
         found <- fit_svm(X, X$y)(X, decision.values = TRUE)
@@ -151,7 +158,11 @@ def test_r(task, name, scaling, tmp_path):
         write(if (is.factor(found)) sign * decisions else found, "out", 1)
     """
     (tmp_path / "model.R").write_text(code + use, encoding="utf-8")
-    subprocess.run(["Rscript", "model.R"], cwd=tmp_path, env=os.environ | {"LC_ALL": "C.UTF-8"}, check=True)
+    in_utf8 = os.environ | {"LC_ALL": "C.UTF-8"}
+    done = subprocess.run(["Rscript", "model.R"], cwd=tmp_path, env=in_utf8, capture_output=True, text=True)
+    if "there is no package called" in done.stderr:
+        pytest.skip("needs R's e1071")
+    assert done.returncode == 0, done.stderr
     assert_agree(np.loadtxt(tmp_path / "out"), ours(table, name, C, scaling=scaling))
 
 

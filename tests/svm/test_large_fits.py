@@ -75,8 +75,8 @@ def test_equal_rows_are_merged_with_their_weights():
 
 def test_rows_that_only_round_to_one_fingerprint_stay_apart():
     X = np.array([[1e30, 1.0], [1e30, 2.0], [1e30, 2.0]])
-    merged, _, weights = decomposition.merge_equal_rows(X, np.zeros(3, dtype=int), None)
-    assert (merged[:, 1].tolist(), weights.tolist()) == ([1, 2], [1, 2])
+    rows, weights = decomposition.merge_equal_rows(X, np.zeros(3, dtype=int), None)
+    assert (X[rows, 1].tolist(), weights.tolist()) == ([1, 2], [1, 2])
 
 
 def test_low_precision_is_close():

@@ -49,7 +49,9 @@ def test_precomputed_values_serve_as_in_scikit_learn(ours, theirs, y, rows):
 
 @pytest.mark.parametrize(("ours", "theirs", "y"), PAIRS[1:])
 def test_cross_validation_cuts_a_precomputed_matrix_both_ways(ours, theirs, y):
-    scores = (cross_val_score(svm(kernel="precomputed"), rbf_kernel(X[:90]), y[:90]) for svm in (ours, theirs))
+    scores = (
+        cross_val_score(svm(kernel="precomputed"), rbf_kernel(X[:90]), y[:90]) for svm in (ours, theirs)
+    )
     np.testing.assert_allclose(*scores, atol=0.002)
 
 
@@ -76,7 +78,9 @@ def test_functions_are_measured_under_names_of_their_own():
         return A @ B.T
 
     wide, narrow = (partial(rbf_kernel, gamma=gamma) for gamma in (0.2, 50))
-    result = evaluate(X[:100], Y[:100], kernels=[wide, narrow, rbf, "rbf", {"linear": {"gamma": 1}}], repeats=1)
+    result = evaluate(
+        X[:100], Y[:100], kernels=[wide, narrow, rbf, "rbf", {"linear": {"gamma": 1}}], repeats=1
+    )
     assert result.kernels[:4] == ["rbf_kernel 1", "rbf_kernel 2", "rbf (function)", "rbf"]
     np.testing.assert_allclose(result.auc[:, [0, 2]], result.auc[:, [3, 4]], atol=0.01)
     assert result.support_vectors[:, 1].min() > result.support_vectors[:, 0].max()
@@ -106,7 +110,9 @@ def test_tanimoto_is_jaccard_and_chi2_is_scikit_learns():
 def test_coef_and_support_are_scikit_learns(ours, theirs, y, scaling):
     rows = np.column_stack([np.ones(120), X[:120] * [1, 3, 1, 0.2, 1]])
     found = ours("linear", gamma=0.5, scaling=scaling).fit(rows, y[:120])
-    expected = theirs(kernel="linear", C=0.5, **TIGHT).fit(rows if scaling == "none" else scale(rows), y[:120])
+    expected = theirs(kernel="linear", C=0.5, **TIGHT).fit(
+        rows if scaling == "none" else scale(rows), y[:120]
+    )
     np.testing.assert_allclose(found.coef_, expected.coef_, atol=0.02)
     assert len(set(found.support_) ^ set(expected.support_)) <= 2
     assert not hasattr(ours("rbf").fit(rows, y[:120]), "coef_")

@@ -20,7 +20,7 @@ from kernrec_plugins.evaluation.protocol import Measurement, Protocol
 from kernrec_plugins.evaluation.result import Evaluation, Setting, over_folds
 from kernrec_plugins.evaluation.shared_folds import SharedFolds
 from kernrec_plugins.evaluation.task import EPSILON, USUAL_ROWS, is_regression
-from kernrec_plugins.grouping import count_folds, find_dependence, with_groups
+from kernrec_plugins.grouping import count_folds, encode_times, find_dependence, with_groups
 from kernrec_plugins.preprocessing import target_deviation, training_data
 from kernrec_plugins.svm import Candidate, candidates_for
 
@@ -34,6 +34,7 @@ def evaluate(
     *,
     task: str | None = None,
     groups: Any = None,
+    time: Any = None,
     kernels: Any = None,
     repeats: int = _USUAL.repeats,
     folds: int = _USUAL.folds,
@@ -64,6 +65,9 @@ def evaluate(
         Default: a regression if `y` holds fractions, or over 500 different numbers.
     groups : array of shape (n_samples,), optional
         Each row's subject. A subject's rows stay in one fold.
+    time : array of shape (n_samples,) or str, optional
+        Each row's date or number, or the name of such a column. The later half of the rows is then cut into
+        `folds` periods, each tested once, by an SVM of the rows before it.
     kernels : str or list, optional
         A preset's name, or a list of names, `{name: parameters}`, kernels, and functions of two sets of
         rows as for `KernelSVC`. Default: the eleven.
@@ -116,14 +120,17 @@ def evaluate(
         repeats=repeats, folds=folds, max_rows=max_rows, seed=random_state, solver=solver, cost=cost
     )
     grid = candidate_grid(kernels, C, widths, scaling, epsilon)
-    warn_of_other_order(X, y=y, groups=groups)
+    warn_of_other_order(X, y=y, groups=groups, time=time)
     columns, _, whole = training_data(X, y, regression)
     deviation = math.nan if whole.numbers is None else target_deviation(whole.numbers)
     whole = with_groups(whole, columns.names, groups)
-    data = whole.sample(max_rows, random_state)
+    data, times = whole.sample(max_rows, random_state), encode_times(time, X, len(whole.y))
     warnings, notes = find_dependence(whole, columns.names).warnings, list(columns.notes)
     used_folds = count_folds(data.y, data.groups, folds)
-    if 2 <= used_folds < folds:
+    if times is not None:
+        repeats = 1
+        notes.append("Tested on periods of the later half of the rows, each after training on all before it.")
+    elif 2 <= used_folds < folds:
         held = "high and low targets" if regression else "two classes"
         notes.append(f"Used {used_folds} folds, not {folds}, so that every fold holds {held}.")
     if data is not whole:
@@ -136,7 +143,7 @@ def evaluate(
     results: dict[str, Measurement] = {}
     with shown_progress("Measuring kernels", len(grid)) as advance:
         for result in measure(
-            whole, [candidate for candidate, _ in grid.values()], protocol, job_count(n_jobs)
+            whole, [candidate for candidate, _ in grid.values()], protocol, job_count(n_jobs), times
         ):
             results[label := label_of[id(result.candidate)]] = result
             advance()
@@ -176,17 +183,18 @@ def evaluate(
         warnings=warnings,
         epsilon=epsilon,
         deviation=deviation,
-        **_baselines(SharedFolds(data, protocol)),
+        **_baselines(SharedFolds.of(whole, protocol, times=times)),
     )
 
 
 def _baselines(validation: SharedFolds) -> dict[str, Any]:
     """Taken over folds, like the kernels' scores. Folds of whole groups differ in size."""
-    y, numbers, tests = validation.y, validation.numbers, validation.held_out
+    y, numbers, tests = validation.y, validation.numbers, validation.tested
     if numbers is None:
         is_commonest = y == np.bincount(y).argmax()
         return {"baseline_accuracy": float(np.mean([is_commonest[test].mean() for test in tests]))}
-    errors = np.concatenate([numbers[test] - numbers[~test].mean() for test in tests])
+    splits = zip(tests, validation.held_out, strict=True)
+    errors = np.concatenate([numbers[test] - numbers[~held].mean() for test, held in splits])
     scores = error_scores(errors, validation.test_starts)
     return {f"baseline_{name}": float(over_folds(name, values)) for name, values in scores.items()}
 

@@ -27,14 +27,16 @@ from kernrec_plugins.svm import (
     work_cost,
 )
 
-MAX_ROWS, _MAX_SVR_ROWS = 32_768, 14_000  # Gram matrices of 4 GiB
-
 # Arrays of (Cs, splits), by name.
 Scores = dict[str, np.ndarray]
 
 
 def measure(
-    data: Dataset, candidates: Sequence[Candidate], protocol: Protocol, n_jobs: int = 1
+    data: Dataset,
+    candidates: Sequence[Candidate],
+    protocol: Protocol,
+    n_jobs: int = 1,
+    times: np.ndarray | None = None,
 ) -> Iterator[Measurement]:
     """Each candidate's measurement, as it finishes. Those that differ only in C share a warm start.
 
@@ -44,13 +46,7 @@ def measure(
         if protocol.solver != "smo" or protocol.calibrated:
             raise InputError("A regression takes neither `solver: libsvm` nor `calibrated`. Leave them out.")
         data = replace(data, numbers=data.numbers / target_deviation(data.numbers))
-    data = data.sample(protocol.max_rows, protocol.seed)
-    if len(data.y) > (most := MAX_ROWS if data.numbers is None else _MAX_SVR_ROWS):
-        raise InputError(
-            f"Cross-validation holds a Gram matrix in memory, for at most {most:,} rows, "
-            f"but there are {len(data.y):,}. Set max_rows to use a sample."
-        )
-    validation = SharedFolds(data, protocol, n_jobs)
+    validation = SharedFolds.of(data, protocol, n_jobs, times)
     for path in paths_along_C(candidates):
         try:
             with one_blas_thread():
@@ -75,11 +71,12 @@ def _measure_path(validation: SharedFolds, path: list[Candidate]) -> list[Measur
     if not protocol.calibrated:
         del scores["work"]
     if protocol.cost == "cpu":
-        scores["cost"] = np.array([[_seconds(validation, c, h) for h in validation.held_out] for c in path])
+        splits = range(len(validation.held_out))
+        scores["cost"] = np.array([[_seconds(validation, c, split) for split in splits] for c in path])
     else:
-        (rows, columns), tests = validation.encoded(path[0].scaling).shape, np.diff(validation.test_starts)
-        value_cost = path[0].kernel.cost(columns)
-        scores["cost"] = work_cost(value_cost, rows - tests, tests, scores["support_vectors"], work)
+        trained, tests = (~validation.held_out).sum(axis=1), np.diff(validation.test_starts)
+        value_cost = path[0].kernel.cost(validation.encoded(path[0].scaling).shape[1])
+        scores["cost"] = work_cost(value_cost, trained, tests, scores["support_vectors"], work)
     return [
         Measurement(candidate, {name: scores[name][k].astype(np.float32) for name in scores}, int(capped[k]))
         for k, candidate in enumerate(path)
@@ -124,10 +121,10 @@ def _scores_of_probabilities(validation: SharedFolds, path: list[Candidate]) -> 
     return dict(zip((*METRICS, "brier"), np.stack(metrics, axis=1), strict=True)) | counts
 
 
-def _seconds(validation: SharedFolds, candidate: Candidate, held: np.ndarray) -> float:
+def _seconds(validation: SharedFolds, candidate: Candidate, split: int) -> float:
     """The processor time of a fit and a prediction that share nothing with any other."""
-    encoded = validation.encoded(candidate.scaling)
-    X, y, tests = encoded[~held], validation.y[~held], encoded[held]
+    encoded, held = validation.encoded(candidate.scaling), validation.held_out[split]
+    X, y, tests = encoded[~held], validation.y[~held], encoded[validation.tested[split]]
     start = time.thread_time()
     scaling, X = Scaling.learn(candidate.scaling, X, validation.numeric, y)
     kernel, weights = candidate.fitted_kernel(X), candidate.row_weights(y)

@@ -1,16 +1,18 @@
 """Cross-validation of many candidates on one data set, sharing all that they have in common."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
 from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
-from kernrec_plugins.grouping import grouped_folds, held_out_rows
+from kernrec_plugins.grouping import forward_splits, grouped_folds, held_out_rows
 from kernrec_plugins.preprocessing import LEARNED_FROM_CLASSES, Scaling, encoder_for
 from kernrec_plugins.svm import (
     BinarySVMs,
@@ -25,6 +27,8 @@ from kernrec_plugins.svm import (
 
 T = TypeVar("T")
 
+_MOST_ROWS, _MOST_SVR_ROWS = 32_768, 14_000  # Gram matrices of 4 GiB
+_LATEST_SHARE = 0.5  # of the rows, which are tested if they have times
 _BYTES_PER_CALL = 2**25
 _BYTES_FOR_THREADS = 2**30
 _ROWS_BETWEEN_REPORTS = 200_000  # rows times splits, for each report of progress
@@ -46,10 +50,16 @@ class SharedFolds:
     For a regression, the classes are ranges of the target, and the SVMs are SVRs.
     It trains a regularisation path at a time: candidates that differ only in C.
     `uses` (splits, rows of `data`), how often each split trains on each row, replaces the protocol's folds.
+    `tested`, of the same shape, then narrows the rows that a split decides on: by default, all others.
     """
 
     def __init__(
-        self, data: Dataset, protocol: Protocol, n_jobs: int = 1, uses: np.ndarray | None = None
+        self,
+        data: Dataset,
+        protocol: Protocol,
+        n_jobs: int = 1,
+        uses: np.ndarray | None = None,
+        tested: np.ndarray | None = None,
     ) -> None:
         data.require_variation()
         self.order = order = np.argsort(data.y, kind="stable")
@@ -64,7 +74,8 @@ class SharedFolds:
             self.held_out = held_out_rows(fold_of)
         else:
             self.held_out = uses.take(order, axis=1) == 0
-        self.test_rows, self.test_starts = list_held_out(self.held_out)
+        self.tested = self.held_out if tested is None else tested.take(order, axis=1)
+        self.test_rows, self.test_starts = list_held_out(self.tested)
         own_bytes = pair_bytes(data.class_counts) if data.numbers is None else 16 * len(order) ** 2
         self._jobs = max(1, min(n_jobs, _BYTES_FOR_THREADS // (own_bytes + 1)))
         if self.held_out.size < _FEWEST_ROWS_FOR_THREADS:
@@ -73,6 +84,24 @@ class SharedFolds:
         self._encoded: dict[bool, np.ndarray] = {}
         self._builders: dict[str, GramBuilder] = {}
         self._fold_scalings: dict[tuple[str, int], Scaling] = {}
+
+    @classmethod
+    def of(cls, data: Dataset, protocol: Protocol, n_jobs: int = 1, times: np.ndarray | None = None) -> Self:
+        """On the protocol's sample. With `times`, each fold is a period, and trains on the rows before it."""
+        rows = data.sample_rows(protocol.max_rows, protocol.seed)
+        data = data.take(rows)
+        if len(data.y) > (most := _MOST_ROWS if data.numbers is None else _MOST_SVR_ROWS):
+            raise InputError(
+                f"Cross-validation holds a Gram matrix in memory, for at most {most:,} rows, "
+                f"but there are {len(data.y):,}. Set max_rows to use a sample."
+            )
+        if times is None:
+            return cls(data, protocol, n_jobs)
+        splits = forward_splits(
+            data.y, times[rows], data.groups, protocol.folds, _LATEST_SHARE, protocol.seed
+        )
+        masks = np.array([[np.bincount(part, minlength=len(data.y)) for part in split] for split in splits])
+        return cls(data, protocol, n_jobs, masks[:, 0], masks[:, 1] > 0)
 
     def encoded(self, scaling: str) -> np.ndarray:
         """The rows that a scaling starts from."""
@@ -104,7 +133,9 @@ class SharedFolds:
                 own = self._repeats[splits[0]] * (1.0 if weights is None else weights)
             svms = train(Cs, held_out, own, **options)
             advance(len(held_out))
-            return summarise(svms, held_out)
+            if self.tested is not self.held_out:
+                svms = replace(svms, decisions=svms.decisions.compress(self.tested[splits][held_out], axis=1))
+            return summarise(svms, self.tested[splits])
 
         is_long = self.held_out.size > _ROWS_BETWEEN_REPORTS
         with thread_map(self._jobs) as run, progress("Folds", len(self.held_out), shown=is_long) as advance:

@@ -62,9 +62,10 @@ class Evaluate(Step, CrossValidation):
 
     def plan(self, run: Run) -> list[str]:
         rows = min(len(run.table.y), self._max_rows(run) or math.inf)
-        fits = len(self.kernels) * len(self.C) * len(self.widths) * self.repeats * self.folds
+        repeats = self.repeats if run.table.times is None else 1
+        fits = len(self.kernels) * len(self.C) * len(self.widths) * repeats * self.folds
         return [
-            f"Cross-validate {counted(len(self.kernels), 'kernel')} on {rows:,} rows, {self.repeats} x "
+            f"Cross-validate {counted(len(self.kernels), 'kernel')} on {rows:,} rows, {repeats} x "
             f"{self.folds} folds: up to {fits:,} SVM fits on {counted(run.jobs, 'core')}.",
             f"Kernels: {', '.join(kernel.label for kernel in self.kernels)}.",
         ]
@@ -78,6 +79,7 @@ class Evaluate(Step, CrossValidation):
             run.table.y,
             task=run.table.task,
             max_rows=self._max_rows(run),
+            time=run.table.times,
             groups=run.table.groups,
             kernels=[kernel.spec for kernel in self.kernels],
             random_state=run.seed,
@@ -86,6 +88,8 @@ class Evaluate(Step, CrossValidation):
         )
         by_group = f", split by {run.table.group!r}" if run.table.groups is not None else ""
         title = f"Measured on {result.repeats} x {result.folds} folds{by_group}"
+        if run.table.times is not None:
+            title = f"Measured forward in {run.table.time!r}, on {counted(result.folds, 'period')}{by_group}"
         view: list[Any] = [
             grid(headers(result), ranking(result), title, bold=range(len(result.applicable))),
             *(f"{label} failed: {reason}" for label, reason in result.failures.items()),

@@ -96,7 +96,7 @@ def _loss(stored: dict[str, Any]) -> Loss:
 
 
 def _without_kernel(fitted: Any) -> dict[str, Any]:
-    return {field: value for field, value in vars(fitted).items() if field not in ("kernel", "support")}
+    return {field: value for field, value in vars(fitted).items() if field not in ("kernel", "positions")}
 
 
 def _described_kernel(candidate: Candidate, kernel: Kernel) -> dict[str, Any]:

@@ -17,6 +17,7 @@ _SCALINGS = {
     "none": ("", "0", "1"),
 }
 _IMPORTS = {
+    "scipy.sparse": "csr_matrix",
     "scipy.spatial.distance": "cdist",
     "sklearn.compose": "ColumnTransformer",
     "sklearn.datasets": "dump_svmlight_file",
@@ -171,7 +172,9 @@ def _r_text(text: str) -> str:
 def _encoder(svm: SpeltOut) -> str:
     """Python that defines `encode`."""
     if svm.is_sparse:
-        return f"encode = {'MaxAbsScaler()' if svm.shrinks_sparse_columns() else 'FunctionTransformer()'}"
+        steps = "FunctionTransformer(with_32_bit_indices)" + ", MaxAbsScaler()" * svm.shrinks_sparse_columns()
+        rebuilt = "    X = X.tocsr()\n    return csr_matrix((X.data, X.indices, X.indptr), X.shape)"
+        return f"\ndef with_32_bit_indices(X):\n{rebuilt}\n\n\nencode = make_pipeline({steps})"
     rare = f", max_categories={MAX_INDICATORS + 1}" * svm.has_rare_categories
     parts = {
         "numbers": f"make_pipeline(SimpleImputer(strategy='median'){_SCALINGS[svm.candidate.scaling][0]})",

@@ -34,7 +34,7 @@ class FittedSVM:
     starts: np.ndarray
     coef: np.ndarray
     bias: np.ndarray
-    support: np.ndarray | None = None  # the vectors' positions among the training rows; a file omits them
+    positions: np.ndarray | None = None  # of the vectors among the training rows; a file omits them
 
     @classmethod
     def of(
@@ -118,7 +118,7 @@ def fit_svm(
             "Raise memory_mb or use solver='smo'."
         )
     svm = FittedSVM.of(kernel, X, starts, svms.coef[0, 0], svms.bias[0, 0])
-    return replace(svm, support=rows[svm.support]), bool(svms.capped.any())
+    return replace(svm, positions=rows[svm.positions]), bool(svms.capped.any())
 
 
 def _pairs_should_share(kernel: Kernel, counts: np.ndarray) -> bool:

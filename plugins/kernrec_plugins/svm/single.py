@@ -112,7 +112,7 @@ class SingleSVM(TableEstimator):
         """`rows` are the positions in X of those that it was trained on."""
         if self._is_precomputed:  # the training matrix is large, and of no more use
             svm = replace(svm, kernel=Precomputed())
-        self._svm, self.kernel_, self.support_ = svm, svm.kernel, rows[svm.support]
+        self._svm, self.kernel_, self.support_ = svm, svm.kernel, rows[svm.positions]
         if capped:
             message = (
                 f"The solver stopped short of the optimum. Try a C below {self.C:g}, or a milder kernel."
