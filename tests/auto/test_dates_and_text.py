@@ -71,9 +71,7 @@ def test_classes_may_come_and_go_with_time(rows):
         ({}, "dya", "Did you mean 'day'"),
         ({}, [1.0, np.nan] * 20, "missing in 20 of the rows, first in row 2"),
         ({}, ["soon"] * 40, "numbers or dates"),
-        ({}, [3] * 40, "same time"),
         ({}, [1, 2], "40 rows"),
-        ({}, [0, 1] * 20, "earlier ones must differ"),
         ({"cv": [([0, 1], [2, 3])]}, "day", "number of periods"),
         ({"text": "remark"}, None, "'remark', which X lacks"),
     ],
@@ -81,6 +79,12 @@ def test_classes_may_come_and_go_with_time(rows):
 def test_a_bad_time_or_text_is_refused(options, time, message):
     with pytest.raises(InputError, match=message):
         AutoSVC(**options).fit(pd.DataFrame({"day": np.arange(40)}), [0, 1] * 20, time=time)
+
+
+@pytest.mark.parametrize("time", [[3] * 40, [0, 1] * 20])
+def test_a_time_that_cannot_split_the_rows_draws_a_warning(time, caplog):
+    AutoSVC().fit(np.arange(40)[:, None], [0, 1] * 20, time=time)
+    assert "cannot be split by time" in caplog.text
 
 
 def test_office_hours_are_found_in_later_rows_without_an_alarm(caplog, tmp_path):
@@ -169,7 +173,7 @@ def test_a_files_text_is_read_by_a_search_and_left_out_by_a_plain_svm():
 def test_a_files_time_may_be_a_dropped_column_or_the_order_of_rows():
     content = b"day,x,y\n2024-01-03,1,a\n2024-01-01,2,b\n2024-01-02,3,a\n"
     table = read_table("t.csv", content=content, time="day", drop=["day"])
-    assert (list(table.X), (table.times - table.times.min()).tolist()) == (["x"], [2, 0, 1])
-    assert read_table("t.csv", content=content, time="rows").times.tolist() == [0, 1, 2]
+    assert (list(table.X), pd.DatetimeIndex(table.times).day.tolist()) == (["x"], [3, 1, 2])
+    assert read_table("t.csv", content=content, time="rows").times.tolist() == [1, 2, 3]
     with pytest.raises(InputError, match="line 3, column 'day': the time is missing"):
         read_table("t.csv", content=content.replace(b"2024-01-01", b""), time="day")

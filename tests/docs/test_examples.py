@@ -46,6 +46,16 @@ def folder(tmp_path, monkeypatch):
     )
     cells[:150].to_csv(tmp_path / "cells.csv", index=False)
     cells[150:].drop(columns="class").to_csv(tmp_path / "new.csv", index=False)
+    when = pd.date_range("2024-01-01", periods=160, freq="31h")
+    words = np.array(["late", "kind", "rude", "quick", "driver", "car", "trip", "seat", "very", "the"])
+    remarks = [" ".join(random.choice(words, 6)) for _ in when]
+    rating = np.where(["rude" in remark for remark in remarks], "bad", "good")
+    pd.DataFrame({"booked": when, "km": cells.radius, "cancelled": when.hour < 8}).to_csv(
+        tmp_path / "bookings.csv", index=False
+    )
+    pd.DataFrame({"review": remarks, "km": cells.radius, "rating": rating}).to_csv(
+        tmp_path / "reviews.csv", index=False
+    )
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("out"))
     monkeypatch.chdir(tmp_path)
 

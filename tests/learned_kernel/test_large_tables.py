@@ -153,8 +153,6 @@ def test_a_small_budget_leaves_out_what_hundreds_of_classes_make_slow():
     y = np.arange(1200) % 300
     random = np.random.default_rng(0)
     X = random.normal(size=(300, 10))[y] + random.normal(0, 0.1, (1200, 10))
-        0, 0.1, (1200, 10)
-    )
     model = AutoSVC(budget=0.5).fit(X, y)
     assert "Exact SVMs: not tried, as" in model.plan_
     assert model.score(X, y) > 0.5

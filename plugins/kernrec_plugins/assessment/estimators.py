@@ -48,6 +48,7 @@ def assess(
     y: Any,
     *,
     groups: Any = None,
+    time: Any = None,
     sample_weight: Any = None,
     cv: Any = None,
     repeats: int | None = None,
@@ -72,6 +73,9 @@ def assess(
     y : array of shape (rows,)
     groups : array of shape (rows,), optional
         Each row's subject. A subject's rows stay in one fold. An estimator that takes groups gets them.
+    time : array of shape (rows,) or str, optional
+        Each row's date or number, or the column of X that holds it. Copies are then fitted on earlier rows
+        and tested on later ones. An estimator that takes a time gets it.
     sample_weight : array of shape (rows,), optional
         Passed to `fit`, and used in every figure but the confusion matrix, which counts rows.
     cv : int, splitter or list of splits, optional
@@ -110,7 +114,7 @@ def assess(
         raise InputError(
             f"assess needs a scikit-learn classifier or regressor, such as AutoSVC(), not {estimator!r}."
         )
-    warn_of_other_order(X, y=y, groups=groups, sample_weight=sample_weight)
+    warn_of_other_order(X, y=y, groups=groups, time=time, sample_weight=sample_weight)
     if is_classifier(estimator):
         classes, codes = encode_labels(y)
         labels = classes[codes]
@@ -122,6 +126,9 @@ def assess(
         raise InputError(f"X has {rows:,} rows and y has {len(codes):,}. Give one target for each row.")
     if repeats is not None:
         require_whole("repeats", repeats, 1)
+    times = grouping.encode_times(time, X, rows)
+    if times is not None and ((repeats or 1) > 1 or not isinstance(cv, Integral | None)):
+        raise InputError("time decides the splits. Leave out repeats, and give cv only as a number of steps.")
     X, names = _shufflable(estimator, X) if importance else (X, [])
     groups, weights = (
         grouping.encode_groups(groups, rows),
@@ -129,8 +136,8 @@ def assess(
     )
     estimator, is_routed = _taking_weights(estimator, weights)
     with config_context(enable_metadata_routing=is_routed):
-        params = _fit_params(estimator, groups, weights)
-    design = _design(estimator, X, labels, Design(codes, groups, weights))
+        params = _fit_params(estimator, groups, times, weights)
+    design = _design(estimator, X, labels, Design(codes, groups, weights, times))
     for warning in [*design.dependence.warnings, *design.warnings]:
         logging.getLogger("kernrec").warning("%s", warning)
 
@@ -168,6 +175,8 @@ def assess(
     else:
         raise InputError("repeats needs cv to be a number of folds. Leave it out, or use RepeatedKFold.")
     result = design.assessment(labels, tests, notes, **({} if positive is None else {"positive": positive}))
+    if isinstance(cv, Integral | None):
+        result = design.checked_by_time(result, labels, test, seed)
     if importance and result.predictions:
         with muted(), config_context(**config):
             found = column_importance(result.predictions, [tested for _, tested in tests], names, seed)
@@ -211,7 +220,9 @@ def _design(estimator: Any, X: Any, y: np.ndarray, design: Design) -> Design:
             raise
         design = replace(design, notes=["X is not a plain table, so it was not checked for copies or leaks."])
     else:
-        design = Design.screened(replace(data, groups=design.groups, weights=design.weights), columns)
+        design = Design.screened(
+            replace(data, groups=design.groups, weights=design.weights), columns, design.times
+        )
     if any(
         isinstance(p, FrozenEstimator) or str(getattr(p, "cv", "")) == "prefit" for p in _parts(estimator)
     ):
@@ -263,10 +274,11 @@ def _parts(estimator: Any) -> list[Any]:
     return [estimator, *(part for part in estimator.get_params().values() if isinstance(part, BaseEstimator))]
 
 
-def _fit_params(estimator: Any, groups: np.ndarray | None, weights: np.ndarray | None) -> dict[str, Any]:
+def _fit_params(estimator: Any, groups: Any, times: Any, weights: np.ndarray | None) -> dict[str, Any]:
     params = {}
-    if groups is not None and (name := _route(estimator, "groups")):
-        params[name] = groups
+    for key, values in ("groups", groups), ("time", times):
+        if values is not None and (name := _route(estimator, key)):
+            params[name] = values
     if weights is not None:
         if not (name := _route(estimator, "sample_weight")):
             raise InputError(

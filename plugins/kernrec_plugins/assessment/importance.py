@@ -97,9 +97,8 @@ class _Shuffler:
         kept = stratified_sample(strata, size, seed, _LEAST_PER_CLASS)
         y, weights = strata[kept], held.weights[kept]
         weights = weights * np.bincount(strata, held.weights)[y] / np.bincount(y, weights)[y]
-        arrays = {n: getattr(held, n)[kept] for n in ("y", "predicted", "unknown", "folds", "groups", "rows")}
         self.sample = replace(
-            held, weights=weights, scores=held.scores[kept, : len(held.classes) or 1], **arrays
+            held.take(kept), weights=weights, scores=held.scores[kept, : len(held.classes) or 1]
         )
         self._positions = kept - np.searchsorted(held.folds, held.folds[kept])  # within their folds
         self._tested, self._random = tested, np.random.default_rng(seed)

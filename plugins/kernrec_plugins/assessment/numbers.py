@@ -16,6 +16,7 @@ from kernrec_plugins.assessment.result import (
     Assessment,
     Headline,
     ShownTable,
+    amount,
     percent,
 )
 
@@ -200,11 +201,6 @@ class NumberAssessment(Assessment):
 def covered(held: Predictions) -> np.ndarray:
     """Whether each row lies inside its prediction interval."""
     return (held.scores[:, 1] <= held.y) & (held.y <= held.scores[:, 2])
-
-
-def amount(value: float) -> str:
-    """To four digits, whatever the target's unit."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def _reach(held: Predictions, terms: np.ndarray, value: float) -> tuple[float, float]:

@@ -1,7 +1,7 @@
 """What one or several models answered for rows that they were not fitted on, beside the truth."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -70,6 +70,11 @@ class Predictions:
         if np.isnan(held.scores).any() or not np.isfinite(held.predicted).all():
             raise InputError("The model gave NaN for some rows, so it cannot be assessed. Check its fit.")
         return held
+
+    def take(self, places: np.ndarray) -> "Predictions":
+        """Some of the tests."""
+        names = "y", "predicted", "scores", "unknown", "folds", "groups", "weights", "rows"
+        return replace(self, **{name: getattr(self, name)[places] for name in names})
 
     @cached_property
     def shares(self) -> np.ndarray:

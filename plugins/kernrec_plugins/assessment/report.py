@@ -28,6 +28,9 @@ def add_assessment(report: Report, result: Assessment) -> None:
         for name, value, baseline, meaning in result.tables[0].rows
     )
     report.notes(result.warnings)
+    for table in result.period_tables:
+        caption = "The score by period. A fall over time means that the model should be fitted again often."
+        report.table(table.header, table.rows, caption=caption)
     held = result.predictions
     assert held is not None  # only a model file's assessment lacks its rows
     if isinstance(result, NumberAssessment):

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,8 +20,9 @@ from kernrec_core.threads import one_blas_thread, thread_map
 from kernrec_plugins import grouping
 from kernrec_plugins.assessment.by_task import assessment_of
 from kernrec_plugins.assessment.importance import Tested
+from kernrec_plugins.assessment.periods import by_period
 from kernrec_plugins.assessment.predictions import Answers, Predictions
-from kernrec_plugins.assessment.result import CROSS_VALIDATION, HELD_OUT_ROWS, Assessment
+from kernrec_plugins.assessment.result import CROSS_VALIDATION, HELD_OUT_ROWS, LATER_ROWS, Assessment
 from kernrec_plugins.grouping import Dependence, Split
 
 T = TypeVar("T")
@@ -38,6 +40,7 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
 # With intervals as wide as these, another seed moves the AUC, or R², by about 0.015.
 _STEADY_AUC, _STEADY_R2, _MOST_REPEATS, _MOST_ROWS_REPEATED = 0.12, 0.24, 5, 300
 _FEWEST_OF_UNSEEN_SUBJECTS = 100
+_MOST_STEPS_IN_TIME, _LATER_SHARE = 5, 0.3
 
 _muted = ContextVar("muted", default=False)
 
@@ -49,6 +52,9 @@ class Design:
     y: np.ndarray  # classes as indices, or ranges of a number
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
+    times: np.ndarray | None = None
+    #: What looks like a time although none was given: its name and its values.
+    order: tuple[str, np.ndarray] | None = None
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     #: A column that looks like a subject although it was not given as the groups: its name and its groups.
@@ -59,10 +65,14 @@ class Design:
     suspect_columns: list[str] = field(default_factory=list)
 
     @classmethod
-    def screened(cls, data: Dataset, columns: Columns, warned_of: Collection[str] = ()) -> "Design":
+    def screened(
+        cls, data: Dataset, columns: Columns, times: np.ndarray | None, warned_of: Collection[str] = ()
+    ) -> "Design":
         """With copies kept together, and subjects and leaks noted. Some columns were `warned_of` before."""
         found = grouping.find_dependence(data, columns.names)
-        design, suspects = cls(data.y, data.groups, data.weights, dependence=found), [*warned_of]
+        design, suspects = cls(data.y, data.groups, data.weights, times, dependence=found), [*warned_of]
+        if times is None:
+            design = replace(design, order=grouping.find_order(data, columns))
         if found.copies:
             note = "A row's copies were kept in one group, so none was tested on its own copy."
             design = replace(design, groups=found.copies.groups, notes=[note])
@@ -71,6 +81,7 @@ class Design:
             groups = np.unique(data.values[:, found.subject.column], return_inverse=True, equal_nan=False)[1]
             design, data = replace(design, suspect=(found.subject.name, groups)), replace(data, groups=groups)
         leaks = [leak for leak in grouping.find_leaks(data, columns) if leak.name not in suspects]
+        leaks = [leak for leak in leaks if times is None or not leak.is_order]  # later rows test that fairly
         warnings = [leak.warning for leak in leaks[:MOST_WARNINGS]]
         if others := [leak.name for leak in leaks[MOST_WARNINGS:]]:
             warnings.append(f"The same holds for {listed(others)}.")
@@ -93,14 +104,21 @@ class Design:
 
     def cross_validation(self, folds: int, seed: int) -> list[Split]:
         """Fewer folds are made if there are too few rows or groups for so many."""
+        if self.times is not None:
+            steps = min(folds, _MOST_STEPS_IN_TIME)
+            return grouping.forward_splits(
+                self.y, self.times, self.groups, steps, grouping.SHARE_IN_PERIODS, seed
+            )
         self._require_two_folds()
         (fold_of,) = grouping.grouped_folds(self.y, self.groups, 1, folds, seed)
         return [Split.by_mask(fold_of == fold) for fold in range(fold_of.max() + 1)]
 
     def held_out(self, seed: int, share: float = _HELD_OUT_SHARE) -> list[Split]:
         """One split, which tests on this share of the rows, up to a limit."""
-        self._require_two_folds()
         size = min(round(share * len(self.y)), _MOST_HELD_OUT)
+        if self.times is not None:  # a short period would show little of the drift, so there is no limit
+            return grouping.forward_splits(self.y, self.times, self.groups, 1, share, seed)
+        self._require_two_folds()
         tested = grouping.held_out_split(self.y, self.groups, size, seed)
         # A few large groups may leave a single class there, whereas every fold has two.
         mixed = len(np.unique(self.y[tested])) > 1
@@ -118,6 +136,8 @@ class Design:
             own_seed = (seed + repeat * 1_000_003) % 2**32
             return self.cross_validation(folds, own_seed) if folds else self.held_out(own_seed)
 
+        if self.times is not None:
+            return test(draw(0)), []
         tests, notes = test(draw(0)), []
         possible = grouping.count_folds(self.y, self.groups, _FEWEST_AMPLE_FOLDS) if folds else 0
         if len(tests) == possible < _FEWEST_AMPLE_FOLDS:
@@ -155,6 +175,8 @@ class Design:
                 f"{counted(untested, 'class', 'classes')} had too few rows to be among those tested."
             )
         method = CROSS_VALIDATION if len(tests) > 1 else HELD_OUT_ROWS
+        if self.times is not None:
+            method, given["periods"] = LATER_ROWS, by_period(held, self.times)
         given |= {"caveats": self.caveats, "notes": notes, "suspect_columns": self.suspect_columns}
         result = assessment_of(held, method, **given)
         if not self.suspect:
@@ -171,6 +193,35 @@ class Design:
             "give that column as --group."
         )
         return replace(result, caveats=[caveat, *result.caveats], subject=column)
+
+    def checked_by_time(
+        self, result: Assessment, y: Any, test: Callable[[list[Split]], Tests] | None, seed: int
+    ) -> Assessment:
+        """With a caveat if the latest rows do clearly worse. Without a `test`, a date only gets a note."""
+        if self.order is None or not result.headline:
+            return result
+        name, times = self.order
+        by = "in the table's order" if name == grouping.ROW_ORDER else f"by {name!r}"
+        advice = f"If the model is for later rows, give --time {shlex.quote(name)} (in Python, time=)."
+        if test is None:
+            unchecked = [
+                f"To save time, it was not checked whether the rows that are latest {by} do worse. {advice}"
+            ]
+            return replace(result, notes=result.notes + unchecked * (name != grouping.ROW_ORDER))
+        try:
+            tests = test(grouping.forward_splits(self.y, times, self.groups, 1, _LATER_SHARE, seed))
+        except InputError:  # the earlier rows alone give no model, so there is no figure to compare
+            return result
+        later = assessment_of(held := self._gathered(y, [tests[0][0]])).headline
+        if not later or held.unknown.any() or not later.is_clearly_behind(result.headline):
+            return result
+        caveat = (
+            f"These figures are too good for later rows. The {later.name} is {result.headline.shown} on rows "
+            f"drawn at random, but {later.shown} on the latest {_LATER_SHARE:.0%} {by}, with a model of the "
+            f"earlier ones. {advice}"
+        )
+        logging.getLogger("kernrec").warning("%s", caveat)
+        return replace(result, caveats=[*result.caveats, caveat])
 
     def _on_unseen_subjects(self, y: Any, tests: Tests) -> Assessment | None:
         """From the tested rows whose subject had no row outside their split, if there are enough."""

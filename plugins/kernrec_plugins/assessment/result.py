@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -13,6 +14,7 @@ from kernrec_core.terminal import counted, grid
 from kernrec_plugins.assessment.predictions import Predictions
 
 CROSS_VALIDATION, HELD_OUT_ROWS, LABELLED_ROWS = "nested cross-validation", "held-out rows", "labelled rows"
+LATER_ROWS = "later rows"
 FIGURES_HEADER = "measure", "model", "baseline", "meaning"
 #: A few labelled rows given to `predict` are no evidence against a model.
 FEWEST_TO_JUDGE = 10
@@ -43,6 +45,11 @@ class Headline(NamedTuple):
         """How much worse this is."""
         return self.value - other.value if self.is_error else other.value - self.value
 
+    def is_clearly_behind(self, other: "Headline") -> bool:
+        """By more than chance, and by enough to matter."""
+        noise = math.hypot(self.best - self.value, other.worst - other.value)
+        return self.behind(other) > max(noise, other.negligible)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Assessment(ABC):
@@ -50,7 +57,7 @@ class Assessment(ABC):
 
     Attributes
     ----------
-    method : {"nested cross-validation", "held-out rows", "labelled rows"}
+    method : {"nested cross-validation", "held-out rows", "later rows", "labelled rows"}
     rows, folds : int
         How many rows were tested, and by how many models.
     repeats : float
@@ -59,6 +66,8 @@ class Assessment(ABC):
         How many groups those rows form, if rows were kept together.
     beats_baseline : bool
         Whether the model's lead over a constant answer exceeds the noise of the test.
+    periods : list of dict
+        If rows were tested forward in time: the span, the rows and the main figures of each period.
     requested : dict
         The metric that `scoring` named, if it is none of the usual ones.
     importance : dict or None
@@ -80,6 +89,7 @@ class Assessment(ABC):
     groups: int | None
     beats_baseline: bool
     repeats: float = 1.0
+    periods: list[dict[str, Any]] = field(default_factory=list)
     requested: dict[str, float] = field(default_factory=dict)
     importance: dict[str, float] | None = None
     suspect_columns: list[str] = field(default_factory=list)
@@ -143,16 +153,13 @@ class Assessment(ABC):
     def warnings(self) -> list[str]:
         """Where the model fails, each with what to try."""
         here, claimed = self.headline, self.claim and self.claim.headline
-        if not (here and claimed) or self.is_small_file:
-            return self._failings()
-        noise = math.hypot(here.best - here.value, claimed.worst - claimed.value)
-        if here.behind(claimed) <= max(noise, claimed.negligible):
+        if not (here and claimed and here.is_clearly_behind(claimed)) or self.is_small_file:
             return self._failings()
         return [
             f"The model does worse here than the fit claimed, by more than chance: its {here.name} is "
             f"{here.shown}, not {claimed.shown}. These rows may be later ones or of other subjects, or a "
             "column may have given the answer away in training. Expect the worse figure, and fit again on "
-            "rows like these.",
+            "rows like these, with --time or --group if they apply.",
             *self._failings(),
         ]
 
@@ -163,7 +170,22 @@ class Assessment(ABC):
 
     def terminal_view(self) -> list[Any]:
         """The verdict, and the figures beside their baselines."""
-        return [*self.caveats, *self.sentences, *self.notes, *(grid(*table) for table in self.tables)]
+        tables = [*self.tables, *self.period_tables]
+        return [*self.caveats, *self.sentences, *self.notes, *(grid(*table) for table in tables)]
+
+    @property
+    def period_tables(self) -> list[ShownTable]:
+        """One, if several periods were tested."""
+        if len(self.periods) < 2:
+            return []
+        header = [
+            re.sub("auc|rmse|mae", lambda m: m[0].upper(), key).replace("_", " ") for key in self.periods[0]
+        ]
+        rows = [
+            [amount(v) if "rmse" in p and isinstance(v, float) else v for v in p.values()]
+            for p in self.periods
+        ]
+        return [ShownTable(header, rows, "Score by period")]
 
     @property
     def units(self) -> str:
@@ -211,6 +233,12 @@ class Assessment(ABC):
             return (
                 f"Measured on the file's labels ({rows}): a fair test only if the model never saw those rows."
             )
+        if self.method == LATER_ROWS:
+            others = " of other groups" if self.groups else ""
+            return (
+                f"Measured forward in time on {rows}, in {counted(self.folds, 'step')}: the whole fit, "
+                f"tuning included, saw only earlier rows{others}."
+            )
         if self.method == HELD_OUT_ROWS:
             return f"Measured on {rows}, held out of the whole fit, tuning included."
         how = f"the whole fit, tuning included, was repeated without the {self.units} that it was tested on."
@@ -234,7 +262,12 @@ class Assessment(ABC):
             return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
         texts = "".join(f"<p>{escaped(text)}</p>" for text in [self.verdict, *self.notes])
-        return texts + "".join(map(html, self.tables))
+        return texts + "".join(map(html, [*self.tables, *self.period_tables]))
+
+
+def amount(value: float) -> str:
+    """To four digits, whatever the target's unit."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def percent(share: float) -> str:

@@ -103,6 +103,12 @@ class AutoEstimator(TableEstimator):
         """Whether default RBF trails the winner by under two standard errors. None if it was not tried."""
         return self._search().default_is_as_good
 
+    @property
+    def words_(self) -> dict[str, dict[str, list[str]]]:
+        """For each text column, the words that speak most for each class, or for a lower or higher number."""
+        check_is_fitted(self)
+        return self._model.words
+
     def read_rows(self, path: str | os.PathLike[str], **options: Any) -> "pd.DataFrame":
         """Read a file's rows, ready to predict, as `kernrec predict` does.
 

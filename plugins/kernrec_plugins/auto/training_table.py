@@ -16,7 +16,14 @@ from kernrec_core.terminal import counted
 from kernrec_plugins.auto.plan import Plan, Shape, make_plan
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.candidates import Space
-from kernrec_plugins.grouping import Dependence, Split, encode_times, find_dependence, with_groups
+from kernrec_plugins.grouping import (
+    SHARE_IN_PERIODS,
+    Dependence,
+    Split,
+    encode_times,
+    find_dependence,
+    with_groups,
+)
 from kernrec_plugins.preprocessing import (
     checked_sample_weight,
     set_text_aside,
@@ -39,8 +46,6 @@ from kernrec_plugins.validation import (
     splits_of_cv,
     warn_of_split_groups,
 )
-
-_SHARE_IN_PERIODS = 0.5  # of the rows; the earlier half is only learned from
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,8 @@ class TrainingTable:
             raise InputError("X has 1 sample, and a model needs more to learn from.")
         weights = checked_sample_weight(sample_weight, data.y, classes)
         data = replace(with_groups(data, columns.names, groups), weights=weights)
-        if (times := encode_times(time, X, len(data.y))) is not None and not columns.sparse:
+        times = encode_times(time, X, len(data.y))
+        if times is not None and times.dtype.kind == "f" and not columns.sparse:
             columns = without_ranges(columns, (data.values == times[:, None]).all(axis=0))
         splits: list[Split] = []
         if isinstance(settings.cv, Number):
@@ -128,7 +134,7 @@ class TrainingTable:
             objective,
             positions,
             splits,
-            None if times is None else times[positions],
+            None if times is None else _if_splittable(times[positions], data, settings.seed),
             [*notes, *(scorer.notes if scorer else ())],
         )
 
@@ -167,8 +173,18 @@ class TrainingTable:
 
     def _forward(self, plan: Plan, seed: int) -> Splits:
         assert self.times is not None
-        count, share = (1, plan.held_out_share) if plan.held_out_share else (plan.folds, _SHARE_IN_PERIODS)
+        count, share = (1, plan.held_out_share) if plan.held_out_share else (plan.folds, SHARE_IN_PERIODS)
         return Splits.forward(self.data, self.times, count, share, seed)
+
+
+def _if_splittable(times: np.ndarray, data: Dataset, seed: int) -> np.ndarray | None:
+    """An assessment's earliest rows may all have one time, and still need a model."""
+    try:
+        Splits.forward(data, times, 1, SHARE_IN_PERIODS, seed)
+    except InputError as error:
+        logging.getLogger("kernrec").warning(f"{error} The candidates were compared on random rows instead.")
+        return None
+    return times
 
 
 def _numbers(y: np.ndarray, positions: np.ndarray, settings: FitSettings) -> Numbers:

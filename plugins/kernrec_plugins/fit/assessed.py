@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -26,7 +26,7 @@ from kernrec_plugins.assessment import (
     usual_folds,
 )
 from kernrec_plugins.auto import FitResult, FitSettings, Plan, fit_model
-from kernrec_plugins.grouping import Split, encode_groups
+from kernrec_plugins.grouping import Split, encode_groups, encode_times
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import set_text_aside, training_data
 from kernrec_plugins.validation import BUILT_IN, Classes, Numbers, Scorer, Target
@@ -61,12 +61,13 @@ def fit_assessed(
     groups: np.ndarray | None = None,
     repeats: int | None = None,
     warned_of: Collection[str] = (),
+    times: np.ndarray | None = None,
 ) -> Assessed:
     """`fit_model`, with a search for leaks and an assessment, which 0 `repeats` leave out.
 
     A table that cannot be assessed is fitted, with a warning. Leaks in `warned_of` were named before.
     """
-    return _AssessedFit(X, y, groups, settings, repeats, warned_of).run()
+    return _AssessedFit(X, y, groups, settings, repeats, warned_of, times).run()
 
 
 class _AssessedFit:
@@ -78,6 +79,7 @@ class _AssessedFit:
         settings: FitSettings,
         repeats: int | None,
         warned_of: Collection[str],
+        times: np.ndarray | None,
     ) -> None:
         self.X, self.y, self.groups, self.settings, self.repeats = X, y, groups, settings, repeats
         self.deadline = time.monotonic() + (settings.budget or math.inf)
@@ -86,7 +88,7 @@ class _AssessedFit:
                 set_text_aside(X, settings.text)[0], y, settings.task == "regression"
             )
         data = replace(data, groups=encode_groups(groups, len(data.y)))
-        self.design = Design.screened(data, columns, warned_of)
+        self.design = Design.screened(data, columns, encode_times(times, X, len(y)), warned_of)
         self.plan: Plan | None = None  # the saved model's, which the assessment's fits follow
         self.folds = usual_folds(self.design, len(columns.names))
 
@@ -119,7 +121,7 @@ class _AssessedFit:
         )
         logging.getLogger("kernrec").info(note)
         fitted = self._fit(split.train, self._share_of_budget(0.9))  # the rest is for predicting
-        return self._assessed(fitted, [self._test(fitted.model, split)], [note])
+        return self._assessed(fitted, [self._test(fitted.model, split)], [note], None)
 
     def _fit_again(self, fitted: FitResult, seconds: float) -> Assessed:
         settings, design, folds, notes = self.settings, self.design, self.folds, []
@@ -135,13 +137,13 @@ class _AssessedFit:
                 notes.append("The budget gave the assessment's fits less time, so its figures may be low.")
         test = partial(self._fit_and_test, settings=settings)
         tests, on_folds = design.repeated(self.y, test, folds, settings.seed, repeats)
-        return self._assessed(fitted, tests, [*notes, *on_folds], self._by_suspect())
+        return self._assessed(fitted, tests, [*notes, *on_folds], None if settings.budget else test)
 
     def _by_suspect(self) -> Assessment | None:
         """How the same procedure does on unseen subjects, if a column looks like one and fits are quick."""
         if not (self.design.suspect and self.folds) or self.settings.budget:
             return None
-        design = Design(self.design.y, self.design.suspect[1])
+        design = Design(self.design.y, self.design.suspect[1], times=self.design.times)
         if not design.can_be_split:
             return None
         tests = self._fit_and_test(
@@ -161,8 +163,9 @@ class _AssessedFit:
 
     def _fit(self, rows: np.ndarray | None, settings: FitSettings) -> FitResult:
         X, y, groups, dependence = self.X, self.y, self.groups, self.design.dependence
+        times = self.design.times
         if rows is not None:
-            dependence = dependence.among(rows)
+            dependence, times = dependence.among(rows), None if times is None else times[rows]
             X, y, groups = _rows_of(X, rows), y[rows], None if groups is None else groups[rows]
             if groups is not None and (groups == groups[0]).all():  # one of two sites can only split its rows
                 groups = None
@@ -170,7 +173,7 @@ class _AssessedFit:
                 settings = replace(
                     settings, class_weight={label: weights[label] for label in weights.keys() & set(y)}
                 )
-        return fit_model(X, y, settings, groups=groups, plan=self.plan, dependence=dependence)
+        return fit_model(X, y, settings, groups=groups, plan=self.plan, time=times, dependence=dependence)
 
     def _test(self, model: Model, split: Split) -> tuple[Answers, Tested]:
         values = model.columns.values(_rows_of(self.X, split.test), quiet=True)
@@ -181,10 +184,12 @@ class _AssessedFit:
         return Answers(split.test, model.classes, scores), Tested.of(model, values)
 
     def _assessed(
-        self, fitted: FitResult, tests: Tests, notes: list[str], by_suspect: Assessment | None = None
+        self, fitted: FitResult, tests: Tests, notes: list[str], test: Callable[[list[Split]], Tests] | None
     ) -> Assessed:
+        """`test` runs further fits, if there is time for them."""
         given = {} if self.settings.positive is None else {"positive": self.settings.positive}
-        assessment = self.design.assessment(self.y, tests, notes, by_suspect, **given)
+        assessment = self.design.assessment(self.y, tests, notes, self._by_suspect(), **given)
+        assessment = self.design.checked_by_time(assessment, self.y, test, self.settings.seed)
         scoring, held = self.settings.scoring, assessment.predictions
         if held is not None and scoring is not None and scoring not in BUILT_IN:
             # The classes are those of the model, which was fitted on rows of every one.

@@ -43,6 +43,9 @@ def fit(
         str | None,
         Option(metavar="clip|keep", help="What to do with a few wild numeric targets. Default: clip."),
     ] = None,
+    date_parts: Annotated[
+        bool, Option("--date-parts/--no-date-parts", help="Use the hour, weekday and season of each date.")
+    ] = True,
     method: Annotated[
         str | None,
         Option(metavar="|".join(METHODS), help="Only exact SVMs, or only the learned kernel. Default: auto."),
@@ -78,6 +81,7 @@ def fit(
         "importance": importance,
         "positive": positive,
         "outliers": outliers,
+        "date_parts": date_parts,
         "method": method,
         "budget": budget,
         "scoring": scoring,

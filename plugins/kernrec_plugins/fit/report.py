@@ -26,6 +26,8 @@ def write_report(
     if assessment and assessment.predictions:
         add_assessment(report, assessment)
         add_importance(report, importance)
+        for sentence in view.words(record):
+            report.text(sentence)
     else:
         report.notes(["The model was not assessed, so this page cannot say how well it does on new rows."])
 

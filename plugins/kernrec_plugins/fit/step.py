@@ -35,6 +35,8 @@ class Fit(Step):
     """The class that precision, recall, the curves and the threshold speak of. Default: the rarer one."""
     outliers: Literal["clip", "keep"] = "clip"
     """In a regression, what to do with a few targets that a wide gap parts from all others."""
+    date_parts: Flag = True
+    """Let the model see the hour, weekday and season of each date."""
     method: Literal[METHODS] = "auto"  # type: ignore[valid-type]
     """`svm` tries only exact SVMs, and `learned` only the learned kernel. `auto` lets validation decide."""
     budget: Positive | None = None
@@ -68,6 +70,8 @@ class Fit(Step):
             raise InputError(
                 "repeats and importance belong to the assessment. Leave them out, or give --assess."
             )
+        if run.table.time and (self.repeats or 1) > 1:
+            raise InputError("Splits by time are the same in every repeat. Leave out --repeats, or --time.")
         if isinstance(self.class_weight, dict):
             classes = run.data_json["classes"]
             for label in sorted(self.class_weight.keys() - classes.keys()):
@@ -98,7 +102,7 @@ class Fit(Step):
 
         table = run.table
         options = self.model_dump(
-            include={"method", "C", "scaling", "scoring", "class_weight", "budget", "memory_mb"}
+            include={"method", "C", "scaling", "scoring", "class_weight", "budget", "memory_mb", "date_parts"}
         )
         options["kernels"] = [k.spec for k in self.kernels] if "kernels" in self.model_fields_set else None
         options |= (
@@ -109,7 +113,9 @@ class Fit(Step):
         )
         with captured_warnings() as warnings:
             repeats = self.repeats if self.assess else 0
-            result = fit_assessed(table.X, table.y, settings, table.groups, repeats, table.suspect_columns)
+            result = fit_assessed(
+                table.X, table.y, settings, table.groups, repeats, table.suspect_columns, table.times
+            )
             for note in result.fitted.notes:
                 logging.getLogger("kernrec").info(note)
             if result.assessment:
@@ -118,9 +124,15 @@ class Fit(Step):
         importance = result.importance(run.seed) if is_wanted else None
 
         knowledge = self.knowledge and self.knowledge.name
-        parameters = options | {"knowledge": knowledge, "group": table.group, "random_state": run.seed}
+        parameters = options | {
+            "knowledge": knowledge,
+            "group": table.group,
+            "time": table.time,
+            "random_state": run.seed,
+        }
         record = {"data": run.data_json, "task": table.task, **_findings(result), "parameters": parameters}
         record["importance"] = importance.json() if importance else None
+        record["words"] = result.fitted.model.words
         record["warnings"] = [*table.warnings, *warnings]
         save_model(self.model, result.fitted.model, record)
         view = [*record_view(record), f"Saved {self.model}"]

@@ -29,11 +29,22 @@ def record_view(record: Mapping[str, Any], members: Sequence[Any] = ()) -> list[
     least = max(_LEAST_SHARE * max(drops.values(), default=0), 0.0005)
     if leading := [f"{name} ({drop:.3f})" for name, drop in drops.items() if drop >= least][:_MOST_COLUMNS]:
         view.append(plain(f"The score falls most when these columns are shuffled: {', '.join(leading)}."))
+    view += map(plain, words(record))
     view += [record[key] for key in ("plan", "explanation") if record.get(key)]
     view += members
     if (table := candidates(record)).rows:
         view += [grid(table.header, table.rows, table.title, bold=table.used), CANDIDATES_CAUTION]
     return view
+
+
+def words(record: Mapping[str, Any]) -> list[str]:
+    """A sentence for each text column and each of the first classes."""
+    return [
+        f"In {column!r}, these speak most for {label!r}: {', '.join(terms)}."
+        for column, by_class in record.get("words", {}).items()
+        for label, terms in list(by_class.items())[:_MOST_COLUMNS]
+        if terms
+    ]
 
 
 def candidates(record: Mapping[str, Any]) -> Candidates:

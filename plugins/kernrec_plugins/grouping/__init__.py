@@ -9,7 +9,13 @@ if TYPE_CHECKING:
     from kernrec_plugins.grouping.copies import find_copies
     from kernrec_plugins.grouping.dependence import Dependence, find_dependence
     from kernrec_plugins.grouping.folds import Split, count_folds, grouped_folds, held_out_split
-    from kernrec_plugins.grouping.forward import encode_times, forward_splits
+    from kernrec_plugins.grouping.forward import (
+        ROW_ORDER,
+        SHARE_IN_PERIODS,
+        encode_times,
+        find_order,
+        forward_splits,
+    )
     from kernrec_plugins.grouping.leaks import find_leaks
     from kernrec_plugins.grouping.near_copies import near_copies_warning
     from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds, usable_folds

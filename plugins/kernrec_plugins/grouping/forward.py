@@ -4,15 +4,25 @@ from typing import Any
 
 import numpy as np
 
+from kernrec_core.data.columns import Columns
+from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.frames import TypedColumn, as_table, is_frame
 from kernrec_core.errors import InputError, suggest
+from kernrec_plugins.grouping.disagreement import Disagreement
 from kernrec_plugins.grouping.folds import Split
 
+#: The time that stands for the order of a file's rows.
+ROW_ORDER = "rows"
+#: Several periods share so much of the rows. The earlier ones are only learned from.
+SHARE_IN_PERIODS = 0.5
+
+_FEWEST_DAYS, _PIECES = 5, 4
+_SORTED_NUMBERS, _MOST_DISAGREEMENT = 0.01, 0.8  # of the disagreement of two rows drawn at random
 _TURNS = 3  # a group that lies on both sides of the cut is tested in one split of so many
 
 
 def encode_times(time: Any, X: Any, n_rows: int) -> np.ndarray | None:
-    """Each row's time as a number, from numbers, dates or the name of a column of `X`."""
+    """Each row's time as a float or a NumPy date, from numbers, dates or the name of a column of `X`."""
     if time is None:
         return None
     import pandas as pd
@@ -36,9 +46,7 @@ def encode_times(time: Any, X: Any, n_rows: int) -> np.ndarray | None:
             f"The time is missing in {missing.sum():,} of the rows, first in row {missing.argmax() + 1:,}. "
             "Fill it in, or leave those rows out."
         )
-    if not np.ptp(times):
-        raise InputError("Every row has the same time, so none is later than another. Give no time.")
-    return times
+    return times if column.kind in ("numeric", "duration") else np.rint(times * 864e8).astype("M8[us]")
 
 
 def forward_splits(
@@ -50,10 +58,10 @@ def forward_splits(
     of the cut gives up either its earlier rows or its later ones. A split that would learn from a single
     class, or test no row, is left out.
     """
-    distinct, counts = np.unique(times, return_counts=True)
+    _, times, counts = np.unique(times, return_inverse=True, return_counts=True)
     before = (np.cumsum(counts) - counts)[1:] / len(times)
     wanted = 1 - share + share * np.arange(count) / count
-    starts = np.unique([distinct[1 + np.abs(before - cut).argmin()] for cut in wanted if len(before)])
+    starts = np.unique([1 + np.abs(before - cut).argmin() for cut in wanted if len(before)])
     splits = []
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], np.inf], strict=False)):
         is_trained, is_tested = times < start, (start <= times) & (times < end)
@@ -67,6 +75,29 @@ def forward_splits(
     if not splits:
         raise InputError(
             "The rows cannot be split by time: the earlier ones must differ in their target, and there must "
-            "be later ones to test. Check the time column, or give none."
+            "be later ones to test. Check the time."
         )
     return splits
+
+
+def find_order(data: Dataset, columns: Columns) -> tuple[str, np.ndarray] | None:
+    """What might have been given as the time: a column of dates, or "rows" if neighbours share their targets.
+
+    Of several dates, it is the one that follows the order of the rows most closely.
+    """
+    rows = np.arange(len(data.y), dtype=np.float64)
+    dates = {
+        columns.names[j]: column
+        for j, kind in enumerate(columns.kinds)
+        if kind in ("date", "days")
+        and not np.isnan(column := data.values[:, j]).any()
+        and len(np.unique(np.floor(column))) >= _FEWEST_DAYS
+    }
+    if dates:
+        return max(dates.items(), key=lambda each: abs(np.sign(np.diff(each[1])).sum()))
+    targets, earlier = Disagreement(data), np.arange(len(rows) - 1)
+    found, expected = targets.between(earlier, earlier + 1).sum(), targets.by_chance[1:].sum()
+    # A table that is sorted by its target, in one piece or a few, is in no order of time.
+    is_sorted = found < (_SORTED_NUMBERS * expected if targets.is_numeric else _PIECES * (data.y.max() + 1))
+    has_spells = found < min(_MOST_DISAGREEMENT * expected, expected - 4 * expected**0.5)
+    return (ROW_ORDER, rows) if has_spells and not is_sorted and data.groups is None else None

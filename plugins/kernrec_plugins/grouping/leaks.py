@@ -28,8 +28,8 @@ class Leak(NamedTuple):
         if self.is_order:
             return (
                 f"Column {self.name!r} seems only to put the rows in order, and neighbouring rows have "
-                "similar targets, so scores here are too high for new rows. Unless it is a measurement, "
-                "leave it out with --drop (in Python, from X)."
+                "similar targets, so scores here are too high for new rows. If it is a time, give it as "
+                "--time. Else, unless it is a measurement, leave it out with --drop (in Python, from X)."
             )
         return (
             f"Column {self.name!r} alone predicts the target almost perfectly. Unless it is known before the "

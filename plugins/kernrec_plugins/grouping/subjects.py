@@ -47,7 +47,11 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     distinct = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)).tolist():
-        if is_named_like_an_id(names[j]):
+        # Where most rows share one value, it is the code of a category.
+        if (
+            is_named_like_an_id(names[j])
+            and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2
+        ):
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1

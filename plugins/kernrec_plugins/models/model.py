@@ -12,7 +12,7 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
 from kernrec_plugins.learned_kernel import LogisticLoss, Loss
-from kernrec_plugins.preprocessing import Scaling
+from kernrec_plugins.preprocessing import DerivedColumns, Scaling
 from kernrec_plugins.svm import Calibration, Candidate, FittedSVM, MeanCorrection
 
 if TYPE_CHECKING:
@@ -110,6 +110,15 @@ class Model:
     @property
     def task(self) -> str:
         return "classification" if len(self.classes) else "regression"
+
+    @property
+    def words(self) -> dict[str, dict[str, list[str]]]:
+        """For each text column, the words and pairs that speak most for each class, or for each direction."""
+        labels = [str(label) for label in self.classes.tolist()] or ["lower", "higher"]
+        texts = self.columns.texts if isinstance(self.columns, DerivedColumns) else ()
+        return {
+            self.columns.names[t.column]: dict(zip(labels, t.weightiest_terms(), strict=False)) for t in texts
+        }
 
     def predictions(self, values: Any) -> np.ndarray:
         """Probabilities, (rows, classes), or numbers, (rows, 1), for rows as `Columns.values` gives them."""

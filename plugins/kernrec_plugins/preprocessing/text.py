@@ -14,7 +14,7 @@ import numpy as np
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.frames import text_of
 
-_FOLDS = 5
+_FOLDS, _TERMS_NAMED = 5, 10
 _PENALTIES = (4.0, 1.0, 0.25, 0.06)
 _ROWS_TO_DROP_LONE_WORDS, _MOST_TERMS = 2000, 2**18
 
@@ -72,13 +72,15 @@ class TextScores:
             return np.empty((0, self.coef.shape[1]))
         return _masked(self._fitted.transform(texts) @ self.coef, texts)
 
-    def weightiest_terms(self, score: int, count: int) -> tuple[list[str], list[str]]:
-        """Those that raise one score most over all rows, and those that lower it most."""
-        # A term's share of the rows is about exp(-idf), and its spread the root of that.
-        effect = self.coef[:, score] * self.idf * np.exp(-self.idf / 2)
-        order = np.argsort(-effect, kind="stable")
-        up, down = order[effect[order] > 0][:count], order[effect[order] < 0][::-1][:count]
-        return [self.terms[k] for k in up], [self.terms[k] for k in down]
+    def weightiest_terms(self) -> list[list[str]]:
+        """Those that raise each score most. For a lone score, those that lower it come first."""
+        coef = np.hstack([-self.coef, self.coef]) if self.coef.shape[1] == 1 else self.coef
+        # A term is in about exp(-idf) of the rows, and its spread grows with the root of that.
+        effects = coef.T * self.idf * np.exp(-self.idf / 2)
+        return [
+            [self.terms[k] for k in np.argsort(-each, kind="stable")[:_TERMS_NAMED] if each[k] > 0]
+            for each in effects
+        ]
 
     @cached_property
     def _fitted(self) -> Any:

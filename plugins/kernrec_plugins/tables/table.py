@@ -48,8 +48,8 @@ class Table:
         The 0/1 matrix of a multi-label table. `label_names` names its columns.
     target : str
         The name of the column to predict; empty if each label has a column.
-    times : ndarray of float, or None
-        Each row's time, from the column called `time`. Dates are counted in days.
+    times : ndarray of float or of datetime64, or None
+        Each row's time, from the column called `time`.
     groups : ndarray of str, or None
         Each row's group, from the column called `group`.
     notes, warnings : list of str
@@ -204,7 +204,7 @@ def read_table(
     positions = sorted(set(range(len(names))) - {*unused, *outputs})
     X, layout, left_out = _features(sheet, positions, column, outputs[0])
     if time is not None:
-        found["time"], found["times"] = times_of(sheet, str(time), X, outputs)
+        found["time"], found["times"] = times_of(sheet, str(time), X, layout, outputs)
     if chosen.guess and isinstance(column, Text):
         warn_of_other_labels(sheet, outputs[0], set(positions) - left_out.keys())
     if chosen.guess and group is None:
