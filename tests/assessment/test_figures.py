@@ -171,3 +171,21 @@ def test_measuring_loads_nothing_heavy():
         "print({'sklearn', 'scipy', 'matplotlib', 'numba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_no_threshold_is_advised_for_a_class_that_the_probabilities_miss():
+    y = np.array(["no"] * 180 + ["yes"] * 20)
+    warning = ClassAssessment.of(y, two_columns(np.tile([0.05, 0.15], 100)), ["no", "yes"]).warnings[-1]
+    assert "never finds" in warning
+    assert "--threshold" not in warning
+
+
+@pytest.mark.parametrize(
+    ("truth", "words"),
+    [(lambda p: p, None), (lambda p: p**2, "are off"), (lambda p: 0.25 + p / 2, "too sure")],
+)
+def test_probabilities_that_the_labels_belie_draw_a_warning(truth, words):
+    random = np.random.default_rng(0)
+    p = random.random(2000)
+    warnings = ClassAssessment.of(random.random(2000) < truth(p), two_columns(p), [False, True]).warnings
+    assert [words in warning for warning in warnings] == [True] * bool(words)

@@ -113,3 +113,10 @@ def test_the_quickstart_runs(folder, cli):
     # LIBSVM's RBF reaches about 0.995 on this table.
     assert evaluated["kernels"]["rbf"]["auc"] > 0.99
     assert Path(fitted["model"]).samefile("examples/out/breast_cancer.kernrec")
+
+
+def test_the_regression_recipe_runs(folder, cli):
+    fitted, _ = cli("run", "examples/regression.yaml", "--json").json["steps"]
+    # Least squares reaches an R² of about 0.49 on this table in cross-validation.
+    assert 0.43 < fitted["assessment"]["r2"] < 0.55
+    assert Path("examples/out/diabetes.csv").read_text().startswith("progression,lower,upper\n")

@@ -131,3 +131,17 @@ def test_a_numeric_target_may_be_written_as_people_write_numbers(read):
 )
 def test_a_regression_refuses_a_target_that_is_no_number(refusal, values, options, message):
     assert message in refusal(labelled(values), task="regression", **options)
+
+
+def test_the_task_follows_the_target_unless_it_is_given(read):
+    measured, graded = labelled([*(k / 7 for k in range(30)), ""]), labelled([0] * 20 + [1, 2, 3, 4] * 3)
+    table = read(measured, task="auto")
+    assert table.y.tolist() == [k / 7 for k in range(30)]
+    assert [note[:26] for note in table.notes[1:]] == [
+        "The target 'y' is continuo",
+        "Left out 1 row with no tar",
+    ]
+    assert len(read(measured, task="classification").summary()["classes"]) == 30
+    assert (table := read(graded, task="auto")).task == "classification"
+    assert "--task regression" in table.notes[-1]
+    assert "--task regression" not in read(graded, task="classification").notes[-1]

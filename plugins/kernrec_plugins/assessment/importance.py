@@ -1,6 +1,7 @@
 """Permutation importance: how far the score of held-out rows falls when one column is shuffled.
 
-A wide table is first narrowed to the columns that the models react to, by shuffling whole blocks of them.
+A wide table is first narrowed: to the columns that go most closely with the target, which suits a model that
+uses them all a little, and to those that the models react to when whole blocks of columns are shuffled.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,8 +16,8 @@ from kernrec_plugins.assessment.auc import auc_of
 from kernrec_plugins.assessment.predictions import Predictions, critical_value
 from kernrec_plugins.preprocessing import origins_of
 
-# Up to so many columns are all shuffled. Of more, each round tests so many blocks, and keeps half.
-_MOST_COLUMNS, _BLOCKS = 300, 64
+# Up to so many columns are all shuffled. Of more, each round shuffles so many blocks, and keeps a quarter.
+_MOST_COLUMNS, _BLOCKS, _ROWS_FOR_BLOCKS, _CORRELATED = 300, 24, 60, 24
 # Rows to predict: for all columns together, and at least and at most for each.
 _PREDICTIONS, _FEWEST_ROWS, _MOST_ROWS = 20_000, 300, 2000
 _MOST_SHUFFLES, _LEAST_PER_CLASS, _BATCH_CELLS = 10, 150, 2**22
@@ -28,14 +29,14 @@ class Tested(NamedTuple):
     values: Any  # an array, a sparse matrix or a DataFrame
     classes: Any
     scores: Callable[[Any], np.ndarray]
-    #: The table's column that each column of `values` comes from, if some are derived.
-    origins: np.ndarray | None = None
+    #: The column that each column of `values` comes from, if they are not simply the table's.
+    origins: Sequence[str | None] | None = None
 
     @classmethod
     def of(cls, model: Any, values: Any) -> "Tested":
         """For one of our fitted models, and rows as its `columns.values` gives them."""
-        origins = None if model.columns.sparse else origins_of(model.columns)
-        return cls(values, model.classes, model.predictions, origins)
+        origins = [model.columns.names[j] for j in origins_of(model.columns)]
+        return cls(values, model.classes, model.predictions, origins + [None] * model.columns.sparse)
 
 
 class Importance(NamedTuple):
@@ -62,7 +63,7 @@ def column_importance(
         int(np.clip(_PREDICTIONS // len(names), _FEWEST_ROWS, _MOST_ROWS)),
         len(names) > _MOST_COLUMNS,
     )
-    shuffler = _Shuffler(held, tested, size, seed)
+    shuffler = _Shuffler(held, tested, names, size, seed)
     sample, shuffles = shuffler.sample, min(max(size // len(shuffler.sample.y), 1), _MOST_SHUFFLES)
     # One column among thousands hardly reorders any rows, so the AUC would be too coarse.
     by_auc = bool(held.classes) and not (is_wide and held.are_probabilities)
@@ -70,7 +71,8 @@ def column_importance(
     with progress("Measuring the columns' importance", 1 + is_wide) as advance:
         columns = np.arange(len(names))
         if is_wide:
-            columns = shuffler.narrowed(columns)
+            reacted_to = _Shuffler(held, tested, names, _ROWS_FOR_BLOCKS, seed).reacted_to(columns)
+            columns = np.union1d(shuffler.correlated(), reacted_to)
             advance()
         (whole, terms), drop, variance = score(sample), [], []
         for each in shuffler.scores(list(columns[:, None]), shuffles):
@@ -92,7 +94,9 @@ def column_importance(
 class _Shuffler:
     """A sample of the tested rows, weighted so that each class keeps its share, and its models."""
 
-    def __init__(self, held: Predictions, tested: Sequence[Tested], size: int, seed: int) -> None:
+    def __init__(
+        self, held: Predictions, tested: Sequence[Tested], names: Sequence[str], size: int, seed: int
+    ) -> None:
         strata = held.y if held.classes else (held.y > held.y.min()).astype(int)
         kept = stratified_sample(strata, size, seed, _LEAST_PER_CLASS)
         y, weights = strata[kept], held.weights[kept]
@@ -102,12 +106,20 @@ class _Shuffler:
         )
         self._positions = kept - np.searchsorted(held.folds, held.folds[kept])  # within their folds
         self._tested, self._random = tested, np.random.default_rng(seed)
+        place, self._width = {name: j for j, name in enumerate(names)}, len(names)
+        # A column of `values` that is none of the table's gets the place after theirs.
+        self._places = [
+            np.arange(len(names))
+            if model.origins is None
+            else np.array([place.get(name or "", len(names)) for name in model.origins])
+            for model in tested
+        ]
 
     def scores(self, blocks: Sequence[np.ndarray], shuffles: int) -> np.ndarray:
         """(blocks, shuffles, rows, scores): the answers when a block's columns come from other rows."""
-        sample, width = self.sample, max(model.values.shape[1] for model in self._tested)
+        sample = self.sample
         codes = {label: code for code, label in enumerate(sample.classes)}
-        block_of = np.full(width, -1)
+        block_of = np.full(self._width + 1, -1)
         block_of[np.concatenate(blocks)] = np.repeat(np.arange(len(blocks)), list(map(len, blocks)))
         scores = np.tile(sample.scores, (len(blocks), shuffles, 1, 1))
         for fold in np.unique(sample.folds):
@@ -122,20 +134,45 @@ class _Shuffler:
             ]
             batches = 1 + len(cells[0]) * model.values.size // total // _BATCH_CELLS
             parts = np.array_split(np.array(cells), min(batches, len(cells[0])), axis=1)
-            places = block_of if model.origins is None else block_of[model.origins]
+            places = block_of[self._places[fold]]
             answers = np.concatenate([model.scores(_mixed(model.values, places, *part)) for part in parts])
             known = [codes[label] for label in np.asarray(model.classes).tolist()] or [0]
             scores[:, :, rows[:, None], known] = answers.reshape(len(blocks), shuffles, len(rows), -1)
         return scores
 
-    def narrowed(self, columns: np.ndarray) -> np.ndarray:
+    def reacted_to(self, columns: np.ndarray) -> np.ndarray:
         """The columns in the blocks whose shuffling moves the answers most."""
         before = np.nan_to_num(self.sample.scores, neginf=0)
         while len(columns) > _BLOCKS:
-            blocks = np.array_split(self._random.permutation(columns), min(_BLOCKS, len(columns)))
+            blocks = np.array_split(self._random.permutation(columns), _BLOCKS)
             moved = ((np.nan_to_num(self.scores(blocks, 1), neginf=0) - before) ** 2).sum(axis=(1, 2, 3))
-            columns = np.concatenate([blocks[k] for k in np.argsort(-moved, kind="stable")[: _BLOCKS // 2]])
-        return np.sort(columns)
+            columns = np.concatenate([blocks[k] for k in np.argsort(-moved, kind="stable")[: _BLOCKS // 4]])
+        return columns
+
+    def correlated(self) -> np.ndarray:
+        """The columns that are most correlated with the target, or with the classes' indicators."""
+        truth = _truth(self.sample)
+        truth = truth - truth.mean(axis=0)
+        products, (sums, squares) = (
+            np.zeros((self._width + 1, truth.shape[1])),
+            np.zeros((2, self._width + 1)),
+        )
+        for fold in np.unique(self.sample.folds):
+            values, rows = self._tested[fold].values, self.sample.folds == fold
+            places, own = np.unique(self._places[fold], return_index=True)  # without the derived columns
+            if hasattr(values, "iloc"):
+                places = own = np.flatnonzero([dtype.kind in "biuf" for dtype in values.dtypes])
+                values = values.iloc[self._positions[rows], own].to_numpy(float, na_value=np.nan)
+            else:
+                values = values[self._positions[rows]][:, own]
+            values = values if hasattr(values, "tocsr") else np.nan_to_num(values.astype(float))
+            ones = np.ones(rows.sum())
+            products[places] += values.T @ truth[rows]
+            sums[places] += values.T @ ones
+            squares[places] += (values.power(2) if hasattr(values, "tocsr") else values**2).T @ ones
+        spread = squares - sums**2 / len(truth)
+        strength = (products**2).sum(axis=1) / np.where(spread > 1e-12 * squares, spread, np.inf)
+        return np.argsort(-strength[:-1], kind="stable")[:_CORRELATED]
 
 
 def _mixed(
@@ -162,7 +199,11 @@ def _auc(held: Predictions) -> tuple[float, np.ndarray]:
 
 def _explained(held: Predictions) -> tuple[float, np.ndarray]:
     """R², of a number or of the classes' 0/1 indicators, and each row's term in its error."""
-    truth = np.eye(len(held.classes))[held.y] if held.classes else held.y[:, None]
+    truth = _truth(held)
     variance = (held.shares @ (truth - held.shares @ truth) ** 2).sum()
     errors = ((held.scores - truth) ** 2).sum(axis=1) / variance
     return 1 - held.shares @ errors, held.shares * (held.shares @ errors - errors)
+
+
+def _truth(held: Predictions) -> np.ndarray:
+    return np.eye(len(held.classes))[held.y] if held.classes else held.y[:, None]
