@@ -142,17 +142,19 @@ class Columns:
             yield self.values(X)
 
     @cached_property
-    def _missing(self) -> frozenset[str]:
+    def missing(self) -> frozenset[str]:
         """The spellings of a missing value, with those that the training file was read with."""
         return MISSING_TEXT.union(json.loads(self.layout)["missing"] if self.layout else ())
 
+    @cached_property
+    def missing_codes(self) -> list[float]:
+        """The numbers among those, such as -999."""
+        return sorted(float(text) for text in self.missing if PLAIN_NUMBER.fullmatch(text))
+
     def _masked(self, values: np.ndarray) -> np.ndarray:
-        codes = [float(text) for text in self._missing if PLAIN_NUMBER.fullmatch(text)]
-        return (
-            np.where(np.isin(values, codes) & (self.levels[: len(self.names)] == 0), np.nan, values)
-            if codes
-            else values
-        )
+        if not (codes := self.missing_codes):
+            return values
+        return np.where(np.isin(values, codes) & (self.levels[: len(self.names)] == 0), np.nan, values)
 
     def _positions(self, X: Any) -> tuple[int, ...]:
         """Where each column is in `X`: by name if it can be, and else by position."""
@@ -176,13 +178,13 @@ class Columns:
         """The values of one column, and what is doubtful about them."""
         kind, known = self.kinds[j], self.categories[j]
         if known:
-            codes, unseen = _codes(column, known, self._missing)
+            codes, unseen = _codes(column, known, self.missing)
             return codes, bool(unseen) * (
                 f"holds {listed(unseen)} (first in row {(codes == -1).argmax() + 1}), which the model never "
                 f"saw; it knows {listed(known, 3)}. Such rows are judged by their other columns."
             )
         try:
-            numbers = column.numbers(kind, self._missing)
+            numbers = column.numbers(kind, self.missing)
             counts_days |= kind == "days" and column.series.dtype.kind not in "iu"
             if kind != column.kind == "numeric" and not (counts_days or np.isnan(numbers).all()):
                 raise ValueError(f"{np.nanmax(numbers):g} is a number, whose unit is unknown")

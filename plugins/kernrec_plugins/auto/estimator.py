@@ -142,6 +142,24 @@ class AutoEstimator(TableEstimator):
         own = getattr(self, "record_", {"parameters": parameters, "plan": self.plan_, "notes": self.notes_})
         save_model(path, self._model, own | (record or {}))
 
+    def to_onnx(self, path: str | os.PathLike[str], *, double: bool = False) -> None:
+        """Write an ONNX file that predicts without kernrec, as `kernrec export` does.
+
+        It is first checked against the model in onnxruntime. It has an input for each column, and gives
+        `label` and `probabilities`, or `prediction`.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that is there already is replaced, whole or not at all.
+        double : bool, default=False
+            Take every number as float64. Default: float32, except in columns that need more digits.
+        """
+        from kernrec_plugins.export import write_onnx
+
+        check_is_fitted(self)
+        write_onnx(path, self._model, getattr(self, "classes_", self._model.classes), double)
+
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """An estimator that predicts as the saved one did. Its `record_` is what was saved with it.

@@ -10,7 +10,13 @@ if TYPE_CHECKING:
     from kernrec_plugins.learned_kernel.fit import LearnedFit, Tuning, additive_predictions
     from kernrec_plugins.learned_kernel.linear import LinearSolver, best_C
     from kernrec_plugins.learned_kernel.loss import LogisticLoss, Loss, SquaredLoss
-    from kernrec_plugins.learned_kernel.model import Coordinates, LearnedModel, LinearTerm, LocalTerm
+    from kernrec_plugins.learned_kernel.model import (
+        Coordinates,
+        LearnedModel,
+        LinearTerm,
+        LocalTerm,
+        local_share,
+    )
     from kernrec_plugins.learned_kernel.rows import BinnedTable, SplitTable
     from kernrec_plugins.learned_kernel.stacking import Stacking
 else:

@@ -1,0 +1,18 @@
+"""The `export` command."""
+
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from kernrec_core.cli.options import AsJson, run_step
+
+
+def export(
+    context: Context,
+    model: Annotated[str, Argument(metavar="MODEL", help="A model that `kernrec fit` saved.")],
+    output: Annotated[str, Option("-o", "--output", metavar="FILE", help="The ONNX file to write.")],
+    double: Annotated[bool, Option("--double", help="Take every number as float64, not float32.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a saved model as an ONNX file, which predicts without kernrec."""
+    run_step(context, "export", {"model": model, "output": output, "double": double}, as_json)
