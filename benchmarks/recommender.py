@@ -1,15 +1,20 @@
 """How well the default recommender does on data sets that it has not seen, and how well anything could.
 
     python benchmarks/recommender.py nested [--knowledge PATH]   whole families held out
+    python benchmarks/recommender.py regression                  the same for numeric targets
     python benchmarks/recommender.py ceiling DATA_DIR            one `evaluate` predicts another
     python benchmarks/recommender.py fresh DIR...                tables that are in no knowledge base
 
 `nested` deals the families into ten folds. For each, the forecast's settings are chosen on the other nine,
 each of which is predicted by a model fitted on the remaining eight. The choice is the setting that is
 furthest above both a hit rate of 90% and a precision of 70%. Other methods have no settings to choose.
+
+`regression` keeps the settings that were chosen for classes. The families that `regression.py` sets
+aside were not looked at until the method was fixed, and are also reported alone.
 """
 
 import argparse
+import zlib
 from collections import Counter
 from itertools import combinations, product
 from pathlib import Path
@@ -112,6 +117,26 @@ def nested(arguments):
     print("", *notes, sep="\n")
 
 
+def regression(arguments):
+    knowledge = Knowledge.of(arguments.knowledge, "regression")
+    families = np.array([known.family for known in knowledge.datasets])
+    fold = deal_families(families.tolist(), FOLDS, arguments.seed)
+    is_set_aside = np.array([zlib.crc32(family.encode()) % 3 == 0 for family in families])
+    for beta in arguments.betas:
+        known = Experience.of(knowledge, registry.default("forecast"), beta)
+        chances = np.empty(known.applicable.shape)
+        for held in (fold == k for k in range(FOLDS)):
+            chances[held] = held_out_chances(known, beta, held, ())[held]
+        for part, rows in (("all", np.ones_like(is_set_aside)), ("set aside", is_set_aside)):
+            truth, own = known.applicable[rows], chances[rows]
+            pair = max(combinations(range(11), 2), key=lambda pair: truth[:, pair].any(axis=1).sum())
+            always = np.tile(np.isin(range(11), pair), (len(truth), 1))
+            methods = {"forecast": (likeliest_hit(own, Forecast.precision_weight), own)} | constants(truth)
+            methods["the constant pair that hits most"] = always, always * truth.mean(axis=0)
+            named = {f"{name}; {len(truth)} tables, {part}": found for name, found in methods.items()}
+            print_methods(beta, truth, families[rows], named)
+
+
 def verdict(evaluation, kernels):
     return np.isin(kernels, evaluation.applicable)
 
@@ -151,7 +176,7 @@ def fresh(arguments):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["nested", "ceiling", "fresh"])
+    parser.add_argument("what", choices=["nested", "regression", "ceiling", "fresh"])
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--knowledge")
     parser.add_argument("--betas", nargs="+", type=float, default=shipped.BETAS)
@@ -160,4 +185,4 @@ if __name__ == "__main__":
     given = parser.parse_args()
     print_row("beta", "method", "hit rate", "precision", "top pick", "set size", header=True)
     with threadpool_limits(1):
-        {"nested": nested, "ceiling": ceiling, "fresh": fresh}[given.what](given)
+        {"nested": nested, "regression": regression, "ceiling": ceiling, "fresh": fresh}[given.what](given)

@@ -6,7 +6,12 @@
 steps:
   - knowledge:
       task: regression
-      meta_features: [statistical]
+      meta_features: [statistical, rehearsal]
       experiments:
         labels:
-          {kernels: paper, repeats: 10, folds: 10, max_rows: 2000, keep: {rmse: 23, mae: 10, cost: 23, support_vectors: 10}}
+          kernels: paper
+          repeats: 10
+          folds: 10
+          max_rows: 2000
+          # The two scores that decide the applicable sets lose no digits.
+          keep: {rmse: 23, cost: 23, mae: 10, support_vectors: 10}

@@ -34,6 +34,10 @@ class Rehearsal(RidgeFamily):
     (`inside`); the leave-one-out `error`; the share of rows not given to the largest class, over the true
     share (`minority`); and the mean `leverage`. The ridge is 2 sqrt(sampled rows / rows), and at least 0.4.
 
+    For a numeric target, the regression is on that number, in units of its deviation, with a quarter of the
+    ridge. 1 / (1 + RMSE) takes the place of AUC. `support` and `inside` are the shares of residuals above 0.1
+    and 0.05, `error` is the mean squared one, and `minority` is the deviation of the predictions.
+
     Parameters
     ----------
     max_rows : int, default=800
@@ -57,12 +61,12 @@ class Rehearsal(RidgeFamily):
         if (usable := usable_folds(y, FOLDS)) >= 2:
             fold_of = stratified_folds(y, -(-FOLDS_KEPT // usable), FOLDS, self.random_state)
             held_out, grams = held_out_rows(fold_of)[:FOLDS_KEPT], _grams(kernels.values(), X)
+            ridge = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
             if data.numbers is None or sample.numbers is None:
-                ridge = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
                 rehearsed = _on_classes(y, held_out, grams, ridge)
             else:
                 numbers = (sample.numbers - np.median(data.numbers)) / target_deviation(data.numbers)
-                rehearsed = _on_numbers(y, held_out, grams, numbers, len(y) / len(data.y))
+                rehearsed = _on_numbers(y, held_out, grams, numbers, ridge / 4)
             for position, found in enumerate(rehearsed):
                 auc[position], traits[position, 1:] = found
 
@@ -104,11 +108,11 @@ def _on_classes(y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray]
 
 
 def _on_numbers(
-    y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray], numbers: np.ndarray, sampled: float
+    y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray], numbers: np.ndarray, ridge: float
 ) -> _Rehearsed:
     folds = RidgeFolds(y, held_out, numbers)
     for gram in grams:
-        fit = folds.fit(gram, 0.5 * max(sampled**0.5, 0.2))
+        fit = folds.fit(gram, ridge)
         residuals, left_out = abs(numbers - fit.fitted[:, 0]), fit.left_out[:, 0]
         shares = [np.mean(residuals > 0.1), np.mean(residuals > 0.05)]
         error = min(np.mean((numbers - left_out) ** 2), 1)

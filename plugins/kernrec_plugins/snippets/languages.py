@@ -7,6 +7,7 @@ from typing import Any
 
 from kernrec_core.data.encoding import MAX_INDICATORS
 from kernrec_core.errors import InputError
+from kernrec_core.kernel import DistanceKernel
 from kernrec_plugins.snippets.spelt_out import BUILT_IN, SpeltOut, is_built_in, wrapped
 from kernrec_plugins.svm import Candidate
 
@@ -96,7 +97,7 @@ def assumptions(candidate: Candidate, table: Any) -> str:
     elif candidate.scaling == "standard":
         columns = "columns shrunk to [-1, 1]"
     settings = ", ".join(f"{name} = {value}" for name, value in svm.parameters.items() if name != "tol")
-    if not is_built_in(candidate) and hasattr(svm.kernel, "scale_"):
+    if not is_built_in(candidate) and isinstance(candidate.kernel, DistanceKernel):
         settings += f", and a width relative to {svm.kernel.scale_:.4g}, the typical distance between rows"
     return (
         f"The advice assumes {columns}{', with balanced classes' * candidate.balanced}. In scikit-learn's "

@@ -1,6 +1,7 @@
 """An SVM with every relative setting worked out on a table, in the terms that other libraries use."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ BUILT_IN = {
     "rbf": ("gamma",),
     "sigmoid": ("gamma", "coef0"),
 }
-_ROWS_FOR_SCALE, _LINE = 20_000, 100
+_ROWS_FOR_SCALE, _MOST_CELLS = (2000, 20_000), 2**24
+_LINE = 100
 
 
 def is_built_in(candidate: Candidate) -> bool:
@@ -31,17 +33,24 @@ class SpeltOut:
     def __init__(self, candidate: Candidate, table: Any) -> None:
         self.candidate, self.table, self.regression = candidate, table, table.task == "regression"
         columns, _, whole = training_data(table.X, table.y, self.regression)
-        data = whole.sample(_ROWS_FOR_SCALE)
-        self._encoder = encoder = encoder_for(candidate.scaling, data)
-        self._values, self.is_sparse = data.values, not hasattr(table.X, "columns")
-        X = Scaling.learn(candidate.scaling, encoder.encode(data.values), len(encoder.numeric), data.y)[1]
-        self.kernel: Any = candidate.fitted_kernel(X)
-
+        width = 1 if columns.sparse else len(columns.levels)
+        self._data = whole.sample(int(np.clip(_MOST_CELLS // width, *_ROWS_FOR_SCALE)))
+        self._encoder = encoder = encoder_for(candidate.scaling, self._data)
+        self.is_sparse = not hasattr(table.X, "columns")
         numeric = [] if self.is_sparse else encoder.numeric.tolist()
         self.numbers = [columns.names[j] for j in numeric]
         self.dates = [columns.names[j] for j in numeric if columns.kinds[j] == "days"]
         self.categories = [columns.names[j] for j in np.unique(encoder.indicator_column)]
         self.has_rare_categories = bool(columns.levels.max() > MAX_INDICATORS)
+
+    @cached_property
+    def kernel(self) -> Any:
+        """Fitted on the table."""
+        data, encoder = self._data, self._encoder
+        _, X = Scaling.learn(
+            self.candidate.scaling, encoder.encode(data.values), len(encoder.numeric), data.y
+        )
+        return self.candidate.fitted_kernel(X)
 
     @property
     def parameters(self) -> dict[str, str]:
@@ -60,7 +69,7 @@ class SpeltOut:
 
     def shrinks_sparse_columns(self) -> bool:
         """Whether each column is divided by its largest absolute value. If not, all stay as they are."""
-        encoder, values = self._encoder, self._values
+        encoder, values = self._encoder, self._data.values
         if not isinstance(values, np.ndarray) and not encoder.mean.any() and not np.isnan(values.data).any():
             if (encoder.deviation == 1).all():
                 return False
