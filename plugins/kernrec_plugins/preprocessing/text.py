@@ -16,7 +16,7 @@ from kernrec_core.data.frames import text_of
 
 _FOLDS, _TERMS_NAMED = 5, 10
 _PENALTIES = (4.0, 1.0, 0.25, 0.06)
-_ROWS_TO_DROP_LONE_WORDS, _MOST_TERMS = 2000, 2**18
+_MOST_TERMS = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,7 @@ class TextScores:
         from sklearn.linear_model import ridge_regression
 
         texts = _texts(cells)
-        least = 1 + (len(texts) >= _ROWS_TO_DROP_LONE_WORDS)
-        vectorizer = _vectorizer(min_df=least, max_features=_MOST_TERMS)
+        vectorizer = _vectorizer(max_features=_MOST_TERMS)
         try:
             X = vectorizer.fit_transform(texts)
         except ValueError:  # an empty vocabulary
