@@ -66,6 +66,7 @@ def assert_exported(model, path, X=None):
         assert found[0].tolist() == model.predict(X).tolist()
 
 
+@pytest.mark.filterwarnings("ignore:.*meant for unscaled columns")
 @pytest.mark.parametrize(
     "kernel",
     [*component_names("kernels"), {"sigmoid": {"printed": True}}, {"circular": {"printed": True}}],

@@ -33,10 +33,9 @@ def values_of_row(kernel: Any, x: Any, columns: Any) -> Any:
         distances = ones @ abs(columns - x.T)
         return np.exp(distances.astype(float) * (-1 / (kernel.sigma or kernel.scale_ * kernel.width)))
     x, columns = x.astype(float), columns.astype(float)
-    if name == "Chi2":
-        return np.exp(
-            ones @ (np.square(columns - x.T) / (abs(columns) + (abs(x.T) + 1e-300))) * -kernel.gamma_
-        )
+    if name == "Chi2":  # onnxruntime would drop the addition of so small a number
+        sizes = np.maximum(abs(columns) + abs(x.T), 1e-300)
+        return np.exp(ones @ (np.square(columns - x.T) / sizes) * -kernel.gamma_)
     if name == "Spline":
         return _spline(kernel, x.T, columns)
     return _traced(kernel, kernel, x, columns.T)
