@@ -99,7 +99,5 @@ def squared_distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 def distance_factors(A: np.ndarray, B: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows whose dot products are |a|^2 + |b|^2 - 2 a.b, so that BLAS does all the work in one pass."""
-    a_norms, b_norms = np.einsum("ij,ij->i", A, A), np.einsum("ij,ij->i", B, B)
-    return np.column_stack([-2.0 * A, a_norms, np.ones(len(A))]), np.column_stack(
-        [B, np.ones(len(B)), b_norms]
-    )
+    a, b = np.einsum("ij,ij->i", A, A)[:, None], np.einsum("ij,ij->i", B, B)[:, None]
+    return np.concatenate([-2.0 * A, a, np.ones(a.shape)], 1), np.concatenate([B, np.ones(b.shape), b], 1)

@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -30,11 +30,13 @@ def is_sparse(X: Any) -> bool:
 
 
 def as_table(X: Any) -> Any:
-    """A pandas DataFrame for any library's frame; else a sparse matrix or a two-dimensional array."""
+    """A pandas DataFrame for any library's frame or a list of dicts; else a sparse matrix or a 2-D array."""
     if not (isinstance(X, np.ndarray) or is_frame(X) or is_sparse(X)):
         import narwhals.stable.v2 as nw
         import pandas as pd
 
+        if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
+            return pd.DataFrame([dict(row) for row in X])
         frame = nw.from_native(X, pass_through=True)
         if frame is X and hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):  # such as a record batch
             frame = nw.from_arrow(X, backend="pyarrow")
@@ -53,7 +55,7 @@ def as_table(X: Any) -> Any:
     if X.ndim != 2:
         raise InputError(
             f"X must have rows and columns, but its shape is {X.shape}. Reshape your data: "
-            "X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row."
+            "X.reshape(-1, 1) for one column, X.reshape(1, -1) for one row, or [X] for one dict."
         )
     if type(X).__name__ == "MaskedArray":  # importing numpy.ma to ask would slow every start
         return X.astype(float if X.dtype.kind in "iufb" else object).filled(np.nan)
@@ -104,7 +106,9 @@ class TypedColumn:
         """Floats, with dates and durations in days. Text is read as `kind`, or raises ValueError."""
         series, dtype = self.series, self.series.dtype
         if self.is_coded:
-            return np.array([*(_number(value, kind, missing) for value in self.distinct), np.nan])[self.codes]
+            return np.array([*(number_of(value, kind, missing) for value in self.distinct), np.nan])[
+                self.codes
+            ]
         if self.kind == "numeric":
             return series.values if isinstance(dtype, np.dtype) else series.to_numpy(float, na_value=np.nan)
         known, unit = series.notna().to_numpy(), "ns" if "[ns" in dtype.name else "us"
@@ -122,7 +126,8 @@ def _kind_of(type_: type) -> str:
     return "numeric" if is_number else "categorical"
 
 
-def _number(value: Any, kind: str, missing: frozenset[str]) -> float:
+def number_of(value: Any, kind: str, missing: frozenset[str]) -> float:
+    """One cell, as `TypedColumn.numbers` gives it."""
     import pandas as pd
 
     if isinstance(value, str):

@@ -1,6 +1,5 @@
 """`Model.predictions` on traced values. Only what loops, searches or fills in arrays is written again."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isqrt
@@ -11,10 +10,10 @@ import numpy as np
 from kernrec_plugins.export.expansions import kernel_values, values_of_row
 from kernrec_plugins.export.inputs import decoded, rounded_edges, rounding_error
 from kernrec_plugins.export.tracing import by_row
-from kernrec_plugins.learned_kernel import Bins, Coordinates, LearnedModel, LocalTerm, local_share
+from kernrec_plugins.learned_kernel import Bins, BinTables, Coordinates, LearnedModel, LocalTerm, local_share
 from kernrec_plugins.models import LearnedMember, LinearMember, Member, Model
 from kernrec_plugins.preprocessing import Scaling
-from kernrec_plugins.svm import Calibration, FittedSVM, prior_shifted
+from kernrec_plugins.svm import Calibration, FittedSVM, pair_places, prior_shifted
 
 
 @dataclass(frozen=True)
@@ -118,10 +117,10 @@ def _searched(edges: Any, X: Any) -> Any:
     return group * size + (_looked_up(groups, group) < X[:, :, None]).sum(axis=2)
 
 
-def _looked_up(tables: Sequence[np.ndarray] | np.ndarray, codes: Any) -> Any:
+def _looked_up(tables: Any, codes: Any) -> Any:
     """(rows, tables, ...), from a column of codes for each table."""
-    starts = np.cumsum([0, *map(len, tables[:-1])])
-    return codes.graph.constant(np.concatenate(tables), float)[codes + starts]
+    joined = BinTables.of(tables)
+    return codes.graph.constant(joined.entries, float)[codes + joined.starts]
 
 
 def _coordinates(coordinates: Coordinates, values: Any, codes: Any) -> Any:
@@ -168,17 +167,14 @@ def _pairwise(svm: FittedSVM, X: Any) -> Any:
     if len(svm.bias) == 1:
         return values @ svm.coef.T + svm.bias
     by_class = np.hstack([values[:, a:b] @ svm.coef[:, a:b].T for a, b in pairwise(svm.starts)])
-    rivals = len(svm.coef)
-    first, second = np.triu_indices(rivals + 1, 1)
-    return by_class[:, first * rivals + second - 1] + by_class[:, second * rivals + first] + svm.bias
+    first, second = pair_places(len(svm.starts) - 1)
+    return by_class[:, first] + by_class[:, second] + svm.bias
 
 
 def _probabilities(calibration: Calibration, decisions: Any, classes: int) -> Any:
-    pair, others = np.zeros((classes, classes), np.int64), ~np.eye(classes, dtype=bool)
-    pair[np.triu_indices(classes, 1)] = np.arange(decisions.shape[1])
     # For each class and each of its rivals: their pair, and 1 if the class is the first of it.
-    pairs, signs = (pair + pair.T)[others], np.where(np.triu(others), 1, -1)[others]
-    pairs, signs = pairs.reshape(classes, -1), signs.reshape(classes, -1)
+    order, count = np.argsort(np.concatenate(pair_places(classes))).reshape(classes, -1), decisions.shape[1]
+    pairs, signs = order % count, np.where(order < count, 1, -1)
     log_odds = (decisions * calibration.slope + calibration.intercept).clip(-300, 300)
     shares = _normalised(1 / (1 + np.exp(log_odds[:, pairs] * -signs).sum(axis=2)))
     if calibration.power != 1:

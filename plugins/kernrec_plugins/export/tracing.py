@@ -1,6 +1,7 @@
 """Turn NumPy code into ONNX nodes, by running it on arrays that record what is done to them."""
 
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from itertools import count
 from typing import Any
 
@@ -18,7 +19,7 @@ class Graph:
         prefix = "~" * (1 + max(len(name) - len(name.lstrip("~")) for name in taken))
         self.names = (f"{prefix}{number}" for number in count())
         self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.constants: dict[bytes, TensorProto] = {}
         self.widest = 1  # the most values that a node has given for one row
         self.bytes = 0
 
@@ -26,10 +27,12 @@ class Graph:
         """An array that is stored in the file. What is traced already is only converted."""
         if isinstance(value, Traced):
             return value if dtype is None else value.astype(dtype)
-        value, name = np.asarray(value, dtype), next(self.names)
-        self.bytes += value.nbytes
-        self.constants.append(numpy_helper.from_array(value, name))
-        return Traced(self, name, value)
+        # Equal constants share a name, by which a runtime sees what the members compute in common.
+        tensor = numpy_helper.from_array(value := np.asarray(value, dtype))
+        if (key := sha256(tensor.SerializeToString()).digest()) not in self.constants:
+            tensor.name, self.constants[key] = next(self.names), tensor
+            self.bytes += value.nbytes
+        return Traced(self, self.constants[key].name, value)
 
     def node(self, operator: str, inputs: Sequence[Any], example: Any, **attributes: Any) -> "Traced":
         """The result of an ONNX operator, of which `example` has the type and the shape."""
@@ -39,11 +42,11 @@ class Graph:
         return result
 
     def finished(self, inputs: list[ValueInfoProto], outputs: list[ValueInfoProto]) -> GraphProto:
-        return helper.make_graph(self.nodes, "kernrec", inputs, outputs, self.constants)
+        return helper.make_graph(self.nodes, "kernrec", inputs, outputs, list(self.constants.values()))
 
     def body(self, function: Callable[["Traced"], "Traced"], X: "Traced") -> tuple[GraphProto, np.ndarray]:
         """A function of some rows like X's as a graph of its own, and an example of its result."""
-        outer, self.nodes, self.constants = (self.nodes, self.constants), [], []
+        outer, self.nodes, self.constants = (self.nodes, self.constants), [], {}
         given = (rows := Traced(self, next(self.names), X.example)).declared()
         result = function(rows).copy()
         body = self.finished([given], [result.declared()])

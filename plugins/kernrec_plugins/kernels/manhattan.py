@@ -49,7 +49,8 @@ class Manhattan(Kernel):
         dtype, columns = np.result_type(A, B, np.float32), A.shape[1]
         padded, factor = -(-columns // 4) * 4, 1 / (self.sigma or self.scale_ * self.width)
         left, right = np.zeros((len(A), padded), dtype), np.zeros((padded, len(B)), dtype)
-        left[:, :columns], right[:columns] = A * factor, B.T * factor
+        left[:, :columns] = A * factor
+        np.multiply(B.T, factor, out=right[:columns])
         exponent = np.empty((len(A), len(B)), dtype)
         negative_manhattan_distances(left, right, dtype.type(_LEAST_EXPONENT), exponent)
         return np.exp(exponent, out=exponent)

@@ -1,5 +1,6 @@
 """Each column's values as a few hundred numbered bins, on which kernels of one column are cheap."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,11 +42,30 @@ class Bins:
     def __call__(self, values: np.ndarray) -> np.ndarray:
         """(columns, rows)."""
         codes = np.empty(values.shape[::-1], dtype=np.int32)
-        for column, edges in enumerate(self.edges):
-            x = np.ascontiguousarray(values[:, column])
-            known = np.maximum(x, -1) + 2 if edges is None else np.searchsorted(edges, x) + 1
-            codes[column] = np.where(np.isnan(x), self.for_missing[column], known)
+        for top in range(0, len(values), height := max(1024, 2**17 // values.shape[1])):
+            X = np.ascontiguousarray(values[top : top + height].T)
+            below = np.maximum(X, -1) + 1
+            for column, edges in enumerate(self.edges):
+                if edges is not None:
+                    below[column] = edges.searchsorted(X[column])
+            codes[:, top : top + height] = np.where(np.isnan(X), self.for_missing[:, None], below + 1)
         return codes
+
+
+@dataclass(frozen=True)
+class BinTables:
+    """Several tables that have an entry for each bin of a column, end to end, to be looked up at once."""
+
+    entries: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, tables: Sequence[np.ndarray]) -> "BinTables":
+        return cls(np.concatenate(tables), np.cumsum([0, *map(len, tables[:-1])]))
+
+    def __call__(self, codes: np.ndarray) -> np.ndarray:
+        """(tables, rows, ...), from each table's codes."""
+        return self.entries.take(codes + self.starts[:, None], axis=0)
 
 
 def _spaced(ordered: np.ndarray, count: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Overlapping cells of nearby rows: each row belongs to its two nearest centres."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,8 +45,9 @@ def memberships(Z: np.ndarray, centres: np.ndarray) -> list[tuple[np.ndarray, np
     squared = np.maximum(squared, 1e-12)
     second = (squared[:, 0] / squared[:, 1]) ** 2 / 2
     shares, order = np.column_stack([1 - second, second]).ravel(), np.argsort(nearest.ravel(), kind="stable")
-    ends = np.cumsum(np.bincount(nearest.ravel(), minlength=len(centres)))
-    return [(part // 2, shares[part]) for part in np.split(order, ends[:-1])]
+    ends = np.bincount(nearest.ravel(), minlength=len(centres)).cumsum().tolist()
+    rows, shares = order // 2, shares[order]
+    return [(rows[start:stop], shares[start:stop]) for start, stop in pairwise([0, *ends])]
 
 
 def _two_least(left: np.ndarray, right: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kernrec_core.kernel import DistanceKernel, Kernel, distance_factors
 from kernrec_plugins.kernels import Manhattan
-from kernrec_plugins.learned_kernel.bins import Bins
+from kernrec_plugins.learned_kernel.bins import Bins, BinTables
 from kernrec_plugins.learned_kernel.cells import memberships
 from kernrec_plugins.learned_kernel.loss import LogisticLoss
-from kernrec_plugins.svm import Candidate, kernel_block
+from kernrec_plugins.svm import Candidate, SupportVectors, kernel_block
 
 STRIP_ROWS = 96  # a strip of a cell's kernel values stays in the processor's cache
 _BLOCK_CELLS, _BLOCK_ROWS = 2**22, 4096
@@ -37,14 +38,19 @@ class Coordinates:
         for top in range(0, len(values), height := max(256, 2**17 // max(width, 1))):
             rows = slice(top, top + height)
             block: np.ndarray = np.empty((len(Z[rows]), width), dtype=dtype)
-            with np.errstate(over="ignore"):
-                z = ((values[rows, self.numeric] - self.median) / self.deviation).clip(-1e6, 1e6)
-            # Nearly linear within three deviations, and logarithmic beyond.
-            block[:, :count] = 3 * np.arcsinh(np.where(np.isnan(z), 0, z / 3).astype(dtype))
-            for place, (source, table) in enumerate(zip(self.sources, self.tables, strict=True), count):
-                block[:, place] = table[codes[source, rows]]
+            if count:
+                with np.errstate(over="ignore"):
+                    z = ((values[rows, self.numeric] - self.median) / self.deviation).clip(-1e6, 1e6)
+                # Nearly linear within three deviations, and logarithmic beyond.
+                block[:, :count] = 3 * np.arcsinh(np.where(np.isnan(z), 0, z / 3).astype(dtype))
+            if self.tables:
+                block[:, count:] = self._tables(codes[self.sources, rows]).T
             Z[rows] = block if self.linear_map is None else block @ self.linear_map
         return Z
+
+    @cached_property
+    def _tables(self) -> BinTables:
+        return BinTables.of(self.tables)
 
 
 @dataclass(frozen=True)
@@ -63,18 +69,24 @@ class LocalTerm:
 
     def scores(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         # Rounding in float32 depends a little on the other rows of a batch. A small model can afford better.
-        Z = self.coordinates(values, codes, np.float64 if len(self.centres) == 1 else np.float32)
+        if len(self.centres) == 1:
+            sums = self._vectors.sums(self.coordinates(values, codes, np.float64))
+            return sums(slice(None), self.coef) + self.bias
+        Z = self.coordinates(values, codes)
         scores = np.zeros((len(Z), self.bias.shape[1]))
         for cell, (rows, shares) in enumerate(memberships(Z, self.centres)):
-            own = slice(*self.starts[cell : cell + 2])
-            found = np.tile(self.bias[cell], (len(rows), 1))
-            if len(rows) and own.start < own.stop:
-                for top, strip in strips(
-                    self.kernel, Z[rows], self.points[self.support[own]].astype(Z.dtype)
-                ):
-                    found[top : top + STRIP_ROWS] += strip @ self.coef[own]
-            scores[rows] += shares[:, None] * found
+            if len(rows):
+                own, found = slice(*self.starts[cell : cell + 2]), self.bias[[cell]].repeat(len(rows), 0)
+                if own.start < own.stop:
+                    vectors = self.points.take(self.support[own], axis=0).astype(Z.dtype, copy=False)
+                    for top, strip in strips(self.kernel, Z[rows], vectors):
+                        found[top : top + STRIP_ROWS] += strip @ self.coef[own]
+                scores[rows] += shares[:, None] * found
         return scores
+
+    @cached_property
+    def _vectors(self) -> SupportVectors:
+        return SupportVectors(self.kernel, self.points[self.support].astype(np.float64))
 
 
 @dataclass(frozen=True)
@@ -93,7 +105,7 @@ class LinearTerm:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         blocks = (values[top : top + _BLOCK_ROWS] for top in range(0, len(values), _BLOCK_ROWS))
-        return np.vstack([self.features(block) @ self.coef for block in blocks])
+        return np.concatenate([self.features(block) @ self.coef for block in blocks])
 
 
 @dataclass(frozen=True)
@@ -110,19 +122,25 @@ class LearnedModel:
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """(rows, scores), for rows as `Columns.values` gives them."""
-        scores = np.tile(self.intercept.astype(np.float64), (len(values), 1))
+        scores = np.zeros((len(values), 1)) + self.intercept
         height = max(1, _BLOCK_CELLS // max(values.shape[1], len(self.intercept)))
         for top in range(0, len(values), height):
             block, total = values[top : top + height], scores[top : top + height]
-            codes = self.bins(block)
-            for column, effect in enumerate(self.effects):
-                total += effect[codes[column]]
+            codes, step = self.bins(block), max(1, height // (8 * len(self.intercept)))
+            for first in range(0, len(block) if self.effects else 0, step):
+                total[first : first + step] += self._effects(codes[:, first : first + step]).sum(
+                    0, np.float64
+                )
             if self.linear:
                 total += self.linear.scores(block)
             share = local_share(total, self.rare_classes)
             for term in self.terms:
                 total += share * term.scores(block, codes)
         return scores + self.shift
+
+    @cached_property
+    def _effects(self) -> BinTables:
+        return BinTables.of(self.effects)
 
 
 def local_share(scores: np.ndarray, rare_classes: np.ndarray | None) -> np.ndarray | float:

@@ -1,6 +1,7 @@
 """How one member of a model is stored in a model file."""
 
 import logging
+from dataclasses import fields
 from typing import Any
 
 from kernrec_core.catalog import component_class, component_names, require_installed, source_digest
@@ -40,7 +41,7 @@ def described(member: Member) -> dict[str, Any]:
         **common,
         **_described_kernel(member.candidate, member.svm.kernel),
         "scaling": vars(member.scaling),
-        "svm": _without_kernel(member.svm),
+        "svm": _stored_fields(member.svm),
         "calibration": vars(member.calibration),
     }
 
@@ -68,12 +69,12 @@ def restored(path: object, stored: dict[str, Any]) -> Member:
 def described_terms(model: LearnedModel) -> dict[str, Any]:
     """A learned kernel's model as JSON values and NumPy arrays."""
     terms = [
-        _without_kernel(term)
+        _stored_fields(term)
         | _described_kernel(term.candidate, term.kernel)
-        | {"coordinates": vars(term.coordinates)}
+        | {"coordinates": _stored_fields(term.coordinates)}
         for term in model.terms
     ]
-    return vars(model) | {
+    return _stored_fields(model) | {
         "bins": vars(model.bins),
         "terms": terms,
         "linear": model.linear and vars(model.linear),
@@ -95,8 +96,10 @@ def _loss(stored: dict[str, Any]) -> Loss:
     return (LogisticLoss if "classes" in stored["loss"] else SquaredLoss)(**stored["loss"])
 
 
-def _without_kernel(fitted: Any) -> dict[str, Any]:
-    return {field: value for field, value in vars(fitted).items() if field not in ("kernel", "positions")}
+def _stored_fields(fitted: Any) -> dict[str, Any]:
+    """Not what it caches, and not its kernel, which is stored by name."""
+    names = (field.name for field in fields(fitted))
+    return {name: getattr(fitted, name) for name in names if name not in ("kernel", "positions")}
 
 
 def _described_kernel(candidate: Candidate, kernel: Kernel) -> dict[str, Any]:

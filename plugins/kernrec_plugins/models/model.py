@@ -125,9 +125,7 @@ class Model:
         if not len(values):
             return np.empty((0, len(self.classes) or 1))
         with one_blas_thread():
-            total = np.sum(
-                [member.weight * member.predict(values, self.encoder) for member in self.members], axis=0
-            )
+            total: Any = sum(member.weight * member.predict(values, self.encoder) for member in self.members)
         return total / total.sum(axis=1, keepdims=True) if len(self.classes) else total
 
     def interval(self, values: Any, predictions: np.ndarray, level: float) -> np.ndarray:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.preprocessing.metric_learning import class_residuals, learn_metric
     from kernrec_plugins.preprocessing.new_labels import known_labels
     from kernrec_plugins.preprocessing.ranges import FACTS, ranges_of, warn_of_strange_values, without_ranges
+    from kernrec_plugins.preprocessing.records import values_of_records
     from kernrec_plugins.preprocessing.regression_target import (
         numeric_target,
         strata_of,

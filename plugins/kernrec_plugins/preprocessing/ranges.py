@@ -80,10 +80,10 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
     was_missing = (
         np.zeros(len(columns.names)) if columns.ranges is None else columns.ranges[FACTS.index("missing")]
     )
-    is_lost = missing.all(axis=0) & (was_missing ** len(values) * len(columns.names) < 1 / _ODDS_AGAINST)
-    if len(values) >= _ROWS_TO_EXPECT_A_VALUE and is_lost.any():
-        lost = [columns.names[j] for j in np.flatnonzero(is_lost)]
-        warn(f"No row has a value for {listed(lost)}, so the predictions may be poor.")
+    if len(values) >= _ROWS_TO_EXPECT_A_VALUE:
+        is_lost = missing.all(axis=0) & (was_missing ** len(values) * len(columns.names) < 1 / _ODDS_AGAINST)
+        if lost := [columns.names[j] for j in np.flatnonzero(is_lost)]:
+            warn(f"No row has a value for {listed(lost)}, so the predictions may be poor.")
     if columns.ranges is None or not len(values):
         return
     for j in np.flatnonzero(missing.any(axis=0) & (was_missing == 0)).tolist():
@@ -93,7 +93,9 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
                 f"category {listed(words)}. If that was read as missing, use the model's read_rows."
             )
     if {"date", "days"} & set(columns.kinds):
-        ahead = (values - columns.ranges[FACTS.index("most")]) * np.isin(columns.kinds, ("date", "days"))
+        ahead = (values - columns.ranges[FACTS.index("most")]) * [
+            k in ("date", "days") for k in columns.kinds
+        ]
         values = np.where((ahead > 0) & (ahead < _DAYS_AHEAD), np.nan, values)
     far = far_values(columns.ranges, values)
     for j in list(far)[:MOST_WARNINGS]:
@@ -109,6 +111,9 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
 def far_values(ranges: np.ndarray, values: np.ndarray) -> dict[int, tuple[float, str]]:
     """For each column that has some: an example, and the rows that they are in."""
     least, most, low, high, counted, tail, rows, _ = ranges
+    # One row cannot be many, so it is far only if it lies beyond the least reach. That is quick to see.
+    if len(values) == 1 and not (abs(values / 8 - least / 8) > (most / 8 - least / 8) * _LEAST_REACH).any():
+        return {}
     is_used = least < most
     odds = _ODDS_AGAINST * max(1, is_used.sum())
     sample = _without_zeros(_thinned(values), least, most)

@@ -125,11 +125,14 @@ def _to_quantiles(X: np.ndarray, knots: np.ndarray) -> None:
         from kernrec_plugins.preprocessing.quantiles import to_quantiles
 
         return to_quantiles(X, knots)
-    last = knots.shape[1] - 1
-    for x, column in zip(X.T, knots, strict=False):
-        below, at_most = column.searchsorted(x), column.searchsorted(x, "right")
-        place, between = (below + at_most - 1) / 2, (below == at_most) & (below > 0) & (below <= last)
-        low, high = column[below[between] - 1], column[below[between]]
-        place[between] = below[between] - 1 + (x[between] - low) / (high - low)
+    last, columns = knots.shape[1] - 1, np.arange(len(knots))
+    for top in range(0, len(X), height := max(1, 2**18 // knots.size)):
+        x = X[top : top + height, : len(knots)]
+        below, at_most = (knots < x[..., None]).sum(axis=2), (knots <= x[..., None]).sum(axis=2)
+        low, high = knots[columns, below - 1], knots[columns, np.minimum(below, last)]
+        between = (below == at_most) & (low < high)  # beyond either end, `low` is the last knot
+        place = np.where(
+            between, below - 1 + (x - low) / np.where(between, high - low, 1), (below + at_most - 1) / 2
+        )
         x[:] = (place / max(last, 1) - 0.5) * 12**0.5
     return None

@@ -13,7 +13,12 @@ from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import is_frame, text_of, warn_of_other_order
 from kernrec_core.data.labels import is_missing, label_array
 from kernrec_core.errors import InputError
-from kernrec_plugins.preprocessing import known_labels, numeric_target, warn_of_strange_values
+from kernrec_plugins.preprocessing import (
+    known_labels,
+    numeric_target,
+    values_of_records,
+    warn_of_strange_values,
+)
 
 
 class TableEstimator(BaseEstimator):
@@ -34,8 +39,10 @@ class TableEstimator(BaseEstimator):
             self.feature_names_in_ = np.array(columns.names, dtype=object)
 
     def _value_blocks(self, X: Any) -> Iterator[np.ndarray]:
-        check_is_fitted(self)
-        for values in self._columns.values_in_blocks(X):
+        if not self.__sklearn_is_fitted__():  # which is many times quicker
+            check_is_fitted(self)
+        few = values_of_records(self._columns, X)
+        for values in self._columns.values_in_blocks(X) if few is None else [few]:
             warn_of_strange_values(self._columns, values)
             yield values
 

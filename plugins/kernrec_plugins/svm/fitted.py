@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel
-from kernrec_plugins.svm.tiles import KernelMatrix
+from kernrec_plugins.svm.tiles import SupportVectors
 
 _BLOCK_CELLS = 2**21
 # Up to this size it is quickest to compute the whole Gram matrix, and to solve in one compiled call.
@@ -53,10 +54,12 @@ class FittedSVM:
 
     def pairwise(self, X: np.ndarray) -> np.ndarray:
         """The decision values of encoded rows, (rows, pairs)."""
-        matrix = KernelMatrix.of(self.kernel, X, self.support_vectors)
-        if len(self.bias) == 1:
-            return matrix.times(self.coef.T) + self.bias
-        return self._of_pairs(lambda vectors, coef: matrix.times(coef, columns=vectors)) + self.bias
+        sums = self._vectors.sums(X)
+        return (sums(slice(None), self.coef.T) if len(self.bias) == 1 else self._of_pairs(sums)) + self.bias
+
+    @cached_property
+    def _vectors(self) -> SupportVectors:
+        return SupportVectors(self.kernel, self.support_vectors)
 
     def normals(self) -> np.ndarray:
         """(pairs, encoded columns): the sum of each pair's support vectors, times their coefs."""
@@ -64,10 +67,17 @@ class FittedSVM:
 
     def _of_pairs(self, weighted_sum: Callable[[slice, np.ndarray], np.ndarray]) -> np.ndarray:
         """(any, pairs), from a sum over each class's vectors with their coefs against every other class."""
-        classes = [slice(a, b) for a, b in pairwise(self.starts)]
-        by_class = np.stack([weighted_sum(c, self.coef[:, c].T) for c in classes], axis=1)
-        first, second = np.triu_indices(len(self.starts) - 1, 1)
-        return by_class[:, first, second - 1] + by_class[:, second, first]
+        classes = [slice(a, b) for a, b in pairwise(self.starts.tolist())]
+        by_class = np.concatenate([weighted_sum(c, self.coef[:, c].T) for c in classes], axis=1)
+        first, second = pair_places(len(classes))
+        return by_class[:, first] + by_class[:, second]
+
+
+@cache
+def pair_places(classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each pair's two parts are, in a row that has each class's sums against all the others."""
+    first, second = np.triu_indices(classes, 1)
+    return first * (classes - 1) + second - 1, second * (classes - 1) + first
 
 
 def fit_svm(

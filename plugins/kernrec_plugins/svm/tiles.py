@@ -1,6 +1,9 @@
 """Kernel values in tiles that fit the processor's cache. They need no compiled code."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -131,13 +134,39 @@ class KernelMatrix:
                 # BLAS has a quicker routine for small matrices in this order.
                 strip = np.asfortranarray(right[b : b + width]) if is_dense else right[b : b + width]
                 for a in range(0, len(left), height):
-                    total[a : a + height] += self._tile(left[a : a + height], strip) @ weights[b : b + width]
+                    total[a : a + height] += self.tile(left[a : a + height], strip) @ weights[b : b + width]
         if not np.isfinite(total.sum()):
             raise unusable_values(self.kernel)
         return total
 
-    def _tile(self, left: Any, right: Any) -> np.ndarray:
+    def tile(self, left: Any, right: Any) -> np.ndarray:
+        """The values between some rows of `left` and some of `right`."""
         if isinstance(self.kernel, DistanceKernel | DotProductKernel):
             base = products(left, right, isinstance(self.kernel, DistanceKernel))
             return formula_values(self.kernel, base, self.dtype)
         return own_values(self.kernel, left, right, self.dtype)
+
+
+@dataclass(frozen=True)
+class SupportVectors:
+    """Rows that a kernel meets in every prediction, so that their `factors` are worth keeping."""
+
+    kernel: Kernel
+    rows: Any
+
+    def sums(self, X: Any) -> Callable[[slice, np.ndarray], np.ndarray]:
+        """A function of some of the vectors and their weights, which sums their kernel values with X."""
+        if not isinstance(X, np.ndarray) or len(X) * len(self.rows) * 8 > _TILE_BYTES or not len(self.rows):
+            matrix = KernelMatrix.of(self.kernel, X, self.rows)
+            return lambda vectors, weights: matrix.times(weights, columns=vectors)
+        if isinstance(self.kernel, DistanceKernel):
+            X = distance_factors(X, X[:0])[0]
+        with np.errstate(all="ignore"):
+            values = self._matrix.tile(X, self._matrix.right)
+            if not math.isfinite(values.sum()):
+                raise unusable_values(self.kernel)
+        return lambda vectors, weights: values[:, vectors] @ weights
+
+    @cached_property
+    def _matrix(self) -> KernelMatrix:
+        return KernelMatrix.of(self.kernel, self.rows[:0], self.rows)

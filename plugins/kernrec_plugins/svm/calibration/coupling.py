@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kernrec_plugins.svm.fitted import pair_places
+
 # For a pair that cross-validation says nothing about: a row on the margin gets odds of 20.
 _UNTESTED_SLOPE = 3.0
 
@@ -114,11 +116,7 @@ def brier_scores(y: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 def _coupled(odds: np.ndarray) -> np.ndarray:
     """(rows, classes) from the odds (pairs, rows)."""
     classes = round((1 + (1 + 8 * len(odds)) ** 0.5) / 2)
-    against, first = np.ones((classes, odds.shape[1])), 0
-    for a in range(classes - 1):
-        of_a = odds[first : first + classes - 1 - a]
-        against[a] += (1 / of_a).sum(axis=0)
-        against[a + 1 :] += of_a
-        first += len(of_a)
-    shares = 1 / against
+    (first, second), rivals = pair_places(classes), np.empty((2 * len(odds), odds.shape[1]))
+    rivals[first], rivals[second] = 1 / odds, odds
+    shares = 1 / (1 + rivals.reshape(classes, classes - 1, -1).sum(axis=1))
     return np.ascontiguousarray((shares / shares.sum(axis=0)).T)
