@@ -28,7 +28,7 @@ def X(random):
 
 def screened(X, y):
     columns, _, data = training_data(X, y, np.asarray(y).dtype.kind == "f")
-    return Design.screened(data, columns)
+    return Design.screened(data, columns, None)
 
 
 @pytest.mark.parametrize("leak", ["measured", "missing", "category", "number"])
@@ -110,3 +110,11 @@ def test_a_small_table_is_drawn_again_so_that_the_seed_matters_less(X, random):
     assert (once[0].repeats, often[0].repeats, often[0].rows) == (1, 5, 50)
     assert "drawn 5 times" in often[0].notes[0]
     assert np.std([each.auc for each in often]) < 0.7 * np.std([each.auc for each in once])
+
+
+@pytest.mark.parametrize(("name", "is_named"), [("rider_id", True), ("from_area_id", False)])
+def test_only_a_subject_that_flatters_draws_a_caveat(X, random, name, is_named):
+    X[name] = np.r_[np.arange(150), 150 + np.arange(250) // 25]
+    result = assess(GaussianNB(), X, X.x0 + random.normal(size=ROWS) / 2 > 0, cv=3)
+    assert (result.suspect_columns, result.caveats) == ([name] * is_named, [])
+    assert any("hardly flatters" in note for note in result.notes) == is_named

@@ -17,7 +17,7 @@ from kernrec_plugins.assessment.predictions import Predictions, critical_value
 from kernrec_plugins.preprocessing import origins_of
 
 # Up to so many columns are all shuffled. Of more, each round shuffles so many blocks, and keeps a quarter.
-_MOST_COLUMNS, _BLOCKS, _ROWS_FOR_BLOCKS, _CORRELATED = 300, 24, 60, 24
+_MOST_COLUMNS, _BLOCKS, _ROWS_FOR_BLOCKS, _CORRELATED = 100, 24, 60, 24
 # Rows to predict: for all columns together, and at least and at most for each.
 _PREDICTIONS, _FEWEST_ROWS, _MOST_ROWS = 20_000, 300, 2000
 _MOST_SHUFFLES, _LEAST_PER_CLASS, _BATCH_CELLS = 10, 150, 2**22
@@ -65,7 +65,7 @@ def column_importance(
     )
     shuffler = _Shuffler(held, tested, names, size, seed)
     sample, shuffles = shuffler.sample, min(max(size // len(shuffler.sample.y), 1), _MOST_SHUFFLES)
-    # One column among thousands hardly reorders any rows, so the AUC would be too coarse.
+    # One column among hundreds hardly reorders any rows, so the AUC would be too coarse.
     by_auc = bool(held.classes) and not (is_wide and held.are_probabilities)
     score = _auc if by_auc else _explained
     with progress("Measuring the columns' importance", 1 + is_wide) as advance:

@@ -135,7 +135,7 @@ class NumberAssessment(Assessment):
             conclusion = f"These {self.units} are too few to show whether the model is better than the mean."
         elif self.beats_baseline:
             conclusion = f"{self.the_model} is clearly better than always answering the mean."
-        elif self.r2_interval[1] < 0:
+        elif self.r2_interval[1] < 0 and self.folds == 1:  # in folds, even the training mean is worse
             conclusion = "The model is worse than always answering the mean of these rows."
         else:
             conclusion = "This test cannot tell the model from always answering the mean."

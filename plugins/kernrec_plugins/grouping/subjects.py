@@ -17,6 +17,11 @@ _SUBJECT = (
 _ID_NAME = re.compile(
     rf"(.* )?(id|identifier|uuid)|id .*|(pat|p|u|{_SUBJECT})id|({_SUBJECT})( (no|nr|num|number|code|name))?"
 )
+# These number the kinds or places that new rows will share, and not subjects.
+_CODE_NAME = re.compile(
+    r"\b(type|kind|category|class|status|model|package|plan|brand|channel|source|method|level|"
+    r"area|zone|region|district|city|state|country) id$"
+)
 _FEWEST_NAMED_VALUES, _FEWEST_VALUES = 5, 20
 _LEAST_ROWS_PER_VALUE = 1.5
 # Shares of the disagreement that two rows drawn at random have.
@@ -50,6 +55,7 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
         # Where most rows share one value, it is the code of a category.
         if (
             is_named_like_an_id(names[j])
+            and not _CODE_NAME.search(_words(names[j]))
             and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2
         ):
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
@@ -65,7 +71,11 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
 
 def is_named_like_an_id(name: str) -> bool:
     """Such as "id", "PatientID" or "subject no", but not "lipid" or "patient_age"."""
-    return bool(_ID_NAME.fullmatch(" ".join(_WORDS.findall(name)).lower()))
+    return bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def _words(name: str) -> str:
+    return " ".join(_WORDS.findall(name)).lower()
 
 
 def _nearly_fix_the_target(data: Dataset, columns: np.ndarray) -> np.ndarray:
