@@ -17,13 +17,13 @@ TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(stri
 
 
 def table(rows, seed=0):
-    """Tenths put new rows on the edges of bins, and thirds tie with knots that float32 misses."""
+    """Tenths put new rows on the edges of bins, and tie with knots that float32 misses."""
     random = np.random.default_rng(seed)
     X = pd.DataFrame(
         {
             "length": random.normal(5, 2, rows).round(2),
             "dose": random.integers(0, 8, rows) / (20 if seed else 10),
-            "share": np.where(random.random(rows) < 0.1, np.nan, random.integers(0, 4, rows) / 3),
+            "share": np.where(random.random(rows) < 0.1, np.nan, random.integers(0, 4, rows) * 3 / 10),
             "site": random.choice(["north", "south", "west", ""], rows),
         }
     )
@@ -138,6 +138,23 @@ def test_columns_that_float32_would_spoil_take_float64(path):
     np.testing.assert_allclose(answers(path, X.assign(seen=days))[0], model.predict(X), atol=1e-4)
     model.to_onnx(path, double=True)
     assert types_of(path)["year"] is np.float64
+
+
+@pytest.mark.parametrize("method", ["svm", "learned"])
+def test_computed_numbers_that_hang_on_their_last_digit_take_float64(method, path):
+    steps = np.random.default_rng(0).choice([0, 1, 2, 4, 5, 6], 100)
+    options = {"kernels": ["rbf"], "C": 1, "scaling": "rank"} if method == "svm" else {}
+    X = pd.DataFrame({"sevenths": steps / 7, "tenths": steps / 10})
+    AutoSVR(method=method, cv=2, **options).fit(X, steps % 2).to_onnx(path)
+    assert list(types_of(path).values()) == [np.float64, np.float32]
+
+
+def test_a_column_that_was_float32_in_training_stands_for_itself(path):
+    single = {"length": np.float32, "dose": np.float32}
+    X, signal = table(200)
+    assert_exported(
+        AutoSVR(method="learned").fit(X.astype(single), signal), path, table(300, 1)[0].astype(single)
+    )
 
 
 def test_the_command_keeps_spellings_and_missing_codes(cli, path, tmp_path):

@@ -8,9 +8,17 @@ import pandas as pd
 
 from kernrec_core.data.columns import DAYS_ATTRIBUTE
 from kernrec_core.errors import InputError
-from kernrec_plugins.export.inputs import GraphInput, as_written, decoded, ends_of, inputs_of, knot_values
+from kernrec_plugins.export.inputs import (
+    GraphInput,
+    as_meant,
+    decoded,
+    edges_of,
+    ends_of,
+    inputs_of,
+    knot_values,
+)
 from kernrec_plugins.export.onnx_file import onnx_model
-from kernrec_plugins.models import LearnedMember, Model
+from kernrec_plugins.models import Model
 
 _ROWS, _MOST_CELLS = 300, 2**22
 # Of a probability, or of the predictions' deviation. It is half of what is promised for all rows.
@@ -59,16 +67,15 @@ def _trial_rows(model: Model, inputs: list[GraphInput]) -> tuple[Any, list[np.nd
         X[:, np.array(columns.kept)[encoder.numeric[is_own]]] = numbers[is_own].T
         return X, [X]
     usual = dict(zip(encoder.numeric, decoded(encoder, random.normal(size=shape)), strict=True))
-    bins = [member.model.bins for member in model.members if isinstance(member, LearnedMember)]
     knots, cells = knot_values(model), []
     for j, each in enumerate(inputs):
         if known := columns.categories[j]:
             x = random.choice(np.array([*known, "", f"not {max(known, key=len)}"], object), rows)
         else:
-            x = usual.get(j, np.zeros(rows))
+            x, edges = usual.get(j, np.zeros(rows)), np.concatenate([[], *edges_of(model, j)])
+            if each.dtype is np.float32:
+                x, edges = as_meant(x, edges), as_meant(edges, edges)
             x = x.clip(*ends) if len(ends := ends_of(columns, j)) else x
-            edges = np.concatenate([np.empty(0), *(e for own in bins if (e := own.edges[j]) is not None)])
-            edges = as_written(edges) if each.dtype is np.float32 else edges
             special = [(0.05, edges), (0.03, np.array([np.nan]))]
             for share, others in [(0.5, own) for own in knots.get(j, [])] + special:
                 if len(others):

@@ -97,13 +97,26 @@ def rounding_error(values: np.ndarray) -> np.ndarray:
 
 def as_written(values: np.ndarray) -> np.ndarray:
     """The shortest decimals that have the same float32, which are most likely what it stands for."""
-    return values.astype(np.float32).astype(str).astype(float)
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32).astype(str).astype(float)
+
+
+def as_meant(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """What their float32 stand for in a column: themselves, if its edges show that training had float32."""
+    was_single = len(edges) and np.mean(np.frexp(edges)[0] * 2.0**32 % 1 == 0) > 0.9
+    return values.astype(np.float32).astype(float) if was_single else as_written(values)
 
 
 def rounded_edges(edges: np.ndarray) -> np.ndarray:
-    """Edges that put a float32 into the bin of the decimal that it stands for."""
-    rounded = edges.astype(np.float32)
-    return np.where(as_written(edges) > edges, np.nextafter(rounded, -_SINGLE.max), rounded).astype(float)
+    """Edges that put a float32 into the bin of the number that it stands for."""
+    rounded, is_above = edges.astype(np.float32), as_meant(edges, edges) > edges
+    return np.where(is_above, np.nextafter(rounded, -_SINGLE.max), rounded).astype(float)
+
+
+def edges_of(model: Model, j: int) -> list[np.ndarray]:
+    """Those of a column's bins, in each member that has some."""
+    learned = (member.model for member in model.members if isinstance(member, LearnedMember))
+    return [edges for each in learned if (edges := each.bins.edges[j]) is not None and len(edges)]
 
 
 def _survives(model: Model, j: int, knots: list[np.ndarray]) -> bool:
@@ -113,32 +126,42 @@ def _survives(model: Model, j: int, knots: list[np.ndarray]) -> bool:
         return True
     k = np.searchsorted(encoder.numeric, j)
     median, deviation = encoder.median[k] * encoder.magnitude[k], encoder.deviation[k] * encoder.magnitude[k]
-    known = np.concatenate([ends, [median], *knots])
-    if (
-        not _SINGLE.tiny / _SINGLE.eps
-        < (largest := np.abs(known).max() or deviation)
-        < _SINGLE.max * _SINGLE.eps
-    ):
+    largest = np.abs(np.concatenate([ends, [median, deviation], *knots])).max()
+    if not _SINGLE.tiny / _SINGLE.eps < largest < _SINGLE.max * _SINGLE.eps:
         return False
-    ascending = [np.unique(values) for values in knots]
-    # A mean of two, such as 0.15000000000000002, may have filled the gaps. 0.15 does not tie with it.
-    is_common, written = any((values == median).sum() > 1 for values in knots), as_written(median)
-    if is_common and 0 < abs(written - median) < 1e-12 * abs(median):
-        return False
-    for member in model.members:
-        if (
-            isinstance(member, LearnedMember)
-            and len(ends)
-            and (edges := member.model.bins.edges[j]) is not None
-        ):
-            # An edge is halfway between two values, so each value gives the next, unless the first is amiss.
-            signs = (-1.0) ** np.arange(len(edges))
-            values = np.append(ends[0], signs * (np.cumsum(2 * signs * edges) - ends[0]))
-            ascending += [values if abs(values[-1] - ends[1]) < 1e-12 * largest else edges]
-    if largest < 2**24 and not any((values % 1).any() for values in [ends, *ascending]) and len(ends):
+    binned = [_between(edges, ends) for edges in edges_of(model, j)]
+    ascending = [*binned, *(np.unique(values[values != median]) for values in knots)]
+    if len(ends) and largest < 2**24 and not any((values % 1).any() for values in [ends, *ascending]):
         return True  # whole numbers are exact
     is_merged = any((np.diff(values) < 4 * rounding_error(values[1:])).any() for values in ascending)
-    return not is_merged and rounding_error(largest) < _MOST_BLUR * deviation
+    is_blurred = rounding_error(largest) > _MOST_BLUR * deviation
+    return not (is_merged or is_blurred or _hangs_on_last_digits(knots, binned, median))
+
+
+def _between(edges: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The values that edges lie halfway between. Each gives the next; if the first is unknown, the edges."""
+    if not len(ends):
+        return edges
+    signs = (-1.0) ** np.arange(len(edges))
+    values = np.append(ends[0], signs * (np.cumsum(2 * signs * edges) - ends[0]))
+    return values if abs(values[-1] - ends[1]) < 1e-12 * np.abs(ends).max() else edges
+
+
+def _hangs_on_last_digits(knots: list[np.ndarray], binned: list[np.ndarray], median: float) -> bool:
+    """Computed numbers, such as 0.1 + 0.2, tie with a common value or pass an edge by their last digit."""
+    for values in knots:
+        is_long = (values != as_written(values)) & (values != values.astype(np.float32))
+        common = values[1:][(np.diff(values) == 0) & (values[1:] != 0)]
+        if (common != median).any() and is_long[values != median].any():
+            return True
+        if median in common and 0 < abs(as_written(np.array(median)) - median) < 1e-12 * abs(median):
+            return True  # a mean of two decimals fills the gaps
+    for values in binned:
+        gaps, slack = np.diff(values), 1e-12 * np.abs(values).max()
+        is_long = (abs(values - as_written(values)) > slack) & (values != values.astype(np.float32))
+        if is_long.any() and (abs(gaps / gaps.min(initial=np.inf) - 2) < 1e-6).any():
+            return True  # they are evenly spaced, and one that training lacked lies on an edge
+    return False
 
 
 def traced_values(columns: Columns, given: list[Any]) -> Any:
