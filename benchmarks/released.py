@@ -1,6 +1,7 @@
 """`AutoSVC` of another installation, such as the last release, as a peer in the same run.
 
-It runs in a process of that installation's Python, which this file also is the program of.
+It runs in a process of that installation's Python, which this file also is the program of. Tables are
+pickled, so that installation needs pyarrow if this one has it.
 """
 
 import logging

@@ -6,7 +6,6 @@ from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-
 ROOT = Path(__file__).parents[2]
 
 

@@ -55,14 +55,14 @@ def notes_on_splits(plan: Plan, table: Validation, cv: Any, given: Sequence[Spli
     count, has_groups = len(table.splits.scored), table.data.groups is not None
     if not count:
         cause = "Too few groups hold each class" if has_groups else "One class has a single row"
+        cause = "Too few rows or groups differ in their target" if plan.shape.is_regression else cause
         return [f"{cause}, so there was no cross-validation, and no calibration."]
     if left_out := given and len(given) - count:
         return [f"{left_out} of the splits had one class to train on or no row to test, and were left out."]
     if not given and (cv or has_groups) and 1 < count < plan.folds:
         whole = "whole groups and " * has_groups
-        return [
-            f"The search used {count} folds, not {plan.folds}, so that every fold holds {whole}two classes."
-        ]
+        mixed = "high and low targets" if plan.shape.is_regression else "two classes"
+        return [f"The search used {count} folds, not {plan.folds}, so that every fold holds {whole}{mixed}."]
     return []
 
 

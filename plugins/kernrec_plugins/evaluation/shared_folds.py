@@ -12,7 +12,7 @@ from kernrec_core.errors import InputError
 from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
-from kernrec_plugins.grouping import forward_splits, grouped_folds, held_out_rows
+from kernrec_plugins.grouping import SHARE_IN_PERIODS, forward_splits, grouped_folds, held_out_rows
 from kernrec_plugins.preprocessing import LEARNED_FROM_CLASSES, Scaling, encoder_for
 from kernrec_plugins.svm import (
     BinarySVMs,
@@ -28,7 +28,6 @@ from kernrec_plugins.svm import (
 T = TypeVar("T")
 
 _MOST_ROWS, _MOST_SVR_ROWS = 32_768, 14_000  # Gram matrices of 4 GiB
-_LATEST_SHARE = 0.5  # of the rows, which are tested if they have times
 _BYTES_PER_CALL = 2**25
 _BYTES_FOR_THREADS = 2**30
 _ROWS_BETWEEN_REPORTS = 200_000  # rows times splits, for each report of progress
@@ -98,7 +97,7 @@ class SharedFolds:
         if times is None:
             return cls(data, protocol, n_jobs)
         splits = forward_splits(
-            data.y, times[rows], data.groups, protocol.folds, _LATEST_SHARE, protocol.seed
+            data.y, times[rows], data.groups, protocol.folds, SHARE_IN_PERIODS, protocol.seed
         )
         masks = np.array([[np.bincount(part, minlength=len(data.y)) for part in split] for split in splits])
         return cls(data, protocol, n_jobs, masks[:, 0], masks[:, 1] > 0)
