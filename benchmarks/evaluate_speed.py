@@ -18,7 +18,7 @@ from kernrec_core import Dataset, Kernel, evaluate
 from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
 from kernrec_plugins.svm.candidate import candidates_for
 from kernrec_plugins.svm.gram import GramBuilder
-from kernrec_plugins.svm.one_vs_one import class_starts, train
+from kernrec_plugins.svm.solvers.one_vs_one import class_starts, train
 
 SMALL = (
     "iris wine sonar glass heart-statlog ionosphere balance-scale breast-w diabetes vehicle credit-g pc4 cmc"

@@ -18,8 +18,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from kernrec_core import AutoSVC, DistanceKernel, InputError, Kernel
 from kernrec_core.knowledge import Knowledge
 from kernrec_plugins.candidates.prior import prior_of
-from kernrec_plugins.svm.decomposition import OutOfTime
 from kernrec_plugins.svm.fitted import fit_svm
+from kernrec_plugins.svm.solvers.decomposition import OutOfTime
 
 WINE = load_wine(return_X_y=True)
 

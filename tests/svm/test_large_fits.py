@@ -9,10 +9,11 @@ from sklearn.datasets import make_blobs, make_classification
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from kernrec_core import InputError, Kernel, KernelSVC, component
+from kernrec_core import DistanceKernel, InputError, Kernel, KernelSVC, component
 from kernrec_core.progress import shown_by
-from kernrec_plugins.svm import decomposition
+from kernrec_plugins.svm import Candidate
 from kernrec_plugins.svm.fitted import fit_svm
+from kernrec_plugins.svm.solvers import decomposition
 
 
 def table(classes=2, rows=2400):
@@ -54,6 +55,38 @@ def test_it_reaches_libsvms_solution(name, classes, C, max_bytes):
     svm, capped = fit_svm(kernel, X, y, C, max_bytes=max_bytes)
     assert not capped
     np.testing.assert_allclose(svm.pairwise(X), libsvm(kernel(X, X), y, C), atol=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("spec", "C", "spread", "shift", "max_bytes"),
+    [
+        ("rbf", 30, 0.25, 0, 2**30),
+        ("laplace", 3, 0.25, 0, 2**30),
+        ("rbf", 1, 0.9, 0, 2**30),  # so hard that the cache is given up
+        ("rbf", 1, 0.3, 0, 2**18),  # it runs out of room
+        ("rbf", 1, 0.25, 1000, 2**30),  # float32 has no digits left
+        ({"rbf": {"width": 300}}, 1e5, 0.25, 0, 2**30),  # a nearly constant matrix
+    ],
+)
+def test_pairs_among_many_classes_reach_libsvms_solution(spec, C, spread, shift, max_bytes):
+    X, y = make_blobs(2100, centers=np.eye(5), cluster_std=spread, shuffle=False, random_state=0)
+    kernel, weights = Candidate.of(spec).fitted_kernel(X), 1.0 + np.arange(2100) % 2
+    svm, capped = fit_svm(kernel, X + shift, y, C, weights, max_bytes=max_bytes)
+    assert not capped
+    np.testing.assert_allclose(svm.pairwise(X + shift), libsvm(kernel(X, X) - 1, y, C, weights), atol=1e-2)
+
+
+def test_easy_pairs_among_many_classes_need_few_kernel_values():
+    computed = []
+
+    class Counted(DistanceKernel):
+        def of_squared_distance(self, squared):
+            computed.append(squared.size)
+            return np.exp(-squared)
+
+    X, y = make_blobs(3000, centers=np.eye(5), cluster_std=0.2, shuffle=False, random_state=0)
+    fit_svm(Counted(), X, y, 1)
+    assert sum(computed) < 10 * 1200**2 / 8  # ten pairs; their whole Gram matrices would take half the square
 
 
 def test_float32_is_given_up_where_its_rounding_matters():

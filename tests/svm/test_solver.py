@@ -13,10 +13,10 @@ from sklearn.svm import SVC
 
 from kernrec_core import KernelSVC, component, evaluate
 from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds
-from kernrec_plugins.svm import one_vs_one, smo
 from kernrec_plugins.svm.gram import GramBuilder
-from kernrec_plugins.svm.one_vs_one import class_starts, list_held_out, train
 from kernrec_plugins.svm.scores import ovr_scores, split_metrics
+from kernrec_plugins.svm.solvers import one_vs_one, smo
+from kernrec_plugins.svm.solvers.one_vs_one import class_starts, list_held_out, train
 
 
 def bundled(load):

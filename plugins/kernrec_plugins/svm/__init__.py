@@ -9,14 +9,20 @@ if TYPE_CHECKING:
     from kernrec_plugins.svm.calibration.sharpening import learn_power
     from kernrec_plugins.svm.candidate import Candidate, candidates_for
     from kernrec_plugins.svm.cost import work_cost
-    from kernrec_plugins.svm.decomposition import OutOfTime
     from kernrec_plugins.svm.estimator import TableClassifier, TableEstimator, TableRegressor
     from kernrec_plugins.svm.fitted import FittedSVM, fit_svm, pair_places
     from kernrec_plugins.svm.gram import GramBuilder
-    from kernrec_plugins.svm.one_vs_one import BinarySVMs, class_starts, list_held_out, pair_bytes, trainer
     from kernrec_plugins.svm.regression import fit_svr, train_svr
     from kernrec_plugins.svm.scores import METRICS, class_metrics, ovr_scores, split_metrics, weighted_auc
-    from kernrec_plugins.svm.smo import solve_binary
+    from kernrec_plugins.svm.solvers.decomposition import OutOfTime
+    from kernrec_plugins.svm.solvers.one_vs_one import (
+        BinarySVMs,
+        class_starts,
+        list_held_out,
+        pair_bytes,
+        trainer,
+    )
+    from kernrec_plugins.svm.solvers.smo import solve_binary
     from kernrec_plugins.svm.tiles import KernelFailure, SupportVectors, kernel_block, unusable_values
 else:
     __getattr__ = import_on_use(__name__)

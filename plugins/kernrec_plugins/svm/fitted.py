@@ -17,7 +17,7 @@ _BLOCK_CELLS = 2**21
 _MOST_ROWS_WHOLE = 2000
 # A fit on a whole Gram matrix never looks at the clock, so under a deadline it is kept to a quick size.
 _MOST_ROWS_UNTIMED = 4096
-_MOST_ROWS_SHARED, _SMALL_CLASS = 10_000, 500
+_MOST_ROWS_SHARED, _SMALL_CLASS = 10_000, 300
 _LOOSE_TOLERANCE = 0.01
 # The gap is that of the worst row. Among this many rows, the typical error is a tenth of it.
 _MANY_ROWS, _LOOSE_TOLERANCE_ON_MANY = 10_000, 0.1
@@ -100,10 +100,10 @@ def fit_svm(
     A `low_precision` fit gets decision values to about two places, which is enough for probabilities.
     """
     # Imported here, so that predicting does not wait for numba.
-    from kernrec_plugins.svm.decomposition import Decomposition, merge_equal_rows
     from kernrec_plugins.svm.gram import GramBuilder
-    from kernrec_plugins.svm.one_vs_one import class_starts, gram_bytes, trainer
-    from kernrec_plugins.svm.smo import TOLERANCE
+    from kernrec_plugins.svm.solvers.decomposition import Decomposition, merge_equal_rows
+    from kernrec_plugins.svm.solvers.one_vs_one import class_starts, gram_bytes, trainer
+    from kernrec_plugins.svm.solvers.smo import TOLERANCE
 
     tolerance = TOLERANCE
     if low_precision:
@@ -134,6 +134,5 @@ def fit_svm(
 def _pairs_should_share(kernel: Kernel, counts: np.ndarray) -> bool:
     """Whether one Gram matrix beats solving each pair apart: if they are many and small, or values costly."""
     is_costly = not isinstance(kernel, DistanceKernel | DotProductKernel)
-    return (
-        len(counts) > 2 and counts.sum() <= _MOST_ROWS_SHARED and (is_costly or counts.mean() < _SMALL_CLASS)
-    )
+    is_small = np.mean(counts**2) < _SMALL_CLASS**2
+    return len(counts) > 2 and counts.sum() <= _MOST_ROWS_SHARED and bool(is_costly or is_small)

@@ -50,7 +50,7 @@ class GramBuilder:
         """
         gram = np.empty((len(self.X), len(self.X)), dtype=np.float32) if out is None else out
         first = self._tile(kernel, 0, 0)
-        offset = first.dtype.type(_shared_part(first))
+        offset = first.dtype.type(shared_part(first))
 
         def fill(corner: tuple[int, int]) -> bool:
             tile = first if corner == (0, 0) else self._tile(kernel, *corner)
@@ -83,7 +83,7 @@ class GramBuilder:
         return tile
 
 
-def _shared_part(values: np.ndarray) -> float:
+def shared_part(values: np.ndarray) -> float:
     """The constant that all these values have in common: none, if they have both signs."""
     return min(max(0.0, float(values.min())), float(values.max()))
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.kernel import Kernel
-from kernrec_plugins.svm.decomposition import Decomposition
 from kernrec_plugins.svm.fitted import FittedSVM
 from kernrec_plugins.svm.gram import GramBuilder
-from kernrec_plugins.svm.one_vs_one import BinarySVMs, train
+from kernrec_plugins.svm.solvers.decomposition import Decomposition
+from kernrec_plugins.svm.solvers.one_vs_one import BinarySVMs, train
 
 _TOLERANCE, _LOOSE_TOLERANCE = 2e-4, 0.01  # in deviations of the target
 _MOST_ROWS_WHOLE = 1000

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -139,10 +139,25 @@ class KernelMatrix:
             raise unusable_values(self.kernel)
         return total
 
-    def tile(self, left: Any, right: Any) -> np.ndarray:
+    def among(self, rows: np.ndarray) -> "KernelMatrix":
+        """matrix[rows][:, rows]"""
+        return replace(self, left=self.left[rows], right=self.right[rows])
+
+    def whole_rows(self, rows: np.ndarray) -> np.ndarray:
+        """matrix[rows], unchecked, of a matrix between a set of rows and itself."""
+        with np.errstate(all="ignore"):
+            return self.tile(self.left[rows], self._by_columns, (np.arange(len(rows)), rows))
+
+    @cached_property
+    def _by_columns(self) -> Any:
+        return np.asfortranarray(self.right) if isinstance(self.right, np.ndarray) else self.right
+
+    def tile(self, left: Any, right: Any, diagonal: Any = None) -> np.ndarray:
         """The values between some rows of `left` and some of `right`."""
         if isinstance(self.kernel, DistanceKernel | DotProductKernel):
             base = products(left, right, isinstance(self.kernel, DistanceKernel))
+            if diagonal and isinstance(self.kernel, DistanceKernel):
+                base[diagonal] = 0
             return formula_values(self.kernel, base, self.dtype)
         return own_values(self.kernel, left, right, self.dtype)
 

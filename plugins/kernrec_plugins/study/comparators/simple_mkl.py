@@ -4,7 +4,7 @@ With weights d on the simplex and K(d) = sum_m d[m] K[m], it minimises
 
     J(d) = sum over pairs of classes of  max over coef of  y' coef - coef' K(d) coef / 2
 
-where coef is constrained as in `kernrec_plugins.svm.smo`. J is convex, with gradient -q, where q[m] sums
+where coef is constrained as in `svm/solvers/smo.py`. J is convex, with gradient -q, where q[m] sums
 coef' K[m] coef / 2 over the pairs. The duality gap is max(q) - d.q.
 Source: Rakotomamonjy, Bach, Canu and Grandvalet, JMLR 9 (2008).
 """

@@ -12,8 +12,8 @@ from importlib import import_module
 import numpy as np
 
 from kernrec_core.compilation import compiled, compiled_sums
-from kernrec_plugins.svm.interrupts import check_signals
-from kernrec_plugins.svm.smo import TOLERANCE, bias_of, optimise, work_limit
+from kernrec_plugins.svm.solvers.interrupts import check_signals
+from kernrec_plugins.svm.solvers.smo import TOLERANCE, bias_of, optimise, work_limit
 
 # A value of C that only gives a warm start to a larger one needs no exact solution.
 _WARM_START_TOLERANCE = 0.03
@@ -50,7 +50,7 @@ class BinarySVMs:
 
 def trainer(solver: str) -> Callable[..., BinarySVMs]:
     """The `train` function of "smo", our solver, or of "libsvm"."""
-    return train if solver == "smo" else import_module("kernrec_plugins.svm.libsvm").train
+    return train if solver == "smo" else import_module("kernrec_plugins.svm.solvers.libsvm").train
 
 
 def class_starts(y: np.ndarray) -> np.ndarray:

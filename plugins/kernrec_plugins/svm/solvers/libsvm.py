@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from kernrec_plugins.svm.one_vs_one import BinarySVMs
-from kernrec_plugins.svm.smo import TOLERANCE
+from kernrec_plugins.svm.solvers.one_vs_one import BinarySVMs
+from kernrec_plugins.svm.solvers.smo import TOLERANCE
 
 _MAX_ITERATIONS = 10_000_000
 

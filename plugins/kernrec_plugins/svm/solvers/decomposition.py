@@ -22,14 +22,16 @@ from kernrec_core.kernel import Kernel
 from kernrec_core.progress import progress
 from kernrec_core.threads import one_blas_thread, thread_map
 from kernrec_plugins.svm.gram import GramBuilder
-from kernrec_plugins.svm.one_vs_one import BinarySVMs, regularisation_path, rescale
-from kernrec_plugins.svm.smo import bias_of, extreme_residuals, optimise, stopping_gap, work_limit
+from kernrec_plugins.svm.solvers.one_vs_one import BinarySVMs, regularisation_path, rescale
+from kernrec_plugins.svm.solvers.row_cache import RowCache
+from kernrec_plugins.svm.solvers.smo import bias_of, extreme_residuals, optimise, stopping_gap, work_limit
 from kernrec_plugins.svm.tiles import KernelFailure, KernelMatrix
 
 _FEWEST_WORKING_ROWS, _MOST_WORKING_ROWS = 256, 16_384
 _WORKING_ROWS_PER_MARGIN_ROW = 2.5
 # Rounds cost more in Python than they save on a pair of classes this small.
 _MOST_ROWS_AT_ONCE = 1500
+_MOST_ROWS_CACHED = 6000
 _WORK_PER_ROUND = 500_000_000
 _WARM_START_TOLERANCE = 0.3
 _VALUES_PER_TASK = 2**21
@@ -78,6 +80,8 @@ class Decomposition:
         room = np.empty(int(most) ** 2, dtype=np.float32)  # memory is taken only as it is written
         random, is_used = np.random.RandomState(0), np.zeros(len(X), dtype=bool)
         shares = np.array([(counts[a] + counts[b]) ** 2 for a, b in pairs], dtype=np.float64)
+        shared = KernelMatrix.of(self.kernel, X, X, np.float32) if len(counts) > 3 else None
+        credit = 2  # a `RowCache` is tried until it has failed on this many more pairs than it solved
         with one_blas_thread(), thread_map(self.n_jobs) as run, _progress(len(X)) as advance:
             for pair, (a, b) in enumerate(pairs):
                 # Shuffled, so that ties are broken evenly, and the terms of float32 sums alternate in sign.
@@ -85,8 +89,9 @@ class Decomposition:
                 # Other pairs' support vectors are likely to be this one's too, so they get the first turn.
                 rows = rows[np.argsort(~is_used[rows], kind="stable")]
                 signs = np.where(rows < starts[b], 1.0, -1.0)
+                matrix = shared.among(rows) if shared and credit and len(rows) <= _MOST_ROWS_CACHED else None
                 problem = _Problem(
-                    self, X[rows], signs, signs if targets is None else targets[rows], room, run
+                    self, X[rows], signs, signs if targets is None else targets[rows], room, run, matrix
                 )
                 for done in problem.solve(C, weights[rows]):
                     advance(done * shares[pair] / shares.sum())
@@ -94,6 +99,10 @@ class Decomposition:
                 svms.bias[0, 0, pair] = bias_of(signs, problem.box, problem.coef, problem.residual)
                 svms.capped[0, 0] |= not problem.converged
                 is_used[rows] |= problem.coef != 0
+                if matrix and matrix.dtype is not problem.matrix.dtype:  # the next pairs would switch too
+                    shared = KernelMatrix.of(self.kernel, X, X)
+                elif matrix:
+                    credit += 1 if problem.cache else -1
         return svms
 
 
@@ -118,11 +127,14 @@ class _Problem:
         targets: np.ndarray,
         room: np.ndarray,
         run: Callable[..., Iterable[Any]],
+        matrix: KernelMatrix | None,
     ) -> None:
+        """With a `matrix`, of the rows of `X`, it starts with a `RowCache`."""
         self.settings, self.X, self.signs, self.room, self.run = settings, X, signs, room, run
         self.targets, self.residual = targets, targets.copy()
         self.box, self.coef = np.zeros((2, len(X)))
-        self.matrix = KernelMatrix.of(settings.kernel, X, X, np.float32)
+        self.matrix = matrix or KernelMatrix.of(settings.kernel, X, X, np.float32)
+        self.cache = RowCache(matrix, room) if matrix else None
         self.working = np.arange(0)  # the rows whose Gram matrix is in `room`
         self.work = self.rounds = self.changed = 0
         self.checked_work, self.converged = _WORK_BEFORE_CHECK, False
@@ -141,6 +153,10 @@ class _Problem:
 
     def _optimise(self, tolerance: float) -> Iterator[float]:
         """Yields, after each round, an estimate of its share of the work that was left."""
+        if self.cache and not self.cache.optimise(
+            self.signs, self.box, self.coef, self.residual, tolerance, self._check_time
+        ):
+            self.cache = None
         max_work, self.converged = self.work + 10 * work_limit(len(self.X)), False
         while True:
             highest, lowest = extreme_residuals(self.signs, self.box, self.coef, self.residual)
@@ -173,6 +189,7 @@ class _Problem:
     def _round(self, rows: np.ndarray, tolerance: float) -> None:
         """Solve for a working set, and bring the other rows' residuals up to date."""
         self._check_time()
+        self.cache = None  # it shares the room
         gram = self.room[: len(rows) ** 2].reshape(len(rows), len(rows))
         if not np.array_equal(rows, self.working):
             builder = GramBuilder(self.X[rows], share=False, low_precision=self.matrix.dtype is np.float32)
@@ -243,7 +260,7 @@ class _Problem:
 
     def _switch_to_float64(self) -> None:
         self.working, self.residual, self.converged = np.arange(0), self.targets.copy(), False
-        self.matrix = KernelMatrix.of(self.settings.kernel, self.X, self.X)
+        self.matrix, self.cache = KernelMatrix.of(self.settings.kernel, self.X, self.X), None
         self._subtract(np.arange(len(self.X)), np.flatnonzero(self.coef), self.coef[self.coef != 0])
 
     def _in_time(self, function: Callable[[Any], Any], tasks: Iterable[Any]) -> Iterable[Any]:

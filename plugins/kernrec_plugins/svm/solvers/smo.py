@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.compilation import compiled, compiled_sums
-from kernrec_plugins.svm.interrupts import check_signals
+from kernrec_plugins.svm.solvers.interrupts import check_signals
 
 #: The optimality gap at which to stop, for decision values that spread as widely as the margin.
 TOLERANCE = 1e-3
