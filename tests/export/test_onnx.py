@@ -102,6 +102,7 @@ def test_the_learned_kernel_in_many_cells_with_a_rare_class(path):
     model = AutoSVC(method="learned").fit(X, y)
     learned = model._model.members[0].model
     assert learned.rare_classes is not None and len(learned.terms[0].centres) > 2
+    np.testing.assert_allclose(model.predict_proba(X[:3]), model.predict_proba(X)[:3], atol=1e-5)
     assert_exported(model, path)
 
 
@@ -147,6 +148,23 @@ def test_computed_numbers_that_hang_on_their_last_digit_take_float64(method, pat
     X = pd.DataFrame({"sevenths": steps / 7, "tenths": steps / 10})
     AutoSVR(method=method, cv=2, **options).fit(X, steps % 2).to_onnx(path)
     assert list(types_of(path).values()) == [np.float64, np.float32]
+
+
+def test_decimals_with_rounding_noise_take_float64(path):
+    steps = np.random.default_rng(0).permutation(100) ** 2
+    X = pd.DataFrame({"noisy": steps * 0.1, "clean": steps / 10})
+    AutoSVR(method="learned", cv=2).fit(X, np.sqrt(steps)).to_onnx(path)
+    assert list(types_of(path).values()) == [np.float64, np.float32]
+
+
+def test_many_categories(path):
+    X, signal = table(200)
+    X["site"] = [f"site {k % 40}" for k in range(200)]
+    model = AutoSVR(["rbf"], C=3, scaling="standard", cv=2, text=[]).fit(X, signal)
+    assert_exported(model, path, X)
+    np.testing.assert_allclose(
+        [answers(path, X[:1])[0], model.predict(X[:1])], model.predict(X)[0], rtol=1e-6
+    )
 
 
 def test_a_column_that_was_float32_in_training_stands_for_itself(path):

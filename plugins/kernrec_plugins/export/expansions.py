@@ -16,8 +16,7 @@ def kernel_values(kernel: Kernel, X: Any, vectors: Any) -> Any:
     if not isinstance(kernel, DistanceKernel | DotProductKernel):
         columns = (vectors if is_dense else vectors.toarray()).T
         return by_row(lambda x: values_of_row(kernel, x.astype(columns.dtype), columns), X).astype(float)
-    dots: Callable[..., Any] = np.matmul if is_dense else _sparse_dots
-    vectors = vectors.astype(float)
+    vectors, dots = vectors.astype(float), _dense_dots if is_dense else _sparse_dots
     if isinstance(kernel, DotProductKernel):
         return _traced(kernel, kernel.of_dot_product, dots(X, vectors.T))
     norms = (X * X).sum(axis=1, keepdims=True), (vectors * vectors).sum(axis=1)
@@ -53,6 +52,14 @@ def _spline(kernel: Any, *given: Any) -> Any:
     factors = 1 + product + least * (product / 2 - least * least / 6)
     x_norm, z_norm = (np.sqrt(1 + A * A * (1 + A / 3)) for A in (x, z))
     return (factors / x_norm / z_norm).prod(axis=0, keepdims=True)
+
+
+def _dense_dots(X: Any, columns: np.ndarray) -> Any:
+    """Of many indicators, a few rows need only the few that they set."""
+    if np.count_nonzero(columns) > columns.size / 4:
+        return X @ columns
+    used = X.graph.node("NonZero", [(abs(X).sum(axis=0) > 0) | (np.arange(len(columns)) == 0)], [[0]])[0]
+    return X[:, used] @ X.graph.constant(columns)[used]
 
 
 def _sparse_dots(X: Any, columns: Any) -> Any:

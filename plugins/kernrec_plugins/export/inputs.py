@@ -135,7 +135,8 @@ def _survives(model: Model, j: int, knots: list[np.ndarray]) -> bool:
         return True  # whole numbers are exact
     is_merged = any((np.diff(values) < 4 * rounding_error(values[1:])).any() for values in ascending)
     is_blurred = rounding_error(largest) > _MOST_BLUR * deviation
-    return not (is_merged or is_blurred or _hangs_on_last_digits(knots, binned, median))
+    is_noisy = any(map(_has_noisy_decimals, binned, edges_of(model, j)))
+    return not (is_merged or is_blurred or is_noisy or _hangs_on_last_digits(knots, binned, median))
 
 
 def _between(edges: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -145,6 +146,13 @@ def _between(edges: np.ndarray, ends: np.ndarray) -> np.ndarray:
     signs = (-1.0) ** np.arange(len(edges))
     values = np.append(ends[0], signs * (np.cumsum(2 * signs * edges) - ends[0]))
     return values if abs(values[-1] - ends[1]) < 1e-12 * np.abs(ends).max() else edges
+
+
+def _has_noisy_decimals(values: np.ndarray, edges: np.ndarray) -> bool:
+    """Whether some are like 30.549999999999997, which an edge may part from 30.55."""
+    written = as_written(values)
+    are_short = len(values) > len(edges) and abs(values - written).max() <= 1e-12 * np.abs(values).max()
+    return are_short and bool((written[:-1] / 2 + written[1:] / 2 != edges).any())
 
 
 def _hangs_on_last_digits(knots: list[np.ndarray], binned: list[np.ndarray], median: float) -> bool:

@@ -37,7 +37,7 @@ class Graph:
     def node(self, operator: str, inputs: Sequence[Any], example: Any, **attributes: Any) -> "Traced":
         """The result of an ONNX operator, of which `example` has the type and the shape."""
         names, result = [self.constant(x).name for x in inputs], Traced(self, next(self.names), example)
-        self.nodes.append(helper.make_node(operator, names, [result.name], **attributes))
+        self.nodes.append(helper.make_node(operator, names, [result.name], result.name, **attributes))
         self.widest = max(self.widest, result.example.size)
         return result
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from kernrec_plugins.svm import Candidate, SupportVectors, kernel_block
 
 STRIP_ROWS = 96  # a strip of a cell's kernel values stays in the processor's cache
 _BLOCK_CELLS, _BLOCK_ROWS = 2**22, 4096
+_FEW_ROWS, _MOST_CELLS_KEPT = 8, 2**22  # for so few rows, preparing a cell takes longer than using it
 _OUTLIER = 6.0  # deviations
 
 
@@ -70,23 +72,34 @@ class LocalTerm:
     def scores(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         # Rounding in float32 depends a little on the other rows of a batch. A small model can afford better.
         if len(self.centres) == 1:
-            sums = self._vectors.sums(self.coordinates(values, codes, np.float64))
-            return sums(slice(None), self.coef) + self.bias
+            return self._exact_scores(0, self.coordinates(values, codes, np.float64))
         Z = self.coordinates(values, codes)
         scores = np.zeros((len(Z), self.bias.shape[1]))
+        is_quick = len(Z) <= _FEW_ROWS and len(self.support) * Z.shape[1] <= _MOST_CELLS_KEPT
+        of_cell = self._exact_scores if is_quick else self._rounded_scores
         for cell, (rows, shares) in enumerate(memberships(Z, self.centres)):
             if len(rows):
-                own, found = slice(*self.starts[cell : cell + 2]), self.bias[[cell]].repeat(len(rows), 0)
-                if own.start < own.stop:
-                    vectors = self.points.take(self.support[own], axis=0).astype(Z.dtype, copy=False)
-                    for top, strip in strips(self.kernel, Z[rows], vectors):
-                        found[top : top + STRIP_ROWS] += strip @ self.coef[own]
-                scores[rows] += shares[:, None] * found
+                scores[rows] += shares[:, None] * of_cell(cell, Z[rows])
         return scores
 
+    def _exact_scores(self, cell: int, Z: np.ndarray) -> np.ndarray:
+        vectors, coef = self._expansions[cell]
+        return vectors.sums(Z.astype(np.float64))(slice(None), coef) + self.bias[cell]
+
+    def _rounded_scores(self, cell: int, Z: np.ndarray) -> np.ndarray:
+        own, found = slice(*self.starts[cell : cell + 2]), np.tile(self.bias[cell], (len(Z), 1))
+        if own.start < own.stop:
+            for top, strip in strips(self.kernel, Z, self.points[self.support[own]].astype(Z.dtype)):
+                found[top : top + STRIP_ROWS] += strip @ self.coef[own]
+        return found
+
     @cached_property
-    def _vectors(self) -> SupportVectors:
-        return SupportVectors(self.kernel, self.points[self.support].astype(np.float64))
+    def _expansions(self) -> list[tuple[SupportVectors, np.ndarray]]:
+        points, coef = self.points.astype(np.float64), self.coef.astype(np.float64)
+        return [
+            (SupportVectors(self.kernel, points[self.support[a:b]]), coef[a:b])
+            for a, b in pairwise(self.starts)
+        ]
 
 
 @dataclass(frozen=True)

@@ -176,12 +176,21 @@ class SupportVectors:
             return lambda vectors, weights: matrix.times(weights, columns=vectors)
         if isinstance(self.kernel, DistanceKernel):
             X = distance_factors(X, X[:0])[0]
+        right = self._matrix.right
+        if self._is_mostly_zero:  # of many indicators, a few rows need only the few that they set
+            X, right = X[:, used := X.any(axis=0)], right.T[used].T
         with np.errstate(all="ignore"):
-            values = self._matrix.tile(X, self._matrix.right)
+            values = self._matrix.tile(X, right)
             if not math.isfinite(values.sum()):
                 raise unusable_values(self.kernel)
         return lambda vectors, weights: values[:, vectors] @ weights
 
     @cached_property
     def _matrix(self) -> KernelMatrix:
-        return KernelMatrix.of(self.kernel, self.rows[:0], self.rows)
+        matrix = KernelMatrix.of(self.kernel, self.rows[:0], self.rows)
+        return replace(matrix, right=np.asfortranarray(matrix.right)) if self._is_mostly_zero else matrix
+
+    @cached_property
+    def _is_mostly_zero(self) -> bool:
+        has_factors = isinstance(self.kernel, DistanceKernel | DotProductKernel)
+        return has_factors and bool(np.count_nonzero(self.rows) < self.rows.size / 4)
