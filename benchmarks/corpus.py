@@ -32,7 +32,9 @@ def entries(folder: Path) -> dict[str, Entry]:
             for row in (row for row in csv.DictReader(lines) if "target" in row):
                 drop = [column for column in row["drop"].split(";") if column]
                 path = manifest.parent / row["file"]
-                found[row["name"]] = Entry(row["name"], row["family"], path, row["target"], drop)
+                found[row["name"]] = Entry(
+                    row["name"], row.get("family", row["name"]), path, row["target"], drop
+                )
     return found
 
 

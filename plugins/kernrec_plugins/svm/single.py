@@ -93,7 +93,8 @@ class SingleSVM(TableEstimator):
     ) -> tuple[np.ndarray, Dataset]:
         """The classes, and the rows with their weights."""
         y = self._start_fit(X, y, sample_weight=sample_weight)
-        X = positions(np.shape(X)[0]) if self._is_precomputed else X
+        if self._is_precomputed:
+            X = positions((X if hasattr(X, "shape") else np.asarray(X)).shape[0])
         columns, classes, data = training_data(X, y, regression)
         self._set_columns(X, columns)
         if self._is_precomputed:

@@ -23,7 +23,7 @@ from kernrec_plugins.svm.solvers.smo import (
 from kernrec_plugins.svm.tiles import LARGEST_VALUE, KernelMatrix
 
 _FEWEST_NEW_ROWS, _GROWTH = 24, 0.33
-_FEWEST_ROWS_TO_JUDGE = 300
+_FEWEST_ROWS_TO_JUDGE = 500
 _OPTIMAL, _STUCK = -1, -2
 
 
