@@ -77,6 +77,8 @@ def _sparse_dots(X: Any, columns: Any) -> Any:
 def _traced(kernel: Kernel, formula: Callable[..., Any], *given: Any) -> Any:
     try:
         return formula(*given).astype(float)
+    except InputError:
+        raise
     except Exception as error:  # a plugin's code may do anything with what it takes for an array
         reason = str(error).partition("\n")[0].rstrip(".")
         raise InputError(

@@ -15,7 +15,6 @@ from kernrec_plugins.preprocessing import origins_of
 
 # The oldest that have what is needed, so that old runtimes read the file too.
 _OPERATOR_SETS, _IR_VERSION = {"": 18, "ai.onnx.ml": 2}, 8
-_MOST_BYTES = 2_000_000_000
 
 
 def onnx_model(model: Model, classes: np.ndarray, inputs: list[GraphInput]) -> ModelProto:
@@ -32,11 +31,6 @@ def onnx_model(model: Model, classes: np.ndarray, inputs: list[GraphInput]) -> M
     with np.errstate(all="ignore"):
         found: Any = by_block(
             lambda rows: traced.predictions(with_derived(columns, rows)), traced_values(columns, given)
-        )
-    if graph.bytes > _MOST_BYTES:
-        raise InputError(
-            f"The model would take {graph.bytes / 1e9:.1f} GB, and an ONNX file holds 2 GB. "
-            "Fit it on fewer rows or columns."
         )
     outputs, labels = {"prediction": found[:, 0]} if not len(classes) else {}, labels_of(classes)
     if len(classes):

@@ -9,7 +9,10 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from onnx import GraphProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
+from kernrec_core.errors import InputError
+
 _BLOCK_CELLS, _MOST_BLOCK_ROWS = 2**17, 256
+_MOST_BYTES = 2_000_000_000
 
 
 class Graph:
@@ -27,8 +30,12 @@ class Graph:
         """An array that is stored in the file. What is traced already is only converted."""
         if isinstance(value, Traced):
             return value if dtype is None else value.astype(dtype)
+        if self.bytes + (value := np.asarray(value, dtype)).nbytes > _MOST_BYTES:
+            raise InputError(
+                "The model is over the 2 GB that an ONNX file holds. Fit it on fewer rows or columns."
+            )
         # Equal constants share a name, by which a runtime sees what the members compute in common.
-        tensor = numpy_helper.from_array(value := np.asarray(value, dtype))
+        tensor = numpy_helper.from_array(value)
         if (key := sha256(tensor.SerializeToString()).digest()) not in self.constants:
             tensor.name, self.constants[key] = next(self.names), tensor
             self.bytes += value.nbytes
