@@ -150,11 +150,11 @@ def test_computed_numbers_that_hang_on_their_last_digit_take_float64(method, pat
     assert list(types_of(path).values()) == [np.float64, np.float32]
 
 
-def test_decimals_with_rounding_noise_take_float64(path):
+def test_binned_numbers_of_many_digits_take_float64(path):
     steps = np.random.default_rng(0).permutation(100) ** 2
-    X = pd.DataFrame({"noisy": steps * 0.1, "clean": steps / 10})
+    X = pd.DataFrame({"noisy": steps * 0.1, "long": np.log1p(steps), "clean": steps / 10})
     AutoSVR(method="learned", cv=2).fit(X, np.sqrt(steps)).to_onnx(path)
-    assert list(types_of(path).values()) == [np.float64, np.float32]
+    assert list(types_of(path).values()) == [np.float64, np.float64, np.float32]
 
 
 def test_many_categories(path):

@@ -135,8 +135,10 @@ def _survives(model: Model, j: int, knots: list[np.ndarray]) -> bool:
         return True  # whole numbers are exact
     is_merged = any((np.diff(values) < 4 * rounding_error(values[1:])).any() for values in ascending)
     is_blurred = rounding_error(largest) > _MOST_BLUR * deviation
-    is_noisy = any(map(_has_noisy_decimals, binned, edges_of(model, j)))
-    return not (is_merged or is_blurred or is_noisy or _hangs_on_last_digits(knots, binned, median))
+    are_bins_safe = all(map(_is_short, binned, edges_of(model, j)))
+    return are_bins_safe and not (
+        is_merged or is_blurred or any(_has_doubtful_ties(k, median) for k in knots)
+    )
 
 
 def _between(edges: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -148,28 +150,22 @@ def _between(edges: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return values if abs(values[-1] - ends[1]) < 1e-12 * np.abs(ends).max() else edges
 
 
-def _has_noisy_decimals(values: np.ndarray, edges: np.ndarray) -> bool:
-    """Whether some are like 30.549999999999997, which an edge may part from 30.55."""
-    written = as_written(values)
-    are_short = len(values) > len(edges) and abs(values - written).max() <= 1e-12 * np.abs(values).max()
-    return are_short and bool((written[:-1] / 2 + written[1:] / 2 != edges).any())
+def _is_short(values: np.ndarray, edges: np.ndarray) -> bool:
+    """Whether float32 names these values. One with more digits may be rounded past an edge."""
+    meant = as_meant(values, edges)
+    if len(values) == len(edges):
+        return np.allclose(meant, edges, rtol=1e-12, atol=0)
+    meant[abs(meant) < 1e-12 * abs(meant).max()] = 0
+    return np.array_equal(meant[:-1] / 2 + meant[1:] / 2, edges)
 
 
-def _hangs_on_last_digits(knots: list[np.ndarray], binned: list[np.ndarray], median: float) -> bool:
-    """Computed numbers, such as 0.1 + 0.2, tie with a common value or pass an edge by their last digit."""
-    for values in knots:
-        is_long = (values != as_written(values)) & (values != values.astype(np.float32))
-        common = values[1:][(np.diff(values) == 0) & (values[1:] != 0)]
-        if (common != median).any() and is_long[values != median].any():
-            return True
-        if median in common and 0 < abs(as_written(np.array(median)) - median) < 1e-12 * abs(median):
-            return True  # a mean of two decimals fills the gaps
-    for values in binned:
-        gaps, slack = np.diff(values), 1e-12 * np.abs(values).max()
-        is_long = (abs(values - as_written(values)) > slack) & (values != values.astype(np.float32))
-        if is_long.any() and (abs(gaps / gaps.min(initial=np.inf) - 2) < 1e-6).any():
-            return True  # they are evenly spaced, and one that training lacked lies on an edge
-    return False
+def _has_doubtful_ties(knots: np.ndarray, median: float) -> bool:
+    """Whether a computed number may miss a common one by its last digit, and so get another rank."""
+    is_long = (knots != as_written(knots)) & (knots != knots.astype(np.float32))
+    common = knots[1:][(np.diff(knots) == 0) & (knots[1:] != 0)]
+    # The median fills the gaps, and may be the mean of two decimals.
+    is_noisy = median in common and 0 < abs(as_written(np.array(median)) - median) < 1e-12 * abs(median)
+    return bool(is_noisy or ((common != median).any() and is_long[knots != median].any()))
 
 
 def traced_values(columns: Columns, given: list[Any]) -> Any:
