@@ -29,7 +29,7 @@ from kernrec_plugins import grouping
 from kernrec_plugins.assessment.importance import Tested, column_importance
 from kernrec_plugins.assessment.numbers import LEVEL
 from kernrec_plugins.assessment.predictions import Answers, positive_class
-from kernrec_plugins.assessment.resampling import Design, Tests, muted, run_splits, usual_folds
+from kernrec_plugins.assessment.resampling import Design, Tests, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.grouping import Split
 from kernrec_plugins.preprocessing import (
@@ -39,6 +39,7 @@ from kernrec_plugins.preprocessing import (
     strata_of,
     training_data,
 )
+from kernrec_plugins.reports import muted
 from kernrec_plugins.svm import TableEstimator
 
 

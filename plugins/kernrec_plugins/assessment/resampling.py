@@ -3,9 +3,7 @@
 import logging
 import math
 import shlex
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -24,6 +22,7 @@ from kernrec_plugins.assessment.periods import by_period
 from kernrec_plugins.assessment.predictions import Answers, Predictions
 from kernrec_plugins.assessment.result import CROSS_VALIDATION, HELD_OUT_ROWS, LATER_ROWS, Assessment
 from kernrec_plugins.grouping import Dependence, Split
+from kernrec_plugins.reports import muted
 
 T = TypeVar("T")
 #: What each split's model answered, and the model with its rows.
@@ -41,8 +40,6 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
 _STEADY_AUC, _STEADY_R2, _MOST_REPEATS, _MOST_ROWS_REPEATED = 0.12, 0.24, 5, 300
 _FEWEST_OF_UNSEEN_SUBJECTS = 100
 _MOST_STEPS_IN_TIME, _LATER_SHARE = 5, 0.3
-
-_muted = ContextVar("muted", default=False)
 
 
 @dataclass(frozen=True)
@@ -284,18 +281,3 @@ def run_splits(work: Callable[[Split], T], splits: Sequence[Split], jobs: int) -
         # Each fit limits BLAS and then restores it, which would lift the limit under another thread's fit.
         with one_blas_thread(), thread_map(jobs) as run:
             return run(quietly, splits)
-
-
-@contextmanager
-def muted() -> Iterator[None]:
-    """Drop what this thread logs inside the block."""
-    logging.getLogger("kernrec").addFilter(_is_not_muted)
-    token = _muted.set(True)
-    try:
-        yield
-    finally:
-        _muted.reset(token)
-
-
-def _is_not_muted(_: logging.LogRecord) -> bool:
-    return not _muted.get()

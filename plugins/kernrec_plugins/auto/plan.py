@@ -25,7 +25,7 @@ _ROWS_PER_COEFFICIENT, _MOST_LINEAR_CELLS = 30, 2**25
 _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
 _LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
-_LEAD_OF_REGRESSION, _LEAD_OF_SVR = -1.0, 1.0
+_LEAD_OF_REGRESSION, _LEAD_OF_LARGE_SVM = -1.0, 1.0
 _BYTES_FOR_DECISIONS = 2**30
 
 
@@ -102,7 +102,7 @@ def make_plan(
         copies = 1 + shape.is_regression  # an SVR has two coefficients for each row
         is_asked_for = method == "svm" or {"C", "scaling"} & set(narrowed_by)
         final = rows if is_asked_for else (_SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND) // copies
-        lead = _LEAD_IF_CHEAP if has_budget else _LEAD_OF_SVR if shape.is_regression else 0.0
+        lead = _LEAD_IF_CHEAP if has_budget else _LEAD_OF_LARGE_SVM if is_large else 0.0
         kinds["svm"] = Allowance(
             min(_FIRST_ROWS // copies, most), min(_SVM_ROWS_THEN // copies, most), final, lead, True
         )

@@ -21,7 +21,6 @@ from kernrec_plugins.assessment import (
     Tested,
     Tests,
     column_importance,
-    muted,
     run_splits,
     usual_folds,
 )
@@ -29,6 +28,7 @@ from kernrec_plugins.auto import FitResult, FitSettings, Plan, fit_model
 from kernrec_plugins.grouping import Split, encode_groups, encode_times
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import set_text_aside, training_data
+from kernrec_plugins.reports import muted
 from kernrec_plugins.validation import BUILT_IN, Classes, Numbers, Scorer, Target
 
 # From this size on, a second fit would cost far more than the few rows that are kept out of the only one.

@@ -15,6 +15,8 @@ Learner = Callable[[np.ndarray], np.ndarray]
 _MOST_COORDINATES = 96
 _MOST_INDICATORS = 12  # of one category; its effects tell the rarer levels apart
 _LEAST_NOISE_OF_A_CODE = 0.02  # a numeric column with this much white noise is treated as a category too
+# So is one whose effect has this deviation, and changes this much of its variance from bin to bin.
+_LEAST_EFFECT_OF_A_CODE, _LEAST_ROUGHNESS = 0.2, 0.5
 _HASHES, _HASH_SIZE = 6, 0.5
 _PRUNED_SHARE = 0.02  # of the mean distance
 _SAMPLE_ROWS = 5000
@@ -36,7 +38,7 @@ def warped(table: BinnedTable, additive: AdditiveFit, learn: Learner, paired: np
         elif len(shares) > 2:
             ranks = np.append(0, np.cumsum(additive.steps[column])) / (2 if len(shares) == 3 else 1)
             ranks[MISSING] = ranks[1 + np.searchsorted(np.cumsum(shares[1:]), shares[1:].sum() / 2)]
-            is_code = has_many and additive.variances[column, 1] > _LEAST_NOISE_OF_A_CODE
+            is_code = has_many and _is_erratic(additive, column)
             tables = [ranks, *(_effects(additive, column, 1) + _hashed(additive, column) if is_code else [])]
         found += [(column, each) for each in tables + _missing_flag(additive, column)]
     found = found or _constant(additive)
@@ -68,6 +70,14 @@ def mapped(table: BinnedTable, additive: AdditiveFit, learn: Learner) -> Coordin
     basis = factors[:, None] * _principal_directions(sample - sample.mean(axis=0))
     reduced = replace(plain, linear_map=basis)(values, codes)
     return replace(plain, linear_map=(basis @ learn(reduced)).astype(np.float32))
+
+
+def _is_erratic(additive: AdditiveFit, column: int) -> bool:
+    """Whether a number says little of the next one, as an id does. The metric decides what that is worth."""
+    shares, variance = additive.shares[column], np.square(additive.spread(column)).sum()
+    roughness = shares[2:] @ np.square(np.diff(additive.effects[column][1:], axis=0)).sum(axis=1)
+    is_rough = variance > _LEAST_EFFECT_OF_A_CODE**2 and roughness > _LEAST_ROUGHNESS * variance
+    return bool(is_rough or additive.variances[column, 1] > _LEAST_NOISE_OF_A_CODE)
 
 
 def _looked_up(found: list[tuple[int, np.ndarray]]) -> Coordinates:

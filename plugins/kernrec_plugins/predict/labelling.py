@@ -11,9 +11,10 @@ import numpy as np
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, suggest
-from kernrec_plugins.assessment import LEVEL, Answers, Assessment, Predictions, assessment_of, muted
+from kernrec_plugins.assessment import LEVEL, Answers, Assessment, Predictions, assessment_of
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import FACTS, known_labels, ranges_of, warn_of_strange_values
+from kernrec_plugins.reports import muted
 from kernrec_plugins.tables import NewRows
 
 

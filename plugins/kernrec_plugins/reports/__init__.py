@@ -8,6 +8,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, PALETTE, name_rows
     from kernrec_plugins.reports.page import Report
     from kernrec_plugins.reports.text import chart_label, escaped
-    from kernrec_plugins.reports.warning_log import captured_warnings
+    from kernrec_plugins.reports.warning_log import captured_warnings, muted
 else:
     __getattr__ = import_on_use(__name__)

@@ -1,8 +1,11 @@
-"""Keep the warnings of a step, which its model file or its report repeats."""
+"""Keep the warnings of a step, which its model file or its report repeats; or drop them."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+_muted = ContextVar("muted", default=False)
 
 
 @contextmanager
@@ -22,3 +25,18 @@ def captured_warnings() -> Iterator[list[str]]:
         yield captured
     finally:
         log.removeHandler(handler)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drop what this thread logs inside the block."""
+    logging.getLogger("kernrec").addFilter(_is_not_muted)
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
+
+
+def _is_not_muted(_: logging.LogRecord) -> bool:
+    return not _muted.get()
