@@ -16,7 +16,7 @@ ROW_ORDER = "rows"
 #: Several periods share so much of the rows. The earlier ones are only learned from.
 SHARE_IN_PERIODS = 0.5
 
-_FEWEST_DAYS, _PIECES = 5, 4
+_FEWEST_DAYS, _FEWEST_ROWS, _PIECES = 5, 200, 4
 _SORTED_NUMBERS, _MOST_DISAGREEMENT = 0.01, 0.8  # of the disagreement of two rows drawn at random
 _TURNS = 3  # a group that lies on both sides of the cut is tested in one split of so many
 
@@ -95,9 +95,16 @@ def find_order(data: Dataset, columns: Columns) -> tuple[str, np.ndarray] | None
     }
     if dates:
         return max(dates.items(), key=lambda each: abs(np.sign(np.diff(each[1])).sum()))
+    changes = (
+        np.count_nonzero(np.diff(data.values[:, data.levels > 1], axis=0), axis=0)
+        if not columns.sparse
+        else []
+    )
+    if len(rows) < _FEWEST_ROWS or data.groups is not None or np.isin(changes, range(1, _PIECES)).any():
+        return None  # the last is a table that is sorted by a category
     targets, earlier = Disagreement(data), np.arange(len(rows) - 1)
     found, expected = targets.between(earlier, earlier + 1).sum(), targets.by_chance[1:].sum()
     # A table that is sorted by its target, in one piece or a few, is in no order of time.
     is_sorted = found < (_SORTED_NUMBERS * expected if targets.is_numeric else _PIECES * (data.y.max() + 1))
     has_spells = found < min(_MOST_DISAGREEMENT * expected, expected - 4 * expected**0.5)
-    return (ROW_ORDER, rows) if has_spells and not is_sorted and data.groups is None else None
+    return (ROW_ORDER, rows) if has_spells and not is_sorted else None

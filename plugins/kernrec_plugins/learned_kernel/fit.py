@@ -16,6 +16,7 @@ from kernrec_plugins.learned_kernel.additive import AdditiveFit
 from kernrec_plugins.learned_kernel.interactions import interacting_columns
 from kernrec_plugins.learned_kernel.linear_term import LinearFit
 from kernrec_plugins.learned_kernel.local import LocalFit, LocalTuning, Map
+from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
 from kernrec_plugins.learned_kernel.model import LearnedModel, local_share
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.learned_kernel.stacking import Stacking
@@ -24,7 +25,12 @@ from kernrec_plugins.svm import Candidate, OutOfTime
 
 # How much is spent grows with the rows, along straight lines between these points.
 _ROWS = (0, 1000, 2000, 20_000, 200_000)
-_SWEEPS, _STEPS, _BATCH_ROWS = (4, 6, 8, 8, 8), (10, 36, 40, 40, 400), (48, 128, 192, 192, 192)
+_SWEEPS = 4, 6, 8, 8, 8
+# For each loss, the metric's steps, their rows, and the least noise. A number can show far more than a class.
+_METRIC = {
+    LogisticLoss: ((10, 36, 40, 40, 400), (48, 128, 192, 192, 192), 2e-3),
+    SquaredLoss: ((40, 60, 40, 40, 400), (128, 192, 192, 192, 192), 3e-4),
+}
 _SWEEPS_WITH_HELD_ROWS = 2
 _WIDTHS = (1.0, 0.35)  # tried for a kernel of the user's, unless it has parameters of its own
 _PARTS_PER_BATCH = 16  # for each thread; the clock and Ctrl-C are heeded between batches
@@ -146,7 +152,8 @@ class LearnedFit:
         self, views: list[bool], linear: np.ndarray, additive: np.ndarray, run: Map
     ) -> list[LocalFit]:
         rows, paired = self._rows, interacting_columns(self._rows, self._additive)
-        steps = self._amount(_STEPS)
+        by_size, batches, least_noise = _METRIC[type(rows.loss)]
+        steps, batch_rows = self._amount(by_size), self._amount(batches)
         with progress("Learning the kernel", steps * len(views)) as advance:
 
             def after_step() -> None:
@@ -163,7 +170,8 @@ class LearnedFit:
                     surprise=surprise,
                     manhattan=manhattan,
                     steps=steps,
-                    batch_rows=self._amount(_BATCH_ROWS),
+                    batch_rows=batch_rows,
+                    least_noise=least_noise,
                     seed=self._seed,
                     groups=rows.table.groups,
                     after_step=after_step,

@@ -19,7 +19,6 @@ _RATE = 0.3
 _FIRST_DISTANCE = 1.5  # between two random rows, in units of the kernel's scale
 # Priors: log weights are pulled towards their mean, and the mixing of columns towards none.
 _PULL_OF_WEIGHTS, _PULL_OF_MIXING = 0.02, 0.3
-_LEAST_NOISE = 2e-3  # keeps a float32 Cholesky factor in reach
 _INTERCEPT_VARIANCE = 0.1
 _MOST_PRECISION = 30
 
@@ -70,6 +69,7 @@ def learn_metric(
     manhattan: bool,
     steps: int,
     batch_rows: int = 192,
+    least_noise: float = 2e-3,
     seed: int = 0,
     groups: np.ndarray | None = None,
     after_step: Callable[[], None] = lambda: None,
@@ -80,6 +80,7 @@ def learn_metric(
     to multiply the rows by, for `matern32`.
 
     surprise: rows are drawn in proportion to it, and never if it is 0.
+    least_noise: over the signal's variance. It keeps a float32 Cholesky factor in reach.
     groups: what rows of one group share is put down to the group, and not to their nearness.
     """
     random, X = np.random.default_rng(seed), X.astype(np.float32, copy=False)
@@ -105,7 +106,7 @@ def learn_metric(
             # A row that stands for many equal ones has less noise.
             precision = np.clip(surprise[pool] / max(np.median(surprise[pool]), 1), 1, _MOST_PRECISION)
         batch = _neighbours(placed, batch_rows, random)
-        rows, noise = pool[batch], (np.exp(log_noise) + _LEAST_NOISE) / precision[batch]
+        rows, noise = pool[batch], (np.exp(log_noise) + least_noise) / precision[batch]
         nuisance = np.full((len(rows), len(rows)), _INTERCEPT_VARIANCE, np.float32)
         nuisance.flat[:: len(rows) + 1] += noise
         if groups is not None:
