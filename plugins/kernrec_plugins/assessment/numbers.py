@@ -13,6 +13,7 @@ from kernrec_plugins.assessment.result import (
     FEWEST_TO_JUDGE,
     FIGURES_HEADER,
     LABELLED_ROWS,
+    LATER_ROWS,
     Assessment,
     Headline,
     ShownTable,
@@ -170,6 +171,9 @@ class NumberAssessment(Assessment):
             )
         if held is None:
             return found
+        check, refit = "Check the target's unit", "fit again on rows like these"
+        if self.method == LATER_ROWS:
+            check, refit = "Expect the target to drift", "fit again often"
         # Few groups make the standard error itself uncertain.
         bar = BEYOND_CHANCE * critical_value(held.independent_units) / 1.96
         bias, noise = held.mean(held.predicted - held.y)
@@ -178,14 +182,14 @@ class NumberAssessment(Assessment):
         ):
             found.append(
                 f"The predictions are too {'high' if bias > 0 else 'low'} by {amount(abs(bias))} on average, "
-                "which is more than chance. Check the target's unit, and fit again on rows like these."
+                f"which is more than chance. {check}, and {refit}."
             )
         if self.coverage is not None:
             noise = max(held.mean(covered(held))[1], (self.level * (1 - self.level) / self.rows) ** 0.5)
             if self.level - self.coverage > max(bar * noise, _NEGLIGIBLE_COVERAGE):
                 found.append(
                     f"The {self._intervals} hold only {percent(self.coverage)} of these rows, which is more "
-                    "than chance explains. Ask for a higher level, or fit again on rows like these."
+                    f"than chance explains. Ask for a higher level, or {refit}."
                 )
         by_row = np.bincount(held.rows, held.weights * (held.predicted - held.y) ** 2)
         worst = np.argsort(-by_row)[: math.ceil(_FEW_ROWS * self.rows)]
