@@ -9,6 +9,7 @@ Families are split in two by a hash of their names. AutoSVC's design and constan
 
 import argparse
 import json
+import logging
 import warnings
 import zlib
 from pathlib import Path
@@ -161,6 +162,7 @@ def main() -> None:
     parser.add_argument("--report-only", action="store_true")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
     corpus, (shard, shards) = entries(args.data_dir), map(int, args.shard.split("/"))
     part = [e for e in corpus.values() if zlib.crc32(e.family.encode()) % 2 == (args.part == "judged")]
     knowledge = Knowledge.of(args.knowledge)

@@ -116,7 +116,7 @@ def _notes(table: TrainingTable, kinds: list[CandidateKind], chosen: list[Chosen
 def _kinds(plan: Plan, table: Validation, space: Space, settings: FitSettings) -> dict[str, CandidateKind]:
     target = table.target
     kinds: list[CandidateKind] = [
-        LearnedKernel("learned", table, space, target.loss),
+        LearnedKernel("learned", table, space, target.loss, plan.matern),
         LinearModel("linear", table, space, target.loss),
     ]
     if isinstance(target, Classes):

@@ -20,7 +20,7 @@ _HELD_OUT_SHARE, _AMPLE_HELD_OUT, _AMPLE_OUTSIDE_LARGEST_CLASS = 0.2, 5000, 500
 _FIRST_ROWS, _SVM_ROWS_THEN = 2000, 6000
 _SVM_ROWS_IN_BLEND, _SVM_ROWS_ALONE = 20_000, 50_000
 # The time for exact SVMs, in plain regularisation paths. Other kinds of model make up for a short list.
-_EFFORT_ALONE, _EFFORT_IN_FOLDS, _EFFORT_IF_HELD_OUT, _EFFORT_WITH_BUDGET = 5.0, 3.0, 2.0, 40.0
+_EFFORT_ALONE, _EFFORT_IN_FOLDS, _EFFORT_IF_HELD_OUT, _EFFORT_WITH_BUDGET = 4.0, 3.0, 2.0, 40.0
 _ROWS_PER_COEFFICIENT, _MOST_LINEAR_CELLS = 30, 2**25
 _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
@@ -67,6 +67,8 @@ class Plan:
     ruled_out: dict[str, str] = field(default_factory=dict)
     #: Whether the learned kernel is fitted on only one of the target and its logarithm.
     one_scale: bool = False
+    #: Whether it has its Matérn term. On few rows of classes, exact SVMs do nearly the same in less time.
+    matern: bool = True
 
 
 def make_plan(
@@ -120,6 +122,7 @@ def make_plan(
         most_members,
         ruled_out,
         is_large and not has_budget and "learned_log" in kinds,
+        is_large or has_budget or shape.is_regression or "svm" in ruled_out,
     )
 
 

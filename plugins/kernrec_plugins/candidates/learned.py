@@ -29,9 +29,10 @@ _ROWS_FOR_QUICK_LOSS = 20_000
 class LearnedKernel(CandidateKind):
     """If the user has narrowed `kernels`, it has one local term, with the best of them."""
 
-    def __init__(self, method: str, table: Validation, space: Space, loss: Loss) -> None:
+    def __init__(self, method: str, table: Validation, space: Space, loss: Loss, matern: bool = True) -> None:
         super().__init__(method, table, space, loss)
         self._kernels = space.kernels if "kernels" in space.narrowed_by else ()
+        self._matern = matern
         self._tuning: Tuning | None = None
         self._binned: BinnedTable | None = None
         self._first_splits: list[LearnedFit] = []  # which the second round need not fit again
@@ -100,6 +101,7 @@ class LearnedKernel(CandidateKind):
             rows,
             self._kernels,
             tuning,
+            matern=self._matern,
             offset=self._sampling_offset(rows.train, len(sample.data.y)),
             then_held_rows=then_held_rows,
             n_jobs=limits.n_jobs,

@@ -52,10 +52,10 @@ class LearnedFit:
     """Fits in time and memory that grow linearly with the rows. `n_jobs` changes no result.
 
     The terms are a linear one; an additive one, which builds on it; a Manhattan kernel, which builds on
-    both; and a Matérn kernel, which builds on the linear term. With `kernels`, the best of them takes the
-    place of the last two. With `then_held_rows` the fit goes on to learn from the held-out rows, once
-    their scores are known. `offset` is added to every score. It raises `OutOfTime` once `deadline`, on
-    the clock of `time.monotonic`, has passed.
+    both; and, with `matern`, a Matérn kernel, which builds on the linear term. With `kernels`, the best of
+    them takes the place of the last two. With `then_held_rows` the fit goes on to learn from the held-out
+    rows, once their scores are known. `offset` is added to every score. It raises `OutOfTime` once
+    `deadline`, on the clock of `time.monotonic`, has passed.
     """
 
     def __init__(
@@ -64,6 +64,7 @@ class LearnedFit:
         kernels: Sequence[Candidate] = (),
         tuning: Tuning | None = None,
         *,
+        matern: bool = True,
         offset: np.ndarray | float = 0.0,
         then_held_rows: bool = False,
         n_jobs: int = 1,
@@ -77,7 +78,8 @@ class LearnedFit:
         self._additive = AdditiveFit(rows, linear, seed)
         self._sweep(rows.train, self._amount(_SWEEPS))
         additive = self._additive.scores.copy()
-        views = [False] if kernels else [True, False]  # whether a local term's distance is Manhattan's
+        # Whether each local term's distance is Manhattan's.
+        self._views = views = [False] if kernels else [True, False][: 1 + matern]
         with thread_map(n_jobs) as run:
             self._locals = self._learn_metrics(views, linear, additive, run)
             chosen = [
@@ -104,7 +106,7 @@ class LearnedFit:
     @property
     def usual_weights(self) -> np.ndarray:
         """The additive and Manhattan terms make one model, and the Matérn term another."""
-        return np.array([1.0, *[0.5] * (1 + len(self._locals))])
+        return np.array([1.0, *[0.5 if False in self._views else 1.0] * (1 + len(self._locals))])
 
     def candidate(self, stacking: Stacking) -> Candidate:
         """The kernel, C and scaling of the local term that counts most."""
