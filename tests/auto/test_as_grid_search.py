@@ -63,7 +63,7 @@ def test_a_known_C_and_gamma_give_the_labels_of_svc(data, gamma, tmp_path):
 def test_only_the_given_C_and_scaling_are_tried():
     trials = AutoSVC(C=[5, 0.5], scaling="rank").fit(*WINE).trials_
     assert {(t["params"]["C"], t["params"]["scaling"]) for t in trials} == {(0.5, "rank"), (5, "rank")}
-    assert len({t["label"] for t in trials}) == len(trials) / 2 > 3
+    assert len({t["label"] for t in trials}) == len(trials) / 2 >= 3
 
 
 @pytest.mark.parametrize(

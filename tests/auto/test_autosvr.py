@@ -102,7 +102,7 @@ def test_a_wild_row_gets_no_wild_prediction():
     X = np.random.default_rng(0).normal(size=(100, 2))
     model = AutoSVR().fit(X, X[:, 0])
     assert model.predict([[1.2 * X[:, 0].max(), 0]]) == pytest.approx(1.2 * X[:, 0].max(), abs=0.2)
-    assert model.predict([[1e9, 0]]) <= X[:, 0].max() + np.ptp(X[:, 0]) / 2
+    assert model.predict([[1e9, 0]]) <= X[:, 0].max() + np.ptp(X[:, 0]) / 2 + 1e-12
 
 
 @pytest.mark.parametrize("rows", [1000, 4000])

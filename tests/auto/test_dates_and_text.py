@@ -89,7 +89,7 @@ def test_a_time_that_cannot_split_the_rows_draws_a_warning(time, caplog):
 
 def test_office_hours_are_found_in_later_rows_without_an_alarm(caplog, tmp_path):
     when = stamps(1200, 120)
-    X, y = when.to_frame("when"), when.dt.hour.between(9, 16) & (when.dt.weekday < 5)
+    X, y = when.to_frame("when"), when.dt.hour.between(9, 16) & (when.dt.day_of_week < 5)
     AutoSVC().fit(X[:800], y[:800]).save(tmp_path / "m")
     model = AutoSVC.load(tmp_path / "m")
     assert model.score(X[800:], y[800:]) > 0.95
@@ -100,7 +100,7 @@ def test_office_hours_are_found_in_later_rows_without_an_alarm(caplog, tmp_path)
 
 def test_a_season_carries_over_to_the_next_year():
     when = stamps(600, 3 * 365).dt.normalize()
-    X, y = when.to_frame("when"), np.cos(2 * np.pi * when.dt.dayofyear / 365)
+    X, y = when.to_frame("when"), np.cos(2 * np.pi * when.dt.day_of_year / 365)
     models = [AutoSVR(date_parts=parts).fit(X[:400], y[:400], time="when") for parts in (False, True)]
     without, with_season = (model.score(X[400:], y[400:]) for model in models)
     assert without < 0.3 < 0.8 < with_season

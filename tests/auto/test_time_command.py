@@ -32,7 +32,9 @@ def fit(cli, tmp_path):
 def test_a_flattering_order_is_named_and_time_removes_the_flattery(fit, dropped, time):
     frame = spells().drop(columns=dropped)
     frame = frame.sample(frac=1, random_state=0) if time == "day" else frame
-    random, forward = (fit(frame, "--json", *more).json for more in ([], ["--time", time]))
+    random, forward = (
+        fit(frame, "--json", "--method", "auto", *more).json for more in ([], ["--time", time])
+    )
     (warning,) = [text for text in random["warnings"] if f"--time {time}" in text]
     assert f"{random['assessment']['auc']:.3f} on rows drawn at random" in warning
     assert forward["assessment"]["accuracy"] < 0.7 < 0.85 < random["assessment"]["accuracy"]

@@ -84,7 +84,7 @@ class XlsxReader(Reader):
 def _load(source: TableFile, workbook: "CalamineWorkbook", title: str) -> "CalamineSheet":
     if b"xl/workbook.xml" in source.content:
         _check_extent(f"{source.name}: the sheet {title!r}", _xlsx_addresses(source, title))
-    return workbook.get_sheet_by_name(title)
+    return workbook.get_sheet_by_name(title, load_merged_cells=_ODS_PART not in source.content)
 
 
 def _check_extent(sheet: str, addresses: Iterator[tuple[int, int]]) -> None:
@@ -173,7 +173,7 @@ def _chosen_sheet(source: TableFile, workbook: "CalamineWorkbook", wanted: str |
         if top < len(grid) and left < len(grid[0]):
             grid[top][left] = _UNCALCULATED
     # A value that is merged down over several rows belongs to each of them. calamine cannot tell that in ods.
-    for (top, left), (bottom, right) in (_ODS_PART not in source.content and sheet.merged_cell_ranges) or ():
+    for (top, left), (bottom, right) in () if _ODS_PART in source.content else sheet.merged_cell_ranges:
         if left == right and bottom < len(grid) and left < len(grid[0]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]
