@@ -133,3 +133,19 @@ def test_the_linear_model_is_scikit_learns_logistic_regression(rows, columns, cl
     coef, intercept = solver.coefficients(solver.solve(0.5, np.eye(classes, dtype=np.float32)[y]))
     expected = LogisticRegression(C=0.5, tol=1e-8, max_iter=1000).fit(X, y).predict_proba(X)
     assert np.abs(loss.predictions(X @ coef + intercept) - expected).mean() < 0.01
+
+
+@pytest.mark.parametrize("repeated", [0, 5])
+def test_rows_that_are_added_to_a_ridge_cell_give_the_solution_of_all_rows(repeated):
+    from kernrec_core.catalog import component
+    from kernrec_plugins.learned_kernel.ridge import RidgeCell
+
+    Z = np.random.default_rng(0).normal(size=(120, 3)).astype(np.float32)
+    y, weights, offset = np.sin(Z[:, 0]), 1.0 + (np.arange(120) < repeated), np.zeros((120, 1), np.float32)
+    first = np.column_stack([np.ones(120), y, y * y]) * (np.arange(120) % 6 > 0)[:, None]
+    cell = RidgeCell(component("kernels", "rbf").fit(Z), Z, offset, first, 0)
+    cell.solve(10.0, first)
+    cell.solve(10.0, np.column_stack([weights, weights * y, weights * y * y]), offset + 0.5)
+    # At the optimum, each row's coefficient is C times its weighted residual.
+    coef = cell.state()[1]
+    np.testing.assert_allclose(coef, 10 * weights * (y - cell.scores[:, 0]), atol=2e-3)
