@@ -27,7 +27,7 @@ from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
 from kernrec_plugins.assessment import ClassAssessment
 from kernrec_plugins.assessment.auc import auc_of
-from kernrec_plugins.auto.fitting import Settings
+from kernrec_plugins.auto import FitSettings
 from kernrec_plugins.fit.assessed import fit_assessed
 
 FEWEST_ROWS, MOST_TRAINING_ROWS, MOST_TEST_ROWS = 100, 1000, 5000
@@ -39,9 +39,9 @@ def measure(
     X: Any, y: np.ndarray, groups: Any, train: np.ndarray, test: np.ndarray, knowledge: Any = None
 ) -> Record:
     known, unseen = (None, None) if groups is None else (groups[train], groups[test])
-    result = fit_assessed(X.iloc[train], y[train], Settings(knowledge=knowledge), known)
+    result = fit_assessed(X.iloc[train], y[train], FitSettings(knowledge=knowledge), known)
     model, y = result.fitted.model, y[test]
-    probabilities = model.probabilities(model.columns.values(X.iloc[test], quiet=True))
+    probabilities = model.predictions(model.columns.values(X.iloc[test], quiet=True))
     # The test's own AUC is scikit-learn's. A class that training lacked gets a probability of 0.
     scores = dict(zip(model.classes.tolist(), probabilities.T, strict=True))
     labels, sizes = np.unique(y, return_counts=True)
