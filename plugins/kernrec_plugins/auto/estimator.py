@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from kernrec_core.errors import InputError
@@ -21,6 +20,7 @@ from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.auto.training_table import TrainingTable
 from kernrec_plugins.auto.wording import Account
 from kernrec_plugins.candidates import Space
+from kernrec_plugins.classifiers import draw_seed
 from kernrec_plugins.models import Model, load_model, save_model
 from kernrec_plugins.svm import TableEstimator
 
@@ -203,9 +203,8 @@ class AutoEstimator(TableEstimator):
 
     def _settings(self) -> FitSettings:
         given = self.get_params(deep=False)
-        seed = given.pop("random_state")
-        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
-        return FitSettings(**given, seed=int(seed), task=self._task)
+        seed = draw_seed(given.pop("random_state"))
+        return FitSettings(**given, seed=seed, task=self._task)
 
     def _set_model(self, model: Model, classes: np.ndarray) -> None:
         self._model, winner = model, model.members[0]

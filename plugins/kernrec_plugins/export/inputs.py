@@ -16,7 +16,7 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.data.frames import positions_among
 from kernrec_plugins.export.tracing import Graph, Traced
 from kernrec_plugins.models import LearnedMember, Model
-from kernrec_plugins.preprocessing import FACTS, date_part
+from kernrec_plugins.preprocessing import FACTS, date_part_columns
 
 OUTPUTS = ("label", "probabilities", "prediction")
 
@@ -187,7 +187,7 @@ def with_derived(columns: Columns, values: Any) -> Any:
         others = values[:, rest] if len(rest) else np.zeros_like(values[:, :1])
         length = np.sqrt(np.where(np.isnan(others), 0, others * others).sum(axis=1, keepdims=True))
         return np.hstack([values[:, np.array(columns.kept)], length])
-    parts = [date_part(values[:, j : j + 1], part) for j, part in getattr(columns, "date_parts", ())]
+    parts = date_part_columns(values, getattr(columns, "date_parts", ()))
     return np.hstack([values, *parts])
 
 

@@ -39,7 +39,7 @@ class Describe(Step):
         ]
         winner = {key: members[0][key] for key in ("kernel", "params", "gamma")}
         found = {"assessment": None, "plan": None, "notes": [], "parameters": {}, **winner, **record}
-        found |= {"classes": [str(label) for label in model.classes.tolist()], "columns": model.columns.names}
+        found |= {"classes": model.class_names, "columns": model.columns.names}
         found["task"] = model.task
         try:
             for warning in found.pop("warnings", []):

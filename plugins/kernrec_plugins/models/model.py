@@ -112,9 +112,14 @@ class Model:
         return "classification" if len(self.classes) else "regression"
 
     @property
+    def class_names(self) -> list[str]:
+        """The classes as text, as files and commands have them."""
+        return [str(label) for label in self.classes.tolist()]
+
+    @property
     def words(self) -> dict[str, dict[str, list[str]]]:
         """For each text column, the words and pairs that speak most for each class, or for each direction."""
-        labels = [str(label) for label in self.classes.tolist()] or ["lower", "higher"]
+        labels = self.class_names or ["lower", "higher"]
         texts = self.columns.texts if isinstance(self.columns, DerivedColumns) else ()
         return {
             self.columns.names[t.column]: dict(zip(labels, t.weightiest_terms(), strict=False)) for t in texts

@@ -60,7 +60,7 @@ def label_rows(
 
     `thresholds` gives some classes the probability from which they are chosen. `level` asks for intervals.
     """
-    classes = [str(label) for label in model.classes.tolist()]
+    classes = model.class_names
     least = _least_probabilities(thresholds, classes)
     values = model.columns.values(new.X)
     warn_of_strange_values(model.columns, values)

@@ -110,7 +110,7 @@ class Predict(Step):
         """Check the options against the model. Gives what the assessment is told, and the thresholds."""
         from kernrec_plugins.assessment import positive_class, stored_assessment
 
-        classes = [str(label) for label in model.classes.tolist()]
+        classes = model.class_names
         if not classes and (self.probabilities or self.threshold):
             raise InputError(
                 f"{self.model} predicts a number, with no probabilities or thresholds. Use --interval 0.9."

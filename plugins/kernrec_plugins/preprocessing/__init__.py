@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
-    from kernrec_plugins.preprocessing.date_parts import DATE_PARTS, date_part
+    from kernrec_plugins.preprocessing.date_parts import DATE_PARTS, date_part_columns
     from kernrec_plugins.preprocessing.derived import DerivedColumns, origins_of, set_text_aside, with_derived
     from kernrec_plugins.preprocessing.metric_learning import class_residuals, learn_metric
     from kernrec_plugins.preprocessing.new_labels import known_labels

@@ -1,5 +1,7 @@
 """The hour, weekday and season of a date, which recur in later rows as the date itself does not."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 #: For each part, in seconds: its period, its unit, and its value at the start of 1970, a Thursday.
@@ -15,6 +17,11 @@ def date_part(days: np.ndarray, part: str) -> np.ndarray:
     period, unit, start = DATE_PARTS[part]
     value = (np.rint(days * 86_400) + start) % period / unit
     return value if part == "hour" else np.floor(value)
+
+
+def date_part_columns(values: np.ndarray, parts: Iterable[tuple[int, str]]) -> list[np.ndarray]:
+    """A column for each of `parts`, which is the place of a date in `values` and the name of a part."""
+    return [date_part(values[:, j : j + 1], part) for j, part in parts]
 
 
 def varying_parts(days: np.ndarray) -> list[str]:

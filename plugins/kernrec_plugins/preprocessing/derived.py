@@ -12,7 +12,7 @@ from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, TEXT_ATTRIBUTE, Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.frames import TypedColumn, as_table, is_frame, positions_among
 from kernrec_core.errors import InputError, listed, suggest
-from kernrec_plugins.preprocessing.date_parts import date_part, varying_parts
+from kernrec_plugins.preprocessing.date_parts import date_part_columns, varying_parts
 from kernrec_plugins.preprocessing.ranges import without_ranges
 from kernrec_plugins.preprocessing.text import TextScores
 
@@ -56,7 +56,7 @@ class DerivedColumns(Columns):
             if absent := [name for name, place in zip(names, places, strict=True) if place < 0]:
                 X = X.assign(**dict.fromkeys(absent))
         parts = [values := super().values(X, quiet)]
-        parts += [date_part(values[:, j], part)[:, None] for j, part in self.date_parts]
+        parts += date_part_columns(values, self.date_parts)
         for name, text in zip(names, self.texts, strict=True):
             import pandas as pd
 
@@ -118,7 +118,7 @@ def with_derived(
     if not (date_parts or texts):
         return columns, data
     learned = list(filter(None, (TextScores.learn(j, cells, data, seed) for j, cells in texts.items())))
-    parts = [date_part(data.values[:, j], part)[:, None] for j, part in date_parts]
+    parts = date_part_columns(data.values, date_parts)
     values = np.hstack([data.values, *parts, *(scores for _, scores in learned)])
     values[:, hashed := [j for j in texts if columns.kinds[j] == "numeric"]] = np.nan
     kinds = tuple("text" if j in hashed else kind for j, kind in enumerate(columns.kinds))

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import number_of, positions_among, text_of
-from kernrec_plugins.preprocessing.date_parts import date_part
+from kernrec_plugins.preprocessing.date_parts import date_part_columns
 
 _MOST_ROWS = 100
 #: For each kind of column, the cells that mean the same whatever the other rows hold.
@@ -34,7 +34,7 @@ def values_of_records(columns: Columns, X: Any) -> np.ndarray | None:
         )
     except (KeyError, ValueError, OverflowError):
         return None
-    parts = [date_part(values[:, j : j + 1], part) for j, part in getattr(columns, "date_parts", ())]
+    parts = date_part_columns(values, getattr(columns, "date_parts", ()))
     return np.hstack([values, *parts]) if parts else values
 
 
