@@ -79,9 +79,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Do whatever a recipe describes."""
-    from kernrec_core.cli.running import run_steps
     from kernrec_core.cli.screen import screen_for
     from kernrec_core.recipes.runner import Draft
 
     with screen_for(as_json) as screen:
-        screen.answer({"steps": run_steps(Draft.read(recipe).with_folders(data_dir, out), screen, dry_run)})
+        screen.answer({"steps": screen.run(Draft.read(recipe).with_folders(data_dir, out), dry_run)})

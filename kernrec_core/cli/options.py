@@ -1,7 +1,7 @@
 """What the author of a command works with. Every `--help` imports this, so it imports little."""
 
-from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -22,33 +22,29 @@ KnowledgePath = Annotated[
 ReportPath = Annotated[str | None, Option(metavar="HTML", help="Also write a self-contained report.")]
 
 
-class Unparsed(NamedTuple):
-    """The values of a repeatable flag, which together are a YAML list without its brackets."""
+def run_step(
+    context: Context, step: str, data: Mapping[str, Any] | None = None, yaml_lists: Collection[str] = ()
+) -> None:
+    """Run the recipe of one step that a command's parameters stand for. One left at None keeps its default.
 
-    parts: list[str] | None
-
-
-def run_step(context: Context, step: str, settings: Mapping[str, Any], as_json: bool, **recipe: Any) -> None:
-    """Run a recipe of one step, whose top-level keys are `recipe`. None leaves a key at its default.
-
-    So defaults and checks live with the step. An error names the flag whose parameter has the key's name.
+    Each parameter is the step's key of the same name, so defaults and checks live with the step, and an
+    error names the flag. The exceptions are `as_json`, the recipe's own `jobs` and `seed`, and the keys of
+    the recipe's `data`. The values of a flag in `yaml_lists` are together a YAML list without its brackets.
     """
-    from kernrec_core.cli.running import run_steps
     from kernrec_core.cli.screen import screen_for
     from kernrec_core.recipes.runner import Draft
     from kernrec_core.recipes.yaml_reader import parse_yaml
 
     flags = {str(p.name): max(p.opts, key=len) for p in context.command.params if p.opts[0].startswith("-")}
-
-    def given(keys: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-        for key, value in keys.items():
-            if isinstance(value, Unparsed):
-                value = parse_yaml(f"[{', '.join(value.parts)}]", flags[key])[0] if value.parts else None
-            if value is not None:
-                yield key, value
-
-    with screen_for(as_json) as screen:
-        content = {**dict(given(recipe)), "steps": [{step: dict(given(settings))}]}
-        (result,) = run_steps(Draft(content, flags=flags), screen)
+    given = {key: value for key, value in context.params.items() if value not in (None, (), [])}
+    settings = {key: value for key, value in given.items() if key not in (data or ())}
+    recipe = {key: settings.pop(key) for key in ("jobs", "seed") if key in settings}
+    if data:
+        recipe["data"] = data
+    with screen_for(settings.pop("as_json", False)) as screen:
+        for key in yaml_lists:
+            if key in settings:
+                settings[key] = parse_yaml(f"[{', '.join(settings[key])}]", flags[key])[0]
+        (result,) = screen.run(Draft({**recipe, "steps": [{step: settings}]}, flags=flags))
         del result["step"]
         screen.answer(result)

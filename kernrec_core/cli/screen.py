@@ -18,6 +18,7 @@ from rich.text import Text
 from kernrec_core.cli.progress_bars import ProgressBars
 from kernrec_core.errors import InputError
 from kernrec_core.progress import shown_by
+from kernrec_core.recipes.runner import Draft, prepared
 from kernrec_core.terminal import plain_lines
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
@@ -35,6 +36,23 @@ class Screen(logging.Handler):
         self.out, self.err = _console(sys.stdout), _console(sys.stderr)
         self._shown = False
         self.warnings: list[str] = []
+
+    def run(self, draft: Draft, dry_run: bool = False) -> list[dict[str, Any]]:
+        """Run a recipe, or only plan it, showing each step's results. Gives their objects for `--json`."""
+        results = []
+        with prepared(draft, on_read=lambda run: self.show(run.data.overview(run.table))) as (run, steps):
+            for position, (name, step) in enumerate(steps, start=1):
+                if dry_run:
+                    plan = [*step.plan(run), *(f"Write {path}." for path in step.outputs.values())]
+                    self.show([f"{position}. {name}", *(f"   {line}" for line in plan)])
+                    results.append({"step": name, "plan": plan})
+                else:
+                    outcome = step.run(run)
+                    self.show(outcome.view)
+                    warnings = dict.fromkeys([*outcome.json.get("warnings", ()), *self.warnings])
+                    results.append({"step": name, **outcome.json, "warnings": list(warnings)})
+                    self.warnings.clear()
+        return results
 
     def show(self, view: Iterable[RenderableType]) -> None:
         """Print one block of results, unless JSON was asked for."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from kernrec_core.cli.options import AsJson, Jobs, Kernels, ReportPath, Seed, Unparsed, run_step
+from kernrec_core.cli.options import AsJson, Jobs, Kernels, ReportPath, Seed, run_step
 from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 Beta = Annotated[
@@ -49,16 +49,4 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Cross-validate kernels on a table, and name those that do best."""
-    settings = {
-        "beta": beta,
-        "repeats": repeats,
-        "folds": folds,
-        "kernels": Unparsed(kernels),
-        "C": Unparsed(C),
-        "widths": Unparsed(widths),
-        "epsilon": epsilon,
-        "scaling": scaling,
-        "code": code,
-        "report": report,
-    }
-    run_step(context, "evaluate", settings, as_json, data=data_of(context, path), jobs=jobs, seed=seed)
+    run_step(context, "evaluate", data_of(context, path), yaml_lists=["kernels", "C", "widths"])

@@ -15,4 +15,4 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a saved model as an ONNX file, which predicts without kernrec."""
-    run_step(context, "export", {"model": model, "output": output, "double": double}, as_json)
+    run_step(context, "export")

@@ -19,4 +19,4 @@ def fetch(
     as_json: AsJson = False,
 ) -> None:
     """Download the data sets of the papers."""
-    run_step(context, "fetch", {"collection": collection, "folder": folder, "mirror": mirror}, as_json)
+    run_step(context, "fetch")

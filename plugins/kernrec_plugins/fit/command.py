@@ -1,19 +1,10 @@
 """The `fit` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Context, Option
 
-from kernrec_core.cli.options import (
-    AsJson,
-    Jobs,
-    Kernels,
-    KnowledgePath,
-    ReportPath,
-    Seed,
-    Unparsed,
-    run_step,
-)
+from kernrec_core.cli.options import AsJson, Jobs, Kernels, KnowledgePath, ReportPath, Seed, run_step
 from kernrec_plugins.auto import METHODS
 from kernrec_plugins.preprocessing import SCALINGS
 from kernrec_plugins.tables import TablePath, data_of, reads_table
@@ -74,22 +65,4 @@ def fit(
     as_json: AsJson = False,
 ) -> None:
     """Choose, fit and save a kernel model for a table, and say how good it is."""
-    settings: dict[str, Any] = {
-        "model": model,
-        "assess": assess,
-        "repeats": repeats,
-        "importance": importance,
-        "positive": positive,
-        "outliers": outliers,
-        "date_parts": date_parts,
-        "method": method,
-        "budget": budget,
-        "scoring": scoring,
-        "class_weight": class_weight,
-        "kernels": Unparsed(kernels),
-        "C": Unparsed(C),
-        "scaling": scaling,
-        "knowledge": knowledge,
-        "report": report,
-    }
-    run_step(context, "fit", settings, as_json, data=data_of(context, path), jobs=jobs, seed=seed)
+    run_step(context, "fit", data_of(context, path), yaml_lists=["kernels", "C"])

@@ -13,4 +13,4 @@ def describe(
     as_json: AsJson = False,
 ) -> None:
     """Show how good a saved model is, and how it was made."""
-    run_step(context, "describe", {"model": model}, as_json)
+    run_step(context, "describe")

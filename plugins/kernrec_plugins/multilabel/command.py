@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from kernrec_core.cli.options import AsJson, Jobs, ReportPath, Seed, Unparsed, run_step
+from kernrec_core.cli.options import AsJson, Jobs, ReportPath, Seed, run_step
 from kernrec_plugins.tables import data_of, reads_table
 
 _LABELS = (
@@ -46,7 +46,5 @@ def multilabel(
     as_json: AsJson = False,
 ) -> None:
     """Compare multi-label learners on a table, and write their predictions."""
-    lists = {"learners": Unparsed(learners), "selectors": Unparsed(selectors)}
-    settings = {"test": test, "folds": folds, "zero_based": zero_based, "output": output, "report": report}
     data = data_of(context, path) | {"labels": "auto" if labels is None else labels}
-    run_step(context, "multilabel", {**settings, **lists}, as_json, data=data, jobs=jobs, seed=seed)
+    run_step(context, "multilabel", data, yaml_lists=["learners", "selectors"])

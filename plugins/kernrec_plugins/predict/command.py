@@ -40,15 +40,4 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Predict new rows with a saved model, and assess it if they have a target."""
-    settings = {
-        "model": model,
-        "output": output,
-        "probabilities": probabilities,
-        "report": report,
-        "id": id,
-        "threshold": threshold,
-        "positive": positive,
-        "interval": interval,
-        "zero_based": zero_based,
-    }
-    run_step(context, "predict", settings, as_json, data=data_of(context, path))
+    run_step(context, "predict", data_of(context, path))

@@ -32,7 +32,7 @@ def _from_flags(value: Any) -> Any:
 
     A lone P is for the positive class, and gets the key "".
     """
-    if not isinstance(value, str | list | float):
+    if not isinstance(value, str | list | tuple | float):
         return value
     pairs = [str(entry).rpartition("=") for entry in as_list(value)]
     if len({label for label, _, _ in pairs}) < len(pairs):

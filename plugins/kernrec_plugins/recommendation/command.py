@@ -2,7 +2,7 @@
 
 from typer import Context
 
-from kernrec_core.cli.options import AsJson, Kernels, KnowledgePath, ReportPath, Unparsed, run_step
+from kernrec_core.cli.options import AsJson, Kernels, KnowledgePath, ReportPath, run_step
 from kernrec_plugins.evaluation import Beta, Code
 from kernrec_plugins.tables import TablePath, data_of, reads_table
 
@@ -19,11 +19,4 @@ def recommend(
     as_json: AsJson = False,
 ) -> None:
     """Name the kernels likely to suit a table, training no SVM."""
-    settings = {
-        "beta": beta,
-        "kernels": Unparsed(kernels),
-        "code": code,
-        "knowledge": knowledge,
-        "report": report,
-    }
-    run_step(context, "recommend", settings, as_json, data=data_of(context, path))
+    run_step(context, "recommend", data_of(context, path), yaml_lists=["kernels"])
