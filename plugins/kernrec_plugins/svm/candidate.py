@@ -140,6 +140,8 @@ class Candidate:
     def fitted_kernel(self, X: np.ndarray) -> Kernel:
         """A copy of the kernel that has learned its scale from `X`."""
         kernel = copy.copy(self.kernel)
+        # A NumPy scalar, such as a gamma from `np.logspace`, would turn float32 formulas into float64 ones.
+        vars(kernel).update({name: x.item() for name, x in vars(kernel).items() if isinstance(x, np.generic)})
         if (
             getattr(kernel, "expects_unscaled", False)
             and self.scaling != "none"

@@ -31,7 +31,7 @@ _FEWEST_WORKING_ROWS, _MOST_WORKING_ROWS = 256, 16_384
 _WORKING_ROWS_PER_MARGIN_ROW = 2.5
 # Rounds cost more in Python than they save on a pair of classes this small.
 _MOST_ROWS_AT_ONCE = 1500
-_MOST_ROWS_CACHED = 6000
+_MOST_ROWS_CACHED, _LOPSIDED = 6000, 4
 _WORK_PER_ROUND = 500_000_000
 _WARM_START_TOLERANCE = 0.3
 _VALUES_PER_TASK = 2**21
@@ -89,7 +89,10 @@ class Decomposition:
                 # Other pairs' support vectors are likely to be this one's too, so they get the first turn.
                 rows = rows[np.argsort(~is_used[rows], kind="stable")]
                 signs = np.where(rows < starts[b], 1.0, -1.0)
-                matrix = shared.among(rows) if shared and credit and len(rows) <= _MOST_ROWS_CACHED else None
+                # A small class limits the number of support vectors, however hard the other pairs are.
+                is_lopsided = _LOPSIDED * min(counts[a], counts[b]) < len(rows)
+                is_cached = is_lopsided or (credit > 0 and len(rows) <= _MOST_ROWS_CACHED)
+                matrix = shared.among(rows) if shared and is_cached else None
                 problem = _Problem(
                     self, X[rows], signs, signs if targets is None else targets[rows], room, run, matrix
                 )
@@ -101,7 +104,7 @@ class Decomposition:
                 is_used[rows] |= problem.coef != 0
                 if matrix and matrix.dtype is not problem.matrix.dtype:  # the next pairs would switch too
                     shared = KernelMatrix.of(self.kernel, X, X)
-                elif matrix:
+                elif matrix and not is_lopsided:
                     credit += 1 if problem.cache else -1
         return svms
 
