@@ -1,12 +1,10 @@
-"""The look of every chart, and the two simple ones. Matplotlib loads when the first is drawn."""
+"""The look of every chart. Matplotlib loads when the first is drawn."""
 
 import io
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from kernrec_plugins.reports.text import chart_label
 
@@ -61,29 +59,3 @@ def name_rows(axes: "Axes", labels: Sequence[str]) -> None:
     """Put the labels down the side, the first at the top."""
     axes.set_yticks(range(len(labels)), [chart_label(label) for label in labels])
     axes.set_ylim(len(labels) - 0.4, -0.6)
-
-
-def bars(axes: "Axes", values: Any, colours: Sequence[str], dots: bool) -> None:
-    """Horizontal bars from zero, or dots on an axis that fits the values."""
-    values, rows = np.asarray(values, dtype=float), np.arange(len(colours))
-    if dots:
-        axes.scatter(values, rows, c=colours, s=42, zorder=3)
-        axes.grid(axis="y")
-    else:
-        axes.barh(rows, values, color=colours, height=0.68)
-
-
-def boxes(axes: "Axes", values: Any, colours: Sequence[str]) -> None:
-    """Quartiles as a box, the whole range as a line, and the mean as a dot."""
-    for row, (column, colour) in enumerate(zip(np.asarray(values, dtype=float).T, colours, strict=True)):
-        if not np.isfinite(column).any():
-            continue
-        lowest, lower, upper, highest = np.nanpercentile(column, [0, 25, 75, 100])
-        axes.hlines(row, lowest, highest, color=colour, linewidth=1)
-        axes.hlines(row, lower, upper, color=colour, linewidth=11)
-        axes.scatter(np.nanmean(column), row, s=22, color="white", edgecolors=INK, zorder=3)
-
-
-def row_colours(rows: int, marked: Collection[int]) -> list[str]:
-    """The marked rows stand out. If none is marked, all are drawn in full colour."""
-    return [ACCENT if row in marked or not len(marked) else MUTED for row in range(rows)]

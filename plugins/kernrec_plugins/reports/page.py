@@ -9,8 +9,10 @@ from importlib import metadata, resources
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from kernrec_core.files import replacing
-from kernrec_plugins.reports import charts
+from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, name_rows, styled_figure, svg
 from kernrec_plugins.reports.text import chart_label, escaped
 
 if TYPE_CHECKING:
@@ -77,27 +79,20 @@ class Report:
     def data(self, summary: Mapping[str, Any]) -> None:
         """A section on how a table was read, from the `data` object of the commands' JSON output."""
         self.heading("How the table was read")
-        self.facts(
-            {
-                "Rows": summary["rows"],
-                "Target": summary["target"],
-                **({"Groups": f"{summary['group']} ({summary['groups']:,})"} if "group" in summary else {}),
-                **(
-                    {"Classes": [f"{label} ({count:,})" for label, count in summary["classes"].items()]}
-                    if "classes" in summary
-                    else {"Range": "{:,.6g} to {:,.6g}".format(*summary["range"])}
-                ),
-                "Numeric columns": summary["numeric"],
-                "Categorical columns": summary["categorical"],
-                "Missing cells": summary["missing_cells"],
-            }
-        )
+        facts = {"Rows": summary["rows"], "Target": summary["target"]}
+        if "group" in summary:
+            facts["Groups"] = f"{summary['group']} ({summary['groups']:,})"
+        if "classes" in summary:
+            facts["Classes"] = [f"{label} ({count:,})" for label, count in summary["classes"].items()]
+        else:
+            facts["Range"] = "{:,.6g} to {:,.6g}".format(*summary["range"])
+        facts |= {f"{kind.capitalize()} columns": summary[kind] for kind in ("numeric", "categorical")}
+        self.facts(facts | {"Missing cells": summary["missing_cells"]})
 
     def versions(self) -> None:
         """The versions of Python and of the packages that results depend on."""
-        self.facts(
-            {"Python": platform.python_version()} | {name: metadata.version(name) for name in _PACKAGES}
-        )
+        packages = {name: metadata.version(name) for name in _PACKAGES}
+        self.facts({"Python": platform.python_version()} | packages)
 
     def table(
         self,
@@ -109,14 +104,12 @@ class Report:
     ) -> None:
         """Cells are texts or numbers. Floats get three decimals, and columns of numbers align right."""
         rows = list(rows)
-        styles = [
-            ' class="number"' if any(_is_number(row[j]) for row in rows) else "" for j in range(len(header))
-        ]
+        numeric = {j for row in rows for j, value in enumerate(row) if _is_number(value)}
+        styles = [' class="number"' if j in numeric else "" for j in range(len(header))]
 
         def cells(tag: str, row: Sequence[object]) -> str:
-            return "".join(
-                f"<{tag}{style}>{escaped(v)}</{tag}>" for style, v in zip(styles, row, strict=True)
-            )
+            styled = zip(styles, row, strict=True)
+            return "".join(f"<{tag}{style}>{escaped(value)}</{tag}>" for style, value in styled)
 
         body = "\n".join(
             ('<tr class="marked">' if i in marked else "<tr>") + cells("td", row) + "</tr>"
@@ -126,39 +119,31 @@ class Report:
         self._captioned(f"<table>{head}<tbody>\n{body}\n</tbody></table>", caption)
 
     def bars(
-        self,
-        labels: Sequence[str],
-        values: Any,
-        *,
-        axis: str,
-        marked: Collection[int] = (),
-        dots: bool = False,
-        caption: str = "",
+        self, labels: Sequence[str], sizes: Any, *, axis: str, marked: Collection[int] = (), caption: str = ""
     ) -> None:
-        """One bar per label. Use `dots` for values that lie far from zero."""
-        with self._row_chart(labels, axis, caption) as axes:
-            charts.bars(axes, values, charts.row_colours(len(labels), marked), dots)
+        """One horizontal bar per label."""
+        with self._row_chart(labels, axis, marked, caption) as (axes, colours):
+            axes.barh(range(len(labels)), np.asarray(sizes, dtype=float), color=colours, height=0.68)
 
     def boxes(
-        self,
-        labels: Sequence[str],
-        values: Any,
-        *,
-        axis: str,
-        marked: Collection[int] = (),
-        caption: str = "",
+        self, labels: Sequence[str], table: Any, *, axis: str, marked: Collection[int] = (), caption: str = ""
     ) -> None:
-        """The spread of each column of `values`, which has one column per label."""
-        with self._row_chart(labels, axis, caption) as axes:
-            charts.boxes(axes, values, charts.row_colours(len(labels), marked))
+        """For each label's column of `table`: a box for the quartiles, its range, and a dot for the mean."""
+        with self._row_chart(labels, axis, marked, caption) as (axes, colours):
+            for row, column in enumerate(np.asarray(table, dtype=float).T):
+                if np.isfinite(column).any():
+                    lowest, lower, upper, highest = np.nanpercentile(column, [0, 25, 75, 100])
+                    axes.hlines(row, lowest, highest, color=colours[row], linewidth=1)
+                    axes.hlines(row, lower, upper, color=colours[row], linewidth=11)
+                    axes.scatter(np.nanmean(column), row, s=22, color="white", edgecolors=INK, zorder=3)
 
     @contextmanager
     def chart(self, width: float, height: float, caption: str, alternative: str = "") -> Iterator["Figure"]:
         """Yield a figure of this size in inches, and add what was drawn on it."""
-        with charts.styled_figure(width, height) as figure:
+        with styled_figure(width, height) as figure:
             yield figure
             # As an image, a chart can neither run code nor clash with another chart's identifiers.
-            source = "data:image/svg+xml;base64," + base64.b64encode(charts.svg(figure)).decode()
+            source = "data:image/svg+xml;base64," + base64.b64encode(svg(figure)).decode()
         self._captioned(f'<img alt="{escaped(alternative or caption)}" src="{source}">', caption)
 
     @contextmanager
@@ -193,10 +178,14 @@ class Report:
             scratch.write_bytes("\n".join(lines).encode())
 
     @contextmanager
-    def _row_chart(self, labels: Sequence[str], axis: str, caption: str) -> Iterator["Axes"]:
+    def _row_chart(
+        self, labels: Sequence[str], axis: str, marked: Collection[int], caption: str
+    ) -> Iterator[tuple["Axes", list[str]]]:
+        """Axes with a row for each label, and the rows' colours. If none is marked, all stand out."""
+        colours = [ACCENT if row in marked or not len(marked) else MUTED for row in range(len(labels))]
         with self.chart(7.5, 1.0 + 0.28 * len(labels), caption, axis) as figure:
-            yield (axes := figure.subplots())
-            charts.name_rows(axes, labels)
+            yield (axes := figure.subplots()), colours
+            name_rows(axes, labels)
             axes.set_xlabel(chart_label(axis))
             axes.grid(axis="x")
 
