@@ -22,6 +22,6 @@ if TYPE_CHECKING:
     )
     from kernrec_plugins.knowledge.results import MetaFeatures, Results
     from kernrec_plugins.knowledge.resumable import count_pending, run_resumably
-    from kernrec_plugins.knowledge.store import Store, contents_of, only_writer, open_store
+    from kernrec_plugins.knowledge.sqlite import Store, contents_of, only_writer, open_store
 else:
     __getattr__ = import_on_use(__name__)

@@ -10,9 +10,9 @@ from typing import Any, TypeAlias
 
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.parameters import require_choice
-from kernrec_plugins.knowledge import sqlite
 from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES, Contents, KnownDataset
 from kernrec_plugins.knowledge.results import MetaFeatures, Results, Unpacked
+from kernrec_plugins.knowledge.sqlite import contents_of
 
 FILE_NAME = "knowledge.sqlite"
 SHIPPED = Path(__file__).with_name("shipped.sqlite")
@@ -134,16 +134,14 @@ class Knowledge:
         return tuple(name for listed, name in self._contents.listings if listed == kind)
 
     def _unpack(self, kind: str, name: str) -> Unpacked:
-        if (kind, name) not in self._unpacked:
-            if (kind, name) not in self._contents.listings:
-                what = "experiment" if kind == EXPERIMENT else "meta-features"
-                raise InputError(
-                    f"{self.path} has no {what} called {name!r}. {suggest(name, self._names(kind))} "
-                    "A recipe's `knowledge` step measures more."
-                )
-            self._unpacked[kind, name] = Unpacked(
-                self._contents, self._contents.listings[kind, name], self.path
+        if (listing := self._contents.listings.get((kind, name))) is None:
+            what = "experiment" if kind == EXPERIMENT else "meta-features"
+            raise InputError(
+                f"{self.path} has no {what} called {name!r}. {suggest(name, self._names(kind))} "
+                "A recipe's `knowledge` step measures more."
             )
+        if (kind, name) not in self._unpacked:
+            self._unpacked[kind, name] = Unpacked(self._contents, listing, self.path)
         return self._unpacked[kind, name]
 
 
@@ -170,10 +168,9 @@ def merged(paths: Iterable[Path]) -> Contents:
         for place, listing in contents.listings.items():
             earlier = whole.listings.get(place, listing)
             pooled = earlier.settings if earlier.keys == listing.keys else {}
-            whole.enter(listing._replace(settings=pooled | listing.settings))
-        for batches in contents.batches.values():
-            for batch in batches:
-                whole.add(batch)
+            whole.listings[place] = listing._replace(settings=pooled | listing.settings)
+        for place, batches in contents.batches.items():
+            whole.batches.setdefault(place, []).extend(batches)
         if len({known.task for known in whole.datasets.values()}) > 1:
             raise InputError(f"{path} would mix classification with regression. Keep a base for each task.")
     return whole
@@ -181,22 +178,18 @@ def merged(paths: Iterable[Path]) -> Contents:
 
 def _current(path: Path) -> Knowledge:
     """The file is read again only if it has changed."""
-    status = path.stat()
-    return _opened(path.absolute(), status.st_ino, status.st_mtime_ns, status.st_size, _edits(path))
-
-
-def _edits(path: Path) -> bytes:
-    """SQLite's count of commits, which tells apart two states within one tick of the file system's clock."""
     try:
         with path.open("rb") as file:
-            return file.read(28)[24:]
+            # SQLite's count of commits tells apart two states within one tick of the file system's clock.
+            status, commits = path.stat(), file.read(28)[24:]
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+    return _opened(path.absolute(), status.st_ino, status.st_mtime_ns, status.st_size, commits)
 
 
 @lru_cache(maxsize=4)
 def _opened(path: Path, *state: object) -> Knowledge:
-    contents = sqlite.read(path)
+    contents = contents_of(path)
     return Knowledge(path, tuple(contents.datasets.values()), contents)
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
-from kernrec_plugins.knowledge import sqlite
 from kernrec_plugins.knowledge.base import file_of, merged
 from kernrec_plugins.knowledge.records import Batch, Contents, Listing, batches_of
-from kernrec_plugins.knowledge.store import Store
+from kernrec_plugins.knowledge.sqlite import Store, contents_of, reading
 
 
 def export_program(arguments: list[str] | None = None) -> None:
@@ -19,9 +18,7 @@ def export_program(arguments: list[str] | None = None) -> None:
         prog="python -m kernrec_core.knowledge.export",
         description="Join knowledge bases into one compact file, without unfinished or superseded results.",
     )
-    parser.add_argument(
-        "sources", nargs="+", metavar="SOURCE", help="a knowledge base, or a run's --out folder"
-    )
+    parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a knowledge base, or an --out folder")
     parser.add_argument("target", type=Path, metavar="TARGET", help="the file to write")
     given = parser.parse_args(arguments)
     try:
@@ -46,12 +43,10 @@ def export(sources: list[Path], target: Path) -> Contents:
         scratch.unlink(missing_ok=True)
         with closing(Store(scratch, Contents())) as store:
             store.set_catalogue(contents.datasets.values(), listings)
-            try:
+            with reading(sources[0]):
                 store.add(b for listing in listings for b in _repacked(contents, listing, store.contents))
-            except ValueError as error:
-                raise error if isinstance(error, InputError) else sqlite.damaged(sources[0], error) from error
             store.compact()
-    return sqlite.read(target)
+    return contents_of(target)
 
 
 def _repacked(contents: Contents, listing: Listing, written: Contents) -> Iterator[Batch]:

@@ -75,10 +75,10 @@ def batches_of(digest: str, setting: str, results: Iterable[Result]) -> Iterator
     """One batch for each group of results whose arrays can be stacked."""
     alike: dict[tuple[Any, ...], list[Result]] = {}
     for result in results:
-        form = sorted((name, array.dtype.str, array.shape) for name, array in result.scores.items())
-        alike.setdefault(tuple(form), []).append(result)
-    for form_, group in alike.items():
-        scores = {name: codec.encode(np.stack([r.scores[name] for r in group])) for name, *_ in form_}
+        form = tuple(sorted((name, array.dtype.str, array.shape) for name, array in result.scores.items()))
+        alike.setdefault(form, []).append(result)
+    for form, group in alike.items():
+        scores = {name: codec.encode(np.stack([r.scores[name] for r in group])) for name, *_ in form}
         notes = {str(i): result.note for i, result in enumerate(group) if result.note}
         yield Batch(digest, setting, tuple(result.key for result in group), notes, scores)
 
@@ -93,9 +93,6 @@ class Contents:
 
     def add(self, batch: Batch) -> None:
         self.batches.setdefault((batch.digest, batch.setting), []).append(batch)
-
-    def enter(self, listing: Listing) -> None:
-        self.listings[listing.kind, listing.name] = listing
 
     def stored(self, digest: str, setting: str) -> set[str]:
         """The keys that have a result."""

@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernrec_core.errors import InputError, suggest
-from kernrec_plugins.knowledge import codec, sqlite
+from kernrec_plugins.knowledge import codec
 from kernrec_plugins.knowledge.records import Batch, Contents, KnownDataset, Listing
+from kernrec_plugins.knowledge.sqlite import reading
 
 
 class Unpacked:
@@ -20,8 +21,7 @@ class Unpacked:
         self.listing, self.path = listing, path
         self.datasets = contents.finished(listing)
         self.row = {known.name: row for row, known in enumerate(self.datasets)}
-        self._scores: dict[str, np.ndarray] = {}
-        self._means: dict[str, np.ndarray] = {}
+        self.scores, self.means = cache(self._scores), cache(self._means)
         # Each batch, with its row, and the column of each of its results (-1 if it is not listed).
         self._placed: list[tuple[Batch, int, np.ndarray]] = []
         column = {key: position for position, key in enumerate(listing.keys)}
@@ -55,36 +55,27 @@ class Unpacked:
                 folds[row] = max(folds[row], self._decode(min(batch.scores.values(), key=len)).shape[1])
         return folds
 
-    def scores(self, name: str) -> np.ndarray:
-        if name not in self._scores:
-            if self._placed and name not in self.score_names:
-                raise InputError(
-                    f"{self.listing.name!r} in {self.path} has no score {name!r}. "
-                    f"{suggest(name, self.score_names)}"
-                )
-            parts = [(self._decode(b.scores[name]), r, c) for b, r, c in self._placed if name in b.scores]
-            width = max((array.shape[1] for array, *_ in parts), default=0)
-            dtype = np.result_type(np.float32, *{array.dtype for array, *_ in parts})
-            # The spare column at the end takes the results that are not wanted.
-            table = np.full((len(self.datasets), len(self.listing.keys) + 1, width), np.nan, dtype)
-            for array, row, columns in parts:
-                table[row, columns, : array.shape[1]] = array
-            self._scores[name] = table[:, :-1]
-        return self._scores[name]
+    def _scores(self, name: str) -> np.ndarray:
+        if self._placed and name not in self.score_names:
+            hint = suggest(name, self.score_names)
+            raise InputError(f"{self.listing.name!r} in {self.path} has no score {name!r}. {hint}")
+        parts = [(self._decode(b.scores[name]), r, c) for b, r, c in self._placed if name in b.scores]
+        width = max((array.shape[1] for array, *_ in parts), default=0)
+        dtype = np.result_type(np.float32, *{array.dtype for array, *_ in parts})
+        # The spare column at the end takes the results that are not wanted.
+        table = np.full((len(self.datasets), len(self.listing.keys) + 1, width), np.nan, dtype)
+        for array, row, columns in parts:
+            table[row, columns, : array.shape[1]] = array
+        return table[:, :-1]
 
-    def means(self, name: str) -> np.ndarray:
-        if name not in self._means:
-            scores = self.scores(name)
-            folds = (~np.isnan(scores)).sum(axis=2)
-            with np.errstate(invalid="ignore"):
-                self._means[name] = np.nansum(scores, axis=2, dtype=np.float64) / folds
-        return self._means[name]
+    def _means(self, name: str) -> np.ndarray:
+        scores = self.scores(name)
+        with np.errstate(invalid="ignore"):
+            return np.nansum(scores, axis=2, dtype=np.float64) / (~np.isnan(scores)).sum(axis=2)
 
     def _decode(self, stored: bytes) -> np.ndarray:
-        try:
+        with reading(self.path):
             return codec.decode(stored)
-        except ValueError as error:
-            raise sqlite.damaged(self.path, error) from error
 
 
 class Results:

@@ -10,10 +10,9 @@ import numpy as np
 from kernrec_core.errors import InputError
 from kernrec_core.execution.executor import Executor, Traceback
 from kernrec_core.progress import progress
-from kernrec_plugins.knowledge import sqlite
 from kernrec_plugins.knowledge.keys import canonical
 from kernrec_plugins.knowledge.records import Result, batches_of
-from kernrec_plugins.knowledge.store import contents_of, open_store
+from kernrec_plugins.knowledge.sqlite import contents_of, open_store, reading
 
 Arrays = dict[str, np.ndarray]
 
@@ -43,9 +42,8 @@ def run_resumably(
             for digest, value, error, _ in executor.run(function, pending) if pending else ():
                 if error is None:
                     arrays = {name: np.asarray(array) for name, array in value.items()}
-                    store.add(
-                        batches_of(digest, _SETTING, [Result(canonical(distinct[digest][0]), arrays, {})])
-                    )
+                    result = Result(canonical(distinct[digest][0]), arrays, {})
+                    store.add(batches_of(digest, _SETTING, [result]))
                 else:
                     errors.append((digests.index(digest), error))
                 advance()
@@ -56,10 +54,8 @@ def run_resumably(
         raise failure(
             f"{title}: {len(errors)} of {len(distinct)} parts failed. The first, of {name}: {error}"
         )
-    try:
+    with reading(path):
         return [next(stored[digest, _SETTING][0].results()).scores for digest in digests]
-    except ValueError as error:
-        raise sqlite.damaged(path, error) from error
 
 
 def count_pending(keys: Iterable[Any], path: Path) -> int:
