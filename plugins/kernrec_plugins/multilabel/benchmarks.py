@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
-from kernrec_plugins.multilabel.fitting import TrainTest
-from kernrec_plugins.multilabel.rows import split_of
+from kernrec_plugins.multilabel.rows import TrainTest, split_of
 from kernrec_plugins.tables import read_table, read_test
 
 _COLUMNS = ("name", "split", "file")

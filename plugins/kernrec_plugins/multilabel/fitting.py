@@ -1,47 +1,23 @@
 """Train one method on some rows and predict others. Whatever it learns or tunes comes from the first."""
 
-import logging
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import GroupKFold
 from sklearn.utils import _safe_indexing as take  # documented by scikit-learn, despite its underscore
 from sklearn.utils import get_tags
 
 from kernrec_core.choice import Choice
-from kernrec_core.errors import InputError
 from kernrec_core.metrics import multilabel_measures
 from kernrec_plugins.learners import Features, MultiLabelLearner
 from kernrec_plugins.multilabel.clock import timed
-from kernrec_plugins.multilabel.measures import sign
-from kernrec_plugins.multilabel.settings import TunedLearner
-
-
-@dataclass(frozen=True)
-class TrainTest:
-    """Rows to learn from, each with its group as a number, and rows to predict."""
-
-    X: Any
-    Y: np.ndarray
-    groups: np.ndarray
-    X_new: Any
-
-    def folds(self, n_folds: int, seed: int) -> list[tuple[np.ndarray, "TrainTest"]]:
-        """Cross-validation of the training rows, in whole groups: each fold's positions, and its split."""
-        n_groups = len(np.unique(self.groups))
-        if n_groups < 2:
-            raise InputError("Cross-validation needs two rows in different groups. Add rows, or give --test.")
-        splitter = GroupKFold(min(n_folds, n_groups), shuffle=True, random_state=seed)
-        return [
-            (held, TrainTest(take(self.X, kept), self.Y[kept], self.groups[kept], take(self.X, held)))
-            for kept, held in splitter.split(self.Y, groups=self.groups)
-        ]
+from kernrec_plugins.multilabel.rows import TrainTest
+from kernrec_plugins.multilabel.settings import TunedLearner, sign
+from kernrec_plugins.reports import muted
 
 
 @dataclass(frozen=True)
@@ -54,6 +30,25 @@ class LabelPredictions:
     params: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
 
+    def summary(self, truth: np.ndarray) -> dict[str, Any]:
+        """The measures, times and parameters, ready for JSON."""
+        found: dict[str, Any] = multilabel_measures(truth, self.sets, self.scores) | self.facts
+        if self.facts:
+            found |= {"seconds": found["fit_seconds"] + found["predict_seconds"], "params": self.params}
+        return found
+
+
+def pooled(folds: Sequence[LabelPredictions], rows: Sequence[np.ndarray]) -> LabelPredictions:
+    """The folds' predictions as one, given the positions of the rows that each predicts."""
+    if len(folds) == 1:
+        return folds[0]
+    order = np.argsort(np.concatenate(rows))
+    sets, scores = np.vstack([fold.sets for fold in folds]), np.vstack([fold.scores for fold in folds])
+    facts = {key: float(np.mean([fold.facts[key] for fold in folds])) for key in folds[0].facts}
+    choices = [fold.params for fold in folds]
+    warned = next((fold.warnings for fold in folds if fold.warnings), ())
+    return LabelPredictions(sets[order], scores[order], facts, max(choices, key=choices.count), warned)
+
 
 def baseline(split: TrainTest) -> LabelPredictions:
     """What can be said without looking at a row."""
@@ -61,21 +56,8 @@ def baseline(split: TrainTest) -> LabelPredictions:
     return LabelPredictions((frequencies > 0.5).astype(np.int64), frequencies)
 
 
-@contextmanager
-def _quiet_about_new_categories() -> Iterator[None]:
-    """A fold often lacks a category. Those that only the test file has were pointed out when it was read."""
-
-    def is_about_something_else(record: logging.LogRecord) -> bool:
-        return record.module != "columns"
-
-    logging.getLogger("kernrec").addFilter(is_about_something_else)
-    try:
-        yield
-    finally:
-        logging.getLogger("kernrec").removeFilter(is_about_something_else)
-
-
-@_quiet_about_new_categories()
+# A fold often lacks a category. Those that only the test file has were pointed out when it was read.
+@muted()
 def fit_and_predict(method: TunedLearner, split: TrainTest, seed: int) -> LabelPredictions:
     """Tune, fit and predict."""
     with warnings.catch_warnings():

@@ -9,7 +9,7 @@ import numpy as np
 from kernrec_core.metrics import multilabel_measures
 from kernrec_core.recipes.step import Run
 from kernrec_plugins.multilabel.fitting import LabelPredictions
-from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS, OF_RANKINGS, OF_SETS
+from kernrec_plugins.multilabel.settings import ABOUT_BASELINE, BASELINE, HEADINGS, OF_RANKINGS, OF_SETS
 from kernrec_plugins.reports import Report
 
 COSTS = {

@@ -1,19 +1,43 @@
 """A table and its test rows, made ready once for all methods."""
 
 import logging
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.model_selection import GroupKFold
+from sklearn.utils import _safe_indexing as take  # documented by scikit-learn, despite its underscore
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
+from kernrec_core.errors import InputError
 from kernrec_plugins.grouping import encode_groups, find_copies
-from kernrec_plugins.multilabel.fitting import TrainTest
 from kernrec_plugins.tables import Table
 
 _log = logging.getLogger("kernrec")
+
+
+@dataclass(frozen=True)
+class TrainTest:
+    """Rows to learn from, each with its group as a number, and rows to predict."""
+
+    X: Any
+    Y: np.ndarray
+    groups: np.ndarray
+    X_new: Any
+
+    def folds(self, n_folds: int, seed: int) -> list[tuple[np.ndarray, "TrainTest"]]:
+        """Cross-validation of the training rows, in whole groups: each fold's positions, and its split."""
+        n_groups = len(np.unique(self.groups))
+        if n_groups < 2:
+            raise InputError("Cross-validation needs two rows in different groups. Add rows, or give --test.")
+        splitter = GroupKFold(min(n_folds, n_groups), shuffle=True, random_state=seed)
+        return [
+            (held, TrainTest(take(self.X, kept), self.Y[kept], self.groups[kept], take(self.X, held)))
+            for kept, held in splitter.split(self.Y, groups=self.groups)
+        ]
 
 
 def split_of(table: Table, X_test: Any) -> TrainTest:

@@ -1,4 +1,4 @@
-"""The keys that say what to compare, which both steps share."""
+"""What both steps compare, and by which measures."""
 
 from dataclasses import dataclass
 from itertools import product
@@ -11,9 +11,34 @@ from kernrec_core.parameters import require_choice
 from kernrec_core.recipes.choices import ManyOf
 from kernrec_core.recipes.fields import Count, Several
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.multilabel.measures import HEADINGS
+
+#: Each key of `multilabel_measures`, and its heading.
+HEADINGS = {
+    "hamming_loss": "Hamming loss",
+    "accuracy": "accuracy",
+    "f1": "F1",
+    "precision": "precision",
+    "recall": "recall",
+    "subset_accuracy": "subset accuracy",
+    "micro_f1": "micro F1",
+    "macro_f1": "macro F1",
+    "ranking_loss": "ranking loss",
+    "one_error": "one-error",
+    "coverage": "coverage",
+    "average_precision": "average precision",
+}
+OF_RANKINGS = ("ranking_loss", "one_error", "coverage", "average_precision")
+OF_SETS = tuple(name for name in HEADINGS if name not in OF_RANKINGS)
+LOSSES = ("hamming_loss", "ranking_loss", "one_error", "coverage")
+BASELINE = "baseline"
+ABOUT_BASELINE = "The baseline ranks labels by their training frequency, and predicts those of most rows."
 
 Folds = Annotated[Count, Field(ge=2)]
+
+
+def sign(measure: str) -> int:
+    """Times this, a lower value is always better."""
+    return 1 if measure in LOSSES else -1
 
 
 @dataclass(frozen=True)
@@ -58,17 +83,12 @@ class Methods(Section):
 
     def methods(self) -> list[TunedLearner]:
         """What is compared, in the order of the learners."""
-        return [
-            TunedLearner(
-                f"{selector.label} + {learner.label}" if selector else learner.label,
-                selector,
-                self._variants(learner),
-                self.tune_for,
-                self.tune_folds,
-                self.scale,
-            )
-            for learner, selector in product(self.learners, self.selectors)
-        ]
+        methods = []
+        for learner, selector in product(self.learners, self.selectors):
+            name = f"{selector.label} + {learner.label}" if selector else learner.label
+            variants = self._variants(learner)
+            methods.append(TunedLearner(name, selector, variants, self.tune_for, self.tune_folds, self.scale))
+        return methods
 
     def _variants(self, learner: Choice) -> tuple[Choice, ...]:
         grid = self.tune.get(learner.name, {})

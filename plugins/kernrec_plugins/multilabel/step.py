@@ -1,22 +1,22 @@
 """The `multilabel` step."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.errors import InputError
+from kernrec_core.progress import progress
 from kernrec_core.recipes.fields import InputFile, OutputFile, OutputTable
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
 from kernrec_plugins.cluster import executor_of
-from kernrec_plugins.multilabel.comparison import compare, pooled, summary
-from kernrec_plugins.multilabel.fitting import LabelPredictions
-from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS
+from kernrec_plugins.multilabel.fitting import LabelPredictions, baseline, fit_and_predict, pooled
 from kernrec_plugins.multilabel.report import write_report
-from kernrec_plugins.multilabel.rows import overlap_warnings, split_of
-from kernrec_plugins.multilabel.settings import Folds, Methods
+from kernrec_plugins.multilabel.rows import TrainTest, overlap_warnings, split_of
+from kernrec_plugins.multilabel.settings import ABOUT_BASELINE, BASELINE, HEADINGS, Folds, Methods
 from kernrec_plugins.tables import read_test, require_room, write_csv, write_xlsx
 
 _SHOWN = ("hamming_loss", "accuracy", "micro_f1", "macro_f1", "ranking_loss")
@@ -58,15 +58,15 @@ class Multilabel(Step, Methods):
         if self.test is None or truth is None:
             positions, splits = zip(*whole.folds(self.folds, run.seed), strict=True)
             truth, how = table.Y, f"Cross-validated on {len(splits)} folds"
+            if self.test:  # its rows have no labels, so they are only predicted
+                splits += (whole,)
         else:
             positions, splits = (np.arange(len(truth)),), (whole,)
             how = f"Tested on {counted(len(truth), 'row')} of {self.test.name}"
             warnings += overlap_warnings(whole, self.test.name)
-        if X_test is not None and splits[0] is not whole:
-            splits += (whole,)
-        by_split, failures = compare(methods, splits, executor_of(run), run.seed)
-        predicted = {name: pooled(each, positions) for name, each in by_split.items()}
-        results = {name: summary(each, truth) for name, each in predicted.items()}
+        by_split, failures = self._predictions(splits, run)
+        predicted = {name: pooled(each[: len(positions)], positions) for name, each in by_split.items()}
+        results = {name: each.summary(truth) for name, each in predicted.items()}
         warnings += [f"{name} failed: {reason}" for name, reason in failures.items()]
         warnings += [f"{name}: {warning}" for name, each in predicted.items() for warning in each.warnings]
         for warning in warnings:
@@ -89,6 +89,24 @@ class Multilabel(Step, Methods):
             "failures": failures,
         }
         return Outcome(json, [shown, ABOUT_BASELINE, *(f"Wrote {path}" for path in self.outputs.values())])
+
+    def _predictions(
+        self, splits: Sequence[TrainTest], run: Run
+    ) -> tuple[dict[str, list[LabelPredictions]], dict[str, str]]:
+        """Each method's predictions on each split, the baseline's last, and why the others have none."""
+        methods, done, failures = self.methods(), {}, {}
+        tasks = [((m.name, at), (m, split, run.seed)) for m in methods for at, split in enumerate(splits)]
+        with progress("Training learners", len(tasks)) as advance:
+            for (name, at), predictions, error, _ in executor_of(run).run(fit_and_predict, tasks):
+                done[name, at] = predictions
+                if error is not None:
+                    failures[name] = error
+                advance()
+        if len(failures) == len(methods):
+            raise InputError("\n".join(f"{name} failed: {reason}" for name, reason in failures.items()))
+        names = [method.name for method in methods if method.name not in failures]
+        found = {name: [done[name, at] for at in range(len(splits))] for name in names}
+        return found | {BASELINE: list(map(baseline, splits))}, failures
 
     def _test_rows(self, run: Run) -> tuple[Any, np.ndarray | None]:
         if self.test is None:

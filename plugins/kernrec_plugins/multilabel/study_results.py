@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from kernrec_plugins.multilabel.measures import ABOUT_BASELINE, BASELINE, HEADINGS, OF_SETS, sign
 from kernrec_plugins.multilabel.report import COSTS, described
+from kernrec_plugins.multilabel.settings import ABOUT_BASELINE, BASELINE, HEADINGS, OF_SETS, sign
 from kernrec_plugins.reports import Report
 from kernrec_plugins.tables import write_csv
 
@@ -21,30 +21,20 @@ _RELATIVE = {
     "support_vectors": "support vectors",
 }
 
-Overview = tuple[str, list[str], list[list[Any]]]
-
 
 class StudyResults:
     """`found[benchmark][method]` is a summary. The baseline is the last method."""
 
     def __init__(self, found: dict[str, dict[str, dict[str, Any]]]) -> None:
-        self.found = found
-        self.methods = list(next(iter(found.values())))
+        self.found, self._first = found, next(iter(found.values()))
+        self.methods = list(self._first)
 
     def values(self, key: str) -> np.ndarray:
         """A (benchmarks, methods) array, with NaN for a method that has no such figure."""
         return np.array([[of[name].get(key, np.nan) for name in self.methods] for of in self.found.values()])
 
-    def warnings(self) -> list[str]:
-        """What the final fits warned of."""
-        return [
-            f"{name} on {data}: {text}"
-            for data, name, row in self._cells()
-            for text in row.get("warnings", ())
-        ]
-
-    def overview(self) -> list[Overview]:
-        """The title, header and rows of the tables that sum up all benchmarks."""
+    def overview(self) -> dict[str, tuple[list[str], list[list[Any]]]]:
+        """The header and rows of the tables that sum up all benchmarks, by title."""
         means = np.transpose([self.values(measure).mean(axis=0) for measure in _BY_ROW]).tolist()
         # The baseline is not ranked, and rounding keeps the order of a sum from breaking a tie.
         losses = [sign(measure) * self.values(measure)[:, :-1].round(12) for measure in _BY_ROW]
@@ -53,33 +43,28 @@ class StudyResults:
         with np.errstate(divide="ignore", invalid="ignore"):  # a machine may have no support vector
             ratios = [(values / values[:, :1]).mean(axis=0) for values in map(self.values, _RELATIVE)]
         cost = [[name, *row] for name, row in zip(self.methods, np.transpose(ratios).tolist(), strict=True)]
-        return [
-            (
-                "Means over the benchmarks",
-                ["learner", *map(HEADINGS.__getitem__, _BY_ROW), "mean rank"],
-                quality,
-            ),
-            (f"Mean ratios to {self.methods[0]}", ["learner", *_RELATIVE.values()], cost[:-1]),
-        ]
+        return {
+            "Means over the benchmarks": (["learner", *(HEADINGS[m] for m in _BY_ROW), "mean rank"], quality),
+            f"Mean ratios to {self.methods[0]}": (["learner", *_RELATIVE.values()], cost[:-1]),
+        }
 
     def write_csv(self, path: Path) -> None:
         """A row for each benchmark and method."""
         keys = [*HEADINGS, *COSTS]
         rows = (
             [data, name, *map(row.get, keys), json.dumps(row.get("params", {}))]
-            for data, name, row in self._cells()
+            for data, name, row in self.cells()
         )
         write_csv(path, ["data", "learner", *keys, "params"], rows)
 
     def write_report(self, path: Path, notes: list[str], recipe: dict[str, Any]) -> None:
         """The overview, and then each figure on each benchmark."""
-        report = Report(
-            "Multi-label learners compared", f"Tuned on training rows and tested on: {', '.join(self.found)}"
-        )
+        subtitle = f"Tuned on training rows and tested on: {', '.join(self.found)}"
+        report = Report("Multi-label learners compared", subtitle)
         report.notes(notes)
         report.heading("Overview")
         report.text(f"{ABOUT_BASELINE} The mean rank is over these six measures, and 1 is best.")
-        for title, header, rows in self.overview():
+        for title, (header, rows) in self.overview().items():
             report.table(header, rows, caption=f"{title}.")
         report.heading("Quality")
         for measure, heading in HEADINGS.items():
@@ -88,18 +73,13 @@ class StudyResults:
         report.heading("Cost")
         report.text("Times are CPU seconds on one thread.")
         for key, heading in COSTS.items():
-            if having := [
-                name for name, column in zip(self.methods, self.values(key).T, strict=True) if column[0] >= 0
-            ]:
+            if having := [name for name, summary in self._first.items() if key in summary]:
                 with report.folded(heading):
                     self._table(report, having, key)
         report.heading("Settings")
         with report.folded("Chosen parameters"):
-            chosen = [
-                [data, name, described(row["params"])]
-                for data, name, row in self._cells()
-                if name != BASELINE
-            ]
+            learned = [cell for cell in self.cells() if cell[1] != BASELINE]
+            chosen = [[data, name, described(summary["params"])] for data, name, summary in learned]
             report.table(["benchmark", "learner", "parameters"], chosen)
         with report.folded("Recipe"):
             report.code(json.dumps(recipe, indent=2))
@@ -110,5 +90,6 @@ class StudyResults:
         rows = [[data, *(of[name][key] for name in methods)] for data, of in self.found.items()]
         report.table(["benchmark", *methods], rows)
 
-    def _cells(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    def cells(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        """Each benchmark and method, with its summary."""
         return ((data, name, row) for data, of in self.found.items() for name, row in of.items())

@@ -4,6 +4,7 @@ import json
 import logging
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from kernrec_core.errors import InputError, suggest
@@ -13,11 +14,9 @@ from kernrec_core.terminal import counted, grid
 from kernrec_plugins.cluster import executor_of
 from kernrec_plugins.knowledge import component_key, count_pending, run_resumably
 from kernrec_plugins.multilabel.benchmarks import Benchmark, read_manifest
-from kernrec_plugins.multilabel.comparison import stored_summary, summary
-from kernrec_plugins.multilabel.fitting import baseline
-from kernrec_plugins.multilabel.measures import BASELINE
-from kernrec_plugins.multilabel.rows import overlap_warnings
-from kernrec_plugins.multilabel.settings import Methods, TunedLearner
+from kernrec_plugins.multilabel.fitting import baseline, fit_and_predict
+from kernrec_plugins.multilabel.rows import TrainTest, overlap_warnings
+from kernrec_plugins.multilabel.settings import BASELINE, Methods, TunedLearner
 from kernrec_plugins.multilabel.study_results import StudyResults
 
 # Raise it whenever a built-in learner's results change, so that stored ones are computed again.
@@ -55,20 +54,21 @@ class MultilabelStudy(Step, Methods):
         cells = [(_key(b, m, run.seed), (m, *read[b], run.seed)) for b in read for m in methods]
         names = [f"{m.name} on {b.name}" for b in read for m in methods]
         store, executor = run.out / "multilabel.sqlite", executor_of(run)
-        stored = iter(run_resumably(stored_summary, cells, store, executor, "Training learners", names))
+        stored = iter(run_resumably(_stored_summary, cells, store, executor, "Training learners", names))
         found = {
             benchmark.name: {method.name: json.loads(next(stored)["json"].tobytes()) for method in methods}
-            | {BASELINE: summary(baseline(split), truth)}
+            | {BASELINE: baseline(split).summary(truth)}
             for benchmark, (split, truth) in read.items()
         }
         results = StudyResults(found)
         warnings = [text for b, (split, _) in read.items() for text in overlap_warnings(split, b.test.name)]
-        warnings += results.warnings()
+        for data, name, summary in results.cells():
+            warnings += [f"{name} on {data}: {text}" for text in summary.get("warnings", ())]
         for warning in warnings:
             logging.getLogger("kernrec").warning("%s", warning)
         results.write_csv(run.out / "multilabel.csv")
         results.write_report(report := run.out / "multilabel.html", [*self.notes, *warnings], run.resolved())
-        view = [grid(header, rows, title) for title, header, rows in results.overview()]
+        view = [grid(header, rows, title) for title, (header, rows) in results.overview().items()]
         return Outcome(
             {"datasets": found, "report": report},
             [*view, *self.notes, f"The report is {report}, and multilabel.csv has every figure."],
@@ -81,6 +81,13 @@ class MultilabelStudy(Step, Methods):
         for name in set(self.datasets or ()) - listed.keys():
             raise InputError(f"The manifest has no benchmark {name!r}. {suggest(name, listed)}")
         return [listed[name] for name in self.datasets or listed]
+
+
+def _stored_summary(method: TunedLearner, split: TrainTest, truth: np.ndarray, seed: int) -> dict[str, Any]:
+    """Fit and predict, and give the summary as bytes of JSON, since only arrays can be stored."""
+    predicted = fit_and_predict(method, split, seed)
+    text = json.dumps(predicted.summary(truth) | {"warnings": predicted.warnings})
+    return {"json": np.frombuffer(text.encode(), np.uint8)}
 
 
 def _key(benchmark: Benchmark, method: TunedLearner, seed: int) -> dict[str, Any]:
