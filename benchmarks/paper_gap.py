@@ -117,7 +117,7 @@ def compare_labellings(folder: Path, max_rows: int, store: Path) -> None:
         ours, constant, rbf = (
             means.loc[method] for method in ("multi_label", "best_constant", "default_rbf")
         )
-        applicable = np.mean([scorer.truth.applicable.sum(axis=1) for scorer in study.scorers.values()])
+        applicable = np.mean([scorer.applicable.sum(axis=1) for scorer in study.scorers.values()])
         best = cells.query("method == 'multi_label'").groupby("beta").hit_rate.max().mean()
         shares = ours.hit_rate, best, ours.precision, ours.top_hit_rate, constant.hit_rate
         gains = (

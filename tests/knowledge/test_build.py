@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 from kernrec_core import Dataset, InputError, component, read_table
 from kernrec_core.catalog import component_class
 from kernrec_core.recipes.runner import run_recipe
-from kernrec_plugins.building import ExperimentSettings, read_manifests
+from kernrec_plugins.building import Experiment, ExperimentSettings, read_manifests
 from kernrec_plugins.building.loading import Loaded
 from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
@@ -147,7 +147,7 @@ def test_an_installed_plugins_key_follows_its_helper_modules(tmp_path, monkeypat
 
 def test_a_grid_is_the_same_however_it_was_cut(project):
     grid = ExperimentSettings(kernels=["linear", "rbf"], widths=[0.5, 2], C=[1, 10], repeats=1, folds=3)
-    experiment, loaded = grid.experiment("grid", 0), Loaded(read_manifests(project.data))
+    experiment, loaded = Experiment("grid", grid, 0), Loaded(read_manifests(project.data))
     small = loaded.datasets["a"]
     whole, cut = (
         list(experiment.workloads(known, set(experiment.columns)))

@@ -1,9 +1,12 @@
+import doctest
+
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist
 
 from kernrec_core import Dataset, component
+from kernrec_plugins.study.comparators import pickers
 from kernrec_plugins.study.comparators.base import Examples
 
 KERNELS = ("linear", "rbf", "wave")
@@ -12,6 +15,10 @@ KERNELS = ("linear", "rbf", "wave")
 def examples(values, best):
     best = np.array(best)
     return Examples(KERNELS, np.array(values, float)[:, None], np.eye(3, dtype=bool)[best], best)
+
+
+def test_the_docstrings_example_works():
+    assert doctest.testmod(pickers, optionflags=doctest.NORMALIZE_WHITESPACE) == (0, 3)
 
 
 def test_single_label_weighs_votes_by_inverse_rank_distance():

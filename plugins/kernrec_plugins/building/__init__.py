@@ -7,6 +7,7 @@ from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
     from kernrec_plugins.building.manifest import MANIFEST, read_manifests
+    from kernrec_plugins.building.measurables import Experiment
     from kernrec_plugins.building.settings import ExperimentSettings
     from kernrec_plugins.building.step import KnowledgeStep
 else:

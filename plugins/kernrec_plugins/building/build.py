@@ -4,6 +4,7 @@ import logging
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -58,13 +59,10 @@ class Build:
     path: Path
     entries: Sequence[Entry]
     measurables: Sequence[Measurable]
-    base: Contents = field(default_factory=Contents)
-    reused: Contents = field(default_factory=Contents)
+    base: Contents
+    reused: Contents
 
-    #: By kind and name.
-    tallies: dict[tuple[str, str], Tally] = field(default_factory=dict, init=False)
-    #: The names of the entries that could be read.
-    readable: list[str] = field(default_factory=list, init=False)
+    tallies: dict[Measurable, Tally] = field(default_factory=dict, init=False)
     #: The first reason, by the data set's name.
     failures: dict[str, str] = field(default_factory=dict, init=False)
 
@@ -86,29 +84,28 @@ class Build:
 
     def plan(self) -> None:
         """Fill `tallies` and `failures`, writing nothing."""
-        self._plan_tasks(self._load(), contents_of(self.path))
+        self._plan_tasks(contents_of(self.path))
 
     def run(self, executor: Executor) -> None:
         """Measure what is missing. A data set that fails goes into `failures`; the next run retries it."""
         with open_store(self.path) as store:
-            loaded = self._load()
-            planned = self._plan_tasks(loaded, store.contents)
-            if not loaded.datasets:
-                raise InputError(
-                    f"No data set could be read. The first: {next(iter(self.failures.values()))}"
-                )
+            planned = self._plan_tasks(store.contents)
+            if not self.loaded.datasets:
+                first = next(iter(self.failures.values()))
+                raise InputError(f"No data set could be read. The first: {first}")
             store.add(self._inherited(store.contents))
-            store.add(self._borrowed(loaded, store.contents))
-            datasets = self.base.datasets | loaded.datasets
-            store.set_catalogue(datasets.values(), self._listings(datasets, loaded))
+            store.add(self._borrowed(store.contents))
+            datasets = self.base.datasets | self.loaded.datasets
+            store.set_catalogue(datasets.values(), self._listings(datasets))
             if planned:
-                self._measure(planned, loaded, store, executor)
+                self._measure(planned, store, executor)
         if len(self.failures) == len(self.entries):
             raise InputError("Every data set failed. Correct what the warnings name, then run again.")
 
-    def _load(self) -> Loaded:
+    @cached_property
+    def loaded(self) -> Loaded:
+        """The entries, read on first use."""
         loaded = Loaded(self.entries)
-        self.readable = list(loaded.datasets)
         for name, reason in loaded.failures.items():
             self._fail(name, reason)
         for name, known in loaded.datasets.items():
@@ -116,12 +113,12 @@ class Build:
                 _log.warning("Your data set %r takes the place of a known one with that name.", name)
         return loaded
 
-    def _plan_tasks(self, loaded: Loaded, contents: Contents) -> list[_PlannedTask]:
+    def _plan_tasks(self, contents: Contents) -> list[_PlannedTask]:
         """Largest first, so that no worker is left alone with a long task at the end."""
         planned: dict[tuple[str, ...], _PlannedTask] = {}
         for measurable in self.measurables:
-            tally = self.tallies[measurable.kind, measurable.name] = Tally()
-            for known in loaded.datasets.values():
+            tally = self.tallies[measurable] = Tally()
+            for known in self.loaded.datasets.values():
                 if (setting := measurable.setting(known)) is None:
                     continue
                 missing = _missing(measurable, known, setting, contents, self.base, self.reused)
@@ -139,28 +136,28 @@ class Build:
             stored = contents.stored(*place)
             yield from (batch for batch in batches if not stored.issuperset(batch.keys))
 
-    def _borrowed(self, loaded: Loaded, contents: Contents) -> Iterator[Batch]:
-        for measurable, known in product(self.measurables, loaded.datasets.values()):
+    def _borrowed(self, contents: Contents) -> Iterator[Batch]:
+        for measurable, known in product(self.measurables, self.loaded.datasets.values()):
             if setting := measurable.setting(known):
                 for batch in self.reused.batches.get((known.digest, setting), ()):
                     if not _missing(measurable, known, setting, contents).isdisjoint(batch.keys):
                         yield batch
 
-    def _listings(self, datasets: dict[str, KnownDataset], loaded: Loaded) -> list[Listing]:
+    def _listings(self, datasets: dict[str, KnownDataset]) -> list[Listing]:
         listings = dict(self.base.listings)
         for measurable in self.measurables:
             kind, name, columns = measurable.kind, measurable.name, measurable.columns
-            members = datasets if (kind, name) in listings else loaded.datasets
+            members = datasets if (kind, name) in listings else self.loaded.datasets
             settings = {n: setting for n, known in members.items() if (setting := measurable.setting(known))}
             labels, keys = tuple(columns.values()), tuple(columns)
             listings[kind, name] = Listing(kind, name, measurable.definition, labels, keys, settings)
         return list(listings.values())
 
-    def _measure(self, planned: list[_PlannedTask], loaded: Loaded, store: Store, executor: Executor) -> None:
+    def _measure(self, planned: list[_PlannedTask], store: Store, executor: Executor) -> None:
         def tasks() -> Iterator[Task]:
             for task in planned:
                 try:
-                    yield task, (task.workload.work, loaded.data(task.known))
+                    yield task, (task.workload.work, self.loaded.data(task.known))
                 except InputError as refusal:
                     self._fail(task.known.name, str(refusal))
 
@@ -171,7 +168,7 @@ class Build:
                 error = error or self._store(task, value, store)
                 if error:
                     self._fail(task.known.name, f"{task.measurable.name}: {error}")
-                self.tallies[task.measurable.kind, task.measurable.name].seconds += seconds
+                self.tallies[task.measurable].seconds += seconds
                 _log.debug("%s on %s took %.1f s.", task.measurable.name, task.known.name, seconds)
                 done += task.workload.effort
                 advance((reached := round(100 * done / total)) - shown)
@@ -180,13 +177,11 @@ class Build:
     def _store(self, task: _PlannedTask, measured: Measured, store: Store) -> str | None:
         setting, results = measured
         if setting != task.setting or [result.key for result in results] != list(task.workload.keys):
-            return (
-                "The worker runs another version of kernrec or of a plugin. Install the same on all machines."
-            )
+            return "The worker runs another version of kernrec or of a plugin. Install the same everywhere."
         stored = store.contents.stored(task.known.digest, setting)
         new = [result for result in results if result.key not in stored]
         store.add(batches_of(task.known.digest, setting, new))
-        self.tallies[task.measurable.kind, task.measurable.name].measured += len(new)
+        self.tallies[task.measurable].measured += len(new)
         return None
 
     def _fail(self, name: str, reason: str) -> None:

@@ -1,11 +1,14 @@
-"""What a build measures on each data set, and how that is cut into tasks."""
+"""What a build measures on each data set, and how that is cut into tasks.
 
-from abc import ABC, abstractmethod
+Both kinds have a `definition`, their part of the recipe, which is stored with the results; and `columns`,
+the label of each result by its key.
+"""
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +16,8 @@ from kernrec_core.choice import Choice
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import ENCODER_VERSION
 from kernrec_core.errors import InputError
-from kernrec_plugins.evaluation import Protocol
+from kernrec_plugins.building.settings import ExperimentSettings, Grid
+from kernrec_plugins.evaluation import EPSILON, CrossValidation, Protocol
 from kernrec_plugins.knowledge import (
     EXPERIMENT,
     META_FEATURES,
@@ -36,7 +40,8 @@ _DESCRIPTION_SETTING = canonical({"encoder": ENCODER_VERSION})
 
 #: The setting and the results, with the keys that the worker's own code gives them.
 Measured = tuple[str, list[Result]]
-Keep = Mapping[str, int] | None
+#: The scores to store, each with its bits of mantissa. None keeps all.
+Keep = Mapping[Any, int] | None
 
 
 class Workload(NamedTuple):
@@ -47,38 +52,14 @@ class Workload(NamedTuple):
     effort: float
 
 
-@dataclass(frozen=True)
-class Measurable(ABC):
-    """Something to measure. `definition` is its part of the recipe, which is stored with it."""
-
-    kind: ClassVar[str]
-    name: str
-    definition: Any
-
-    @property
-    @abstractmethod
-    def columns(self) -> dict[str, str]:
-        """The label of each result, by key."""
-
-    @abstractmethod
-    def setting(self, known: KnownDataset) -> str | None:
-        """What this data set's results are filed under; None if it takes no part."""
-
-    @abstractmethod
-    def workloads(self, known: KnownDataset, missing: set[str]) -> Iterator[Workload]:
-        """Work that gives at least the missing results."""
-
-
-@dataclass(frozen=True)
-class Description(Measurable):
+class Description:
     """One family of meta-features, on every row."""
 
     kind = META_FEATURES
-    family: Choice
 
-    @cached_property
-    def columns(self) -> dict[str, str]:
-        return {_key(META_FEATURES, self.family): self.name}
+    def __init__(self, family: Choice) -> None:
+        self.family, self.name, self.definition = family, family.label, family.spec
+        self.columns = {_key(META_FEATURES, family): family.label}
 
     def setting(self, known: KnownDataset) -> str:
         return _DESCRIPTION_SETTING
@@ -87,57 +68,70 @@ class Description(Measurable):
         yield Workload(partial(_describe, self.family), list(self.columns), _META_FEATURE_EFFORT)
 
 
-@dataclass(frozen=True)
-class Experiment(Measurable):
-    """SVMs and comparators, cross-validated on the same folds."""
+class Experiment:
+    """SVMs and comparators, cross-validated on the same folds. `seed` serves if the settings have none."""
 
     kind = EXPERIMENT
-    protocol: Protocol
-    candidates: Sequence[Candidate]
-    comparators: Sequence[Choice] = ()
-    collections: Sequence[str] | None = None  # None: all
-    every_row: Sequence[str] = ()  # collections that `protocol.max_rows` does not apply to
-    keep: Keep = None  # the scores to store, with their bits of mantissa
 
-    @cached_property
-    def columns(self) -> dict[str, str]:
-        keys = _candidate_keys(self.candidates)
-        labels = {key: _label(candidate) for key, candidate in zip(keys, self.candidates, strict=True)}
-        return labels | {_key("comparator", comparator): comparator.label for comparator in self.comparators}
+    def __init__(self, name: str, settings: ExperimentSettings, seed: int, regression: bool = False) -> None:
+        self.name, self.settings = name, settings
+        seed = seed if settings.seed is None else settings.seed
+        unused = set(Grid.model_fields) if settings.grids else None
+        self.definition = settings.model_dump(mode="json", exclude=unused, exclude_none=True) | {"seed": seed}
+        how = settings.model_dump(include={"calibrated", *CrossValidation.model_fields})
+        self.protocol = Protocol(seed=seed, **how)
+
+        candidates = [candidate for grid in settings.grids or [settings] for candidate in grid.candidates()]
+        if regression:
+            if settings.comparators or settings.calibrated or any(c.balanced for c in candidates):
+                raise InputError(
+                    f"The experiment {name!r} sets `comparators`, `calibrated` or `balanced`, which need "
+                    "classes. Leave them out of a regression."
+                )
+            candidates = [replace(candidate, epsilon=EPSILON) for candidate in candidates]
+        self._candidates = _by_key(candidates)
+        self._comparators = {_key("comparator", choice): choice for choice in settings.comparators or ()}
+        self.columns = {key: _label(candidate) for key, candidate in self._candidates.items()}
+        self.columns |= {key: choice.label for key, choice in self._comparators.items()}
 
     def setting(self, known: KnownDataset) -> str | None:
-        if self.collections is not None and known.collection not in self.collections:
+        """What this data set's results are filed under; None if it takes no part."""
+        if self.settings.collections and known.collection not in self.settings.collections:
             return None
-        return _setting(self._protocol(known), self.keep)
+        return _setting(self._protocol(known), self.settings.keep)
 
     def workloads(self, known: KnownDataset, missing: set[str]) -> Iterator[Workload]:
-        protocol = self._protocol(known)
+        """Work that gives at least the missing results."""
+        protocol, keep = self._protocol(known), self.settings.keep
         each = ((protocol.max_rows or known.rows) + _SMALL_ROWS) ** 2 * protocol.repeats * protocol.folds
         wanted = [path for path in self._regularisation_paths if not missing.isdisjoint(path)]
         gathered: dict[str, Candidate] = {}
         for path in wanted:
             gathered |= path
             if len(gathered) * each >= _TASK_EFFORT or path is wanted[-1]:
-                work = partial(_cross_validate, list(gathered.values()), protocol, self.keep)
+                work = partial(_cross_validate, list(gathered.values()), protocol, keep)
                 yield Workload(work, list(gathered), len(gathered) * each)
                 gathered = {}
-        for comparator in self.comparators:
-            if (key := _key("comparator", comparator)) in missing:
-                work = partial(_compare, comparator, protocol, self.keep)
-                yield Workload(work, [key], _COMPARATOR_FITS * each)
+        for key, comparator in self._comparators.items():
+            if key in missing:
+                yield Workload(partial(_compare, comparator, protocol, keep), [key], _COMPARATOR_FITS * each)
 
     @cached_property
     def _regularisation_paths(self) -> list[dict[str, Candidate]]:
         """Candidates that differ only in C start from each other's solutions, so they stay together."""
         paths: dict[str, dict[str, Candidate]] = {}
-        for key, candidate in zip(_candidate_keys(self.candidates), self.candidates, strict=True):
+        for key, candidate in self._candidates.items():
             paths.setdefault(_path_of(candidate), {})[key] = candidate
         return list(paths.values())
 
     def _protocol(self, known: KnownDataset) -> Protocol:
         """A limit that leaves the rows as they are is no part of the key, so raising it repeats nothing."""
-        whole = known.collection in self.every_row or known.rows <= (self.protocol.max_rows or known.rows)
+        is_small = known.rows <= (self.protocol.max_rows or known.rows)
+        whole = is_small or known.collection in (self.settings.every_row or ())
         return self.protocol.model_copy(update={"max_rows": None}) if whole else self.protocol
+
+
+Measurable = Description | Experiment
 
 
 def _key(kind: str, component: Choice) -> str:
@@ -155,19 +149,18 @@ def _path_of(candidate: Candidate) -> str:
     return canonical(candidate.key() | {"C": None})
 
 
-def _candidate_keys(candidates: Sequence[Candidate]) -> list[str]:
+def _by_key(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
     """Each key lists the smaller values of C on its regularisation path: its last digits depend on them."""
     paths = [_path_of(candidate) for candidate in candidates]
     values: dict[str, set[float]] = {}
     for path, candidate in zip(paths, candidates, strict=True):
         values.setdefault(path, set()).add(candidate.C)
-    keys = []
+    keyed = {}
     for path, candidate in zip(paths, candidates, strict=True):
         before = sorted(C for C in values[path] if C < candidate.C)
-        keys.append(
-            canonical(candidate.key() | source_key(candidate.kernel) | ({"after": before} if before else {}))
-        )
-    return keys
+        key = candidate.key() | source_key(candidate.kernel) | ({"after": before} if before else {})
+        keyed[canonical(key)] = candidate
+    return keyed
 
 
 def _setting(protocol: Protocol, keep: Keep) -> str:
@@ -186,7 +179,7 @@ def _cross_validate(candidates: list[Candidate], protocol: Protocol, keep: Keep,
 
     found = {canonical(m.candidate.key()): m for m in measure(data, candidates, protocol, n_jobs=1)}
     results = []
-    for key, candidate in zip(_candidate_keys(candidates), candidates, strict=True):
+    for key, candidate in _by_key(candidates).items():
         measurement = found[canonical(candidate.key())]
         note = {"capped": int(measurement.capped), "failure": measurement.failure}
         results.append(Result(key, _kept(measurement.scores, keep), {k: v for k, v in note.items() if v}))

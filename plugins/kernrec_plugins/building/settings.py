@@ -7,13 +7,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from kernrec_core.errors import InputError
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Count, Flag, Positive, Seed, Several, Text
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.building.measurables import Experiment
-from kernrec_plugins.evaluation import EPSILON, CrossValidation, Protocol
-from kernrec_plugins.knowledge import canonical
+from kernrec_plugins.evaluation import CrossValidation
 from kernrec_plugins.svm import Candidate
 
 Score = Literal[
@@ -68,31 +65,5 @@ class ExperimentSettings(CrossValidation, Grid):
             raise ValueError(f"Move `{beside[0]}` into an entry of `grids`, or leave out `grids`.")
         for choice in self.comparators or ():
             if not hasattr(choice.build(), "measure"):
-                raise ValueError(
-                    f"{choice.name!r} has nothing to measure. Name it in a `study` step instead."
-                )
+                raise ValueError(f"{choice.name!r} has nothing to measure. Name it in a `study` step.")
         return self
-
-    def experiment(self, name: str, default_seed: int, regression: bool = False) -> Experiment:
-        seed = default_seed if self.seed is None else self.seed
-        unused = set(Grid.model_fields) if self.grids else None
-        how = {"calibrated", *CrossValidation.model_fields}
-        candidates = [candidate for grid in self.grids or [self] for candidate in grid.candidates()]
-        if regression:
-            if self.comparators or self.calibrated or any(c.balanced for c in candidates):
-                raise InputError(
-                    f"The experiment {name!r} sets `comparators`, `calibrated` or `balanced`, which need "
-                    "classes. Leave them out of a regression."
-                )
-            candidates = [replace(candidate, epsilon=EPSILON) for candidate in candidates]
-        distinct = {canonical(candidate.key()): candidate for candidate in candidates}
-        return Experiment(
-            name,
-            self.model_dump(mode="json", exclude=unused, exclude_none=True) | {"seed": seed},
-            Protocol(seed=seed, **self.model_dump(include=how)),
-            list(distinct.values()),
-            self.comparators or (),
-            self.collections,
-            self.every_row or (),
-            {str(score): bits for score, bits in (self.keep or {}).items()},
-        )

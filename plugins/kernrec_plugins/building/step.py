@@ -14,7 +14,7 @@ from kernrec_core.registry import preset
 from kernrec_core.terminal import counted, grid
 from kernrec_plugins.building.build import Build
 from kernrec_plugins.building.manifest import read_manifests
-from kernrec_plugins.building.measurables import Description, Measurable
+from kernrec_plugins.building.measurables import Description, Experiment, Measurable
 from kernrec_plugins.building.settings import ExperimentSettings
 from kernrec_plugins.cluster import executor_of
 from kernrec_plugins.knowledge import (
@@ -58,11 +58,9 @@ class KnowledgeStep(Step):
         build = self._build(run)
         build.plan()
         lines = [f"Bring {build.path} up to date for {counted(len(build.entries), 'data set')}."]
-        for (_, name), tally in build.tallies.items():
-            lines.append(
-                f"{name}: {counted(tally.missing, 'result')} to measure and {tally.stored:,} stored, "
-                f"on {counted(tally.datasets, 'data set')}."
-            )
+        for measurable, tally in build.tallies.items():
+            missing, sets = counted(tally.missing, "result"), counted(tally.datasets, "data set")
+            lines.append(f"{measurable.name}: {missing} to measure and {tally.stored:,} stored, on {sets}.")
         return lines + [f"Leave out {name}, which cannot be read." for name in build.failures]
 
     def run(self, run: Run) -> Outcome:
@@ -70,10 +68,11 @@ class KnowledgeStep(Step):
         build.run(executor_of(run))
         knowledge = Knowledge.of(build.path)
         rows, named = [], {}
-        for (kind, name), tally in build.tallies.items():
+        for measurable, tally in build.tallies.items():
+            name = measurable.name
             rows.append((name, tally.datasets, tally.measured, tally.stored, round(tally.seconds)))
-            if kind == EXPERIMENT:
-                results = knowledge.only(build.readable).results(name)
+            if measurable.kind == EXPERIMENT:
+                results = knowledge.only(build.loaded.datasets).results(name)
                 sets = [known.name for known in results.datasets]
                 capped = [dataset for dataset, row in zip(sets, results.capped, strict=True) if row.any()]
                 named[f"In {name}, some fits stopped at the solver's limit on"] = capped
@@ -81,7 +80,7 @@ class KnowledgeStep(Step):
                 named[f"In {name}, these gave no result:"] = failed
         named["These data sets failed, and the next run tries them again:"] = list(build.failures)
         notes = [f"{lead} {listed(names, most=10)}." for lead, names in named.items() if names]
-        headers = ["measurement", "data sets", "new results", "reused", "CPU seconds"]
+        notes.append(f"{build.path} knows {counted(len(knowledge.datasets), 'data set')}.")
         return Outcome(
             {
                 "knowledge": build.path,
@@ -90,11 +89,7 @@ class KnowledgeStep(Step):
                 "reused": sum(tally.stored for tally in build.tallies.values()),
                 "failures": build.failures,
             },
-            [
-                grid(headers, rows),
-                *notes,
-                f"{build.path} knows {counted(len(knowledge.datasets), 'data set')}.",
-            ],
+            [grid(["measurement", "data sets", "new results", "reused", "CPU seconds"], rows), *notes],
         )
 
     def _build(self, run: Run, announce: bool = False) -> Build:
@@ -130,10 +125,6 @@ class KnowledgeStep(Step):
         except (ValidationError, InputError) as error:
             reason = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
             raise InputError(f"The knowledge to extend needs a plugin that is not here. {reason}") from error
-        return [
-            *(
-                settings.experiment(name, seed, self.task == "regression")
-                for name, settings in experiments.items()
-            ),
-            *(Description(c.label, c.spec, c) for c in families),
-        ]
+        regression = self.task == "regression"
+        measured = [Experiment(name, settings, seed, regression) for name, settings in experiments.items()]
+        return [*measured, *map(Description, families)]

@@ -13,14 +13,14 @@ def kernrec_steps() -> Components:
 @hookimpl
 def kernrec_comparators() -> Components:
     return {
-        "single_label": f"{_COMPARATORS}.single_label:SingleLabel",
-        "ali_ksm": f"{_COMPARATORS}.ali_ksm:AliKSM",
+        "single_label": f"{_COMPARATORS}.pickers:SingleLabel",
+        "ali_ksm": f"{_COMPARATORS}.pickers:AliKSM",
         "mkl_poly": f"{_COMPARATORS}.mkl:PolynomialMKL",
         "mkl_rbf": f"{_COMPARATORS}.mkl:RBFMKL",
-        "default_rbf": f"{_COMPARATORS}.baselines:DefaultRBF",
-        "best_constant": f"{_COMPARATORS}.baselines:BestConstant",
-        "random": f"{_COMPARATORS}.baselines:RandomPick",
-        "oracle": f"{_COMPARATORS}.baselines:Oracle",
+        "default_rbf": f"{_COMPARATORS}.pickers:DefaultRBF",
+        "best_constant": f"{_COMPARATORS}.pickers:BestConstant",
+        "random": f"{_COMPARATORS}.pickers:RandomPick",
+        "oracle": f"{_COMPARATORS}.pickers:Oracle",
     }
 
 

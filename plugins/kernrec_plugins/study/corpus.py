@@ -2,24 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from kernrec_core.metrics import top_pick
-from kernrec_plugins.evaluation import applicable_kernels
-from kernrec_plugins.knowledge import Knowledge, KnownDataset
+from kernrec_plugins.knowledge import Knowledge, KnownDataset, Results
 
 #: The experiments of a knowledge base that a study reads.
 LABELS, SAMPLED = "labels", "mkl"
-
-
-class Truth(NamedTuple):
-    """Algorithm 2's verdict at one beta."""
-
-    arr: np.ndarray  # (data sets, kernels); NaN for a kernel that failed
-    applicable: np.ndarray  # (data sets, kernels) mask
-    best: np.ndarray  # (data sets,) the kernel with the highest ARR
 
 
 @dataclass(frozen=True)
@@ -32,26 +22,17 @@ class Scores:
     protocols: Sequence[Mapping[str, Any]] = ()
 
     @classmethod
-    def read(
-        cls,
-        knowledge: Knowledge,
-        experiment: str,
-        labels: Mapping[str, str],
-        datasets: Sequence[KnownDataset],
-    ) -> "Scores":
+    def read(cls, results: Results, labels: Mapping[str, str], datasets: Sequence[KnownDataset]) -> "Scores":
         """`labels` holds the stored label of each column, by the one to show."""
-        results = knowledge.results(experiment)
         columns = [results.labels.index(label) for label in labels.values()]
-        row = {known.name: position for position, known in enumerate(results.datasets)}
-        row = {name: position for name, position in row.items() if results.folds[position]}
+        row = {known: position for position, known in enumerate(results.datasets) if results.folds[position]}
         absent = np.full((1, len(labels)), np.nan)
         auc, cost = (
-            [results.of(row[d.name], score)[:, columns] if d.name in row else absent for d in datasets]
+            [results.of(row[known], score)[:, columns] if known in row else absent for known in datasets]
             for score in ("auc", "cost")
         )
-        return cls(
-            tuple(labels), auc, cost, [results.protocols[row[d.name]] for d in datasets if d.name in row]
-        )
+        protocols = [results.protocols[row[known]] for known in datasets if known in row]
+        return cls(tuple(labels), auc, cost, protocols)
 
     @property
     def auc(self) -> np.ndarray:
@@ -62,14 +43,6 @@ class Scores:
     def cost(self) -> np.ndarray:
         """(data sets, columns) means over the folds."""
         return np.array([folds.mean(axis=0) for folds in self.fold_cost])
-
-    def truth(self, beta: float, alpha: float) -> Truth:
-        verdicts = [
-            applicable_kernels(*folds, beta, alpha)
-            for folds in zip(self.fold_auc, self.fold_cost, strict=True)
-        ]
-        arr, applicable = (np.array(rows) for rows in zip(*verdicts, strict=True))
-        return Truth(arr, applicable, top_pick(arr))
 
 
 @dataclass(frozen=True)
@@ -83,27 +56,18 @@ class Corpus:
 
     @classmethod
     def read(
-        cls,
-        knowledge: Knowledge,
-        kernels: Mapping[str, str],
-        families: Sequence[str],
-        builders: Sequence[str],
+        cls, knowledge: Knowledge, kernels: Mapping[str, str], families: list[str], builders: list[str]
     ) -> "Corpus":
         """The data sets that have every meta-feature and a kernel that worked.
 
         They are sorted by name, so that the order of a manifest changes no result.
         """
         knowledge = knowledge.complete(LABELS, families)
-        auc = Scores.read(knowledge, LABELS, kernels, knowledge.datasets).auc
-        worked = [d.name for d, row in zip(knowledge.datasets, auc, strict=True) if np.isfinite(row).any()]
-        knowledge = knowledge.only(worked)
-        order = sorted(range(len(worked)), key=worked.__getitem__)
-        datasets = [knowledge.datasets[position] for position in order]
-        return cls(
-            datasets,
-            {family: knowledge.meta_features(family).values[order] for family in families},
-            Scores.read(knowledge, LABELS, kernels, datasets),
-            Scores.read(knowledge, SAMPLED, {**kernels, **{b: b for b in builders}}, datasets)
-            if builders
-            else None,
-        )
+        results = knowledge.results(LABELS)
+        worked = [np.isfinite(row).any() for row in Scores.read(results, kernels, knowledge.datasets).auc]
+        rows = sorted(np.flatnonzero(worked), key=lambda row: knowledge.datasets[row].name)
+        datasets = [knowledge.datasets[row] for row in rows]
+        features = {family: knowledge.meta_features(family).values[rows] for family in families}
+        columns = {**kernels, **{label: label for label in builders}}
+        sampled = Scores.read(knowledge.results(SAMPLED), columns, datasets) if builders else None
+        return cls(datasets, features, Scores.read(results, kernels, datasets), sampled)

@@ -1,10 +1,9 @@
 """The part of a recipe that says what a study compares, and the cells that follow from it."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations, product
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -14,8 +13,7 @@ from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Count, Flag, Number, Positive, Seed, Several, Share, Text
 from kernrec_core.recipes.section import Section, refusal
-from kernrec_core.registry import preset
-from kernrec_plugins.study.comparators.baselines import Oracle
+from kernrec_plugins.study.comparators.pickers import Oracle
 
 #: Stands for every family of meta-features together.
 ALL = "all"
@@ -28,6 +26,7 @@ VALIDATIONS = {"jackknife": "jackknife", "families": "families held out"}
 Validation = Literal["jackknife", "families"]
 Selectors = Annotated[list[Choice | None], ManyOf("selectors", none=True)]
 Learners = Annotated[list[Choice], ManyOf("learners")]
+Comparators = Annotated[list[Choice], ManyOf("comparators")]
 Classifiers = Annotated[list[Choice], ManyOf("classifiers")]
 
 _COMPARATORS = "single_label ali_ksm mkl_poly mkl_rbf default_rbf best_constant random oracle"
@@ -55,7 +54,7 @@ class Method:
     def from_plugins(self) -> set[Choice]:
         """Its components that are not built in, meta-features apart."""
         parts = (self.selector, self.learner, self.classifier, self.comparator)
-        return {choice for choice in parts if choice and not is_built_in(choice)}
+        return {choice for choice in parts if choice and not _is_built_in(choice)}
 
     def part(self, name: str) -> str:
         """The label of one of `PARTS`; empty for a comparator."""
@@ -78,8 +77,7 @@ class Method:
         return [f"meta-features {self.meta_features}"] * (self.meta_features != other.meta_features) + changes
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """One method, validated in one way: a row of `summary.csv`."""
 
     beta: float
@@ -121,9 +119,7 @@ class StudyDesign(Section):
     """Hold out one data set at a time, as the paper does, or whole families of data sets."""
     family_folds: Annotated[Count, Field(ge=2)] = 10
     """The number of folds that the families are dealt into."""
-    comparators: Annotated[list[Choice], ManyOf("comparators")] = Field(
-        _COMPARATORS.split(), validate_default=True
-    )
+    comparators: Comparators = Field(_COMPARATORS.split(), validate_default=True)
     """Other ways to choose a kernel."""
     sensitivity: Sensitivity | None = None
     """Alternatives to try one at a time."""
@@ -215,10 +211,9 @@ class StudyDesign(Section):
                 methods += [Method(features, comparator=choice) for features in feature_sets]
         return methods
 
-    @property
-    def lead_rivals(self) -> list[Method]:
-        """Each comparator once, on the lead recommender's meta-features where it has a choice."""
-        return [rival for rival in self.rivals if rival.meta_features in ("", self.lead.meta_features)]
+    def rivals_of(self, method: Method) -> list[Method]:
+        """Each comparator once, on this recommender's meta-features where it has a choice."""
+        return [rival for rival in self.rivals if rival.meta_features in ("", method.meta_features)]
 
     def variants(self, part: str) -> dict[str, list[Method]]:
         """For the first choice of one of `PARTS` and each alternative, the recommenders to average over."""
@@ -239,13 +234,21 @@ class StudyDesign(Section):
         varied = [method for part in PARTS for methods in self.variants(part).values() for method in methods]
         return list(dict.fromkeys([*self.recommenders, *self.rivals, *varied]))
 
-    def cells(self) -> Iterator[Cell]:
-        return (Cell(*values) for values in product(self.betas, self.validations, self.methods))
+    @property
+    def against_comparators(self) -> list[tuple[Method, Method]]:
+        """Each recommender beside each comparator but the oracle."""
+        return [(m, rival) for m in self.recommenders for rival in self.rivals_of(m) if not rival.is_oracle]
 
     @property
-    def challenges(self) -> list[tuple[Method, Method]]:
+    def against_lead(self) -> list[tuple[Method, Method]]:
+        """Each recommender that differs from the lead in one part, beside the lead."""
+        lead = self.lead
+        return [(m, lead) for m in self.methods if not m.comparator and len(m.changes_from(lead)) == 1]
+
+    @property
+    def against_built_in(self) -> list[tuple[Method, Method]]:
         """Each method with a plugin's component, beside each that has a built-in one in its place."""
-        own = {family.label for family in self.meta_features if not is_built_in(family)}
+        own = {family.label for family in self.meta_features if not _is_built_in(family)}
 
         def challenges(ours: Method, theirs: Method) -> bool:
             families = {ours.meta_features, theirs.meta_features} - {""}
@@ -259,19 +262,12 @@ class StudyDesign(Section):
 
         return [pair for pair in permutations(self.methods, 2) if challenges(*pair)]
 
-    @property
-    def own_kernels(self) -> list[str]:
-        """The labels of the kernels that are not the paper's at their defaults."""
-        return [kernel.label for kernel in self.kernels if kernel.label not in preset("kernels", "paper")]
 
-
-def is_built_in(choice: Choice) -> bool:
+def _is_built_in(choice: Choice) -> bool:
     return offer(choice.kind, choice.name).built_in
 
 
 def _recommender(features: str, selector: Any, learner: Any, classifier: Any) -> Method:
-    takes_base = (
-        "base" in parameter_names(component_class(learner.kind, learner.name))
-        and "base" not in learner.params
-    )
-    return Method(features, selector, learner, classifier if takes_base else None)
+    takes_base = "base" in parameter_names(component_class(learner.kind, learner.name))
+    needs_base = takes_base and "base" not in learner.params
+    return Method(features, selector, learner, classifier if needs_base else None)

@@ -1,11 +1,12 @@
 """A study's report: the counterparts of the paper's Figures 2 to 7 and Table 6, and how it was made."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import yaml
 
 from kernrec_core.terminal import counted
@@ -13,13 +14,7 @@ from kernrec_plugins.reports import Report
 from kernrec_plugins.study.design import MULTI_LABEL, PARTS, VALIDATIONS, Cell, Method
 from kernrec_plugins.study.panels import Panels
 from kernrec_plugins.study.scoring import MEASURES
-from kernrec_plugins.study.significance import (
-    TESTED,
-    MethodComparison,
-    against_comparators,
-    against_lead,
-    comparisons,
-)
+from kernrec_plugins.study.significance import TESTED, Difference, method_tests
 from kernrec_plugins.study.study_run import StudyRun
 from kernrec_plugins.study.summaries import TextTable, over_seeds, own_tables, pairs_table
 
@@ -30,6 +25,17 @@ _SENSITIVITY = {
     "selector": "Feature selectors (the paper's Figure 7)",
     "classifier": "Base classifiers",
 }
+_GLOSSARY = {
+    "beta": "The share of AUC that a saving in cost by the logarithm's base is worth.",
+    "ARR": "A kernel's AUC over each other kernel's, discounted for its cost, and averaged.",
+    "applicable": "Not significantly worse in ARR than the best (Friedman, then Holm).",
+    "hit rate": "The share of data sets whose recommended set holds an applicable kernel.",
+    "precision": "The share of the recommended kernels that are applicable.",
+    "top pick best": "The top pick has the highest ARR of all kernels.",
+    "oracle": "The best value that any one kernel has, for each measure and data set.",
+    "AUC regret": "The highest AUC of any kernel, minus the top pick's.",
+    "sampled": "Measured on SimpleMKL's sample and folds, against the same kernels.",
+}
 
 
 class StudyReport:
@@ -37,13 +43,17 @@ class StudyReport:
 
     def __init__(self, study: StudyRun) -> None:
         self.study, self.answers = study, study.answers
-        self.tests = list(comparisons(study, against_comparators(study.design)))
         self.design, self.corpus = study.design, study.corpus
+        #: Each recommender's tests, by the comparator's name and the measure.
+        self.tests: dict[Cell, dict[str, dict[str, Difference]]] = {}
+        pairs = self.design.against_comparators
+        for beta, validation, (method, rival) in product(self.design.betas, self.design.validations, pairs):
+            cell = Cell(beta, validation, method)
+            self.tests.setdefault(cell, {})[rival.name] = method_tests(study, cell, rival)
         families = counted(len({known.family for known in self.corpus.datasets}), "family", "families")
         size = f"{len(self.corpus.datasets):,} data sets in {families}, {len(self.design.kernels)} kernels."
-        self.page = Report(
-            "Kernel recommendation study", f"{size} After Zhang and Song, PLoS ONE 10(4), 2015."
-        )
+        source = "After Zhang and Song, PLoS ONE 10(4), 2015."
+        self.page = Report("Kernel recommendation study", f"{size} {source}")
         self.panels = Panels(self.page, study)
 
     def write(self, path: Path, notes: Sequence[str], recipe: Mapping[str, Any]) -> None:
@@ -74,7 +84,7 @@ class StudyReport:
                     self._text_tables(chain(*others))
 
     def _text_tables(self, tables: Iterable[TextTable]) -> None:
-        for title, header, rows in tables:
+        for header, rows, title in tables:
             self.page.table(header, rows, caption=f"{title}.")
 
     def _summary(self) -> None:
@@ -87,57 +97,40 @@ class StudyReport:
         )
         page.facts({"meta-features": lead.meta_features} | parts)
         for validation in sorted(design.validations):
-            self._scores(design.betas[0], validation, [lead, *design.lead_rivals])
+            self._scores(design.betas[0], validation, [lead, *design.rivals_of(lead)])
         if design.builders:
             page.text("A comparator that builds its own kernel has only a sampled ARR.")
         if len(self.study.seeds) > 1:
             self._text_tables([over_seeds(self.study)])
-        for test in self.tests:
-            if test.cell == Cell(test.cell.beta, design.strictest, lead) and test.measure == "top_hit_rate":
-                self._verdict(test)
+        for beta in design.betas:
+            self._verdict(Cell(beta, design.strictest, lead))
         with page.folded("What the measures mean"):
-            page.facts(
-                {
-                    "beta": "The share of AUC that a saving in cost by the logarithm's base is worth.",
-                    "ARR": "A kernel's AUC over each other kernel's, discounted for its cost, and averaged.",
-                    "applicable": "Not significantly worse in ARR than the best (Friedman, then Holm).",
-                    "hit rate": "The share of data sets whose recommended set holds an applicable kernel.",
-                    "precision": "The share of the recommended kernels that are applicable.",
-                    "top pick best": "The top pick has the highest ARR of all kernels.",
-                    "oracle": "The best value that any one kernel has, for each measure and data set.",
-                    "AUC regret": "The highest AUC of any kernel, minus the top pick's.",
-                    "sampled": "Measured on SimpleMKL's sample and folds, against the same kernels.",
-                }
-            )
+            page.facts(_GLOSSARY)
         with page.folded("Every family of meta-features, beta and validation"):
-            for beta in design.betas:
-                for validation in design.validations:
-                    self._scores(beta, validation, [*design.recommenders, *design.rivals])
+            for beta, validation in product(design.betas, design.validations):
+                self._scores(beta, validation, [*design.recommenders, *design.rivals])
 
     def _scores(self, beta: float, validation: str, methods: Sequence[Method]) -> None:
         measures = [*_TABULATED, *(["sampled_arr"] if self.corpus.sampled else [])]
+        answers = [self.answers[Cell(beta, validation, method)] for method in methods]
         self.page.table(
             ["method", *(MEASURES[name] for name in measures)],
-            [
-                [self.panels.label(m), *map(self.answers[Cell(beta, validation, m)].mean, measures)]
-                for m in methods
-            ],
+            [[self.panels.label(m), *map(a.mean, measures)] for m, a in zip(methods, answers, strict=True)],
             marked=[methods.index(self.design.lead)],
             caption=f"Means over the data sets. Beta = {beta:g}, {VALIDATIONS[validation]}.",
         )
 
-    def _verdict(self, test: MethodComparison) -> None:
-        if test.rival.name == "best_constant":
-            ours, p = self.answers[test.cell].mean(test.measure), test.difference.p
+    def _verdict(self, cell: Cell) -> None:
+        if tests := self.tests.get(cell, {}).get("best_constant"):
+            ours, gain = self.answers[cell].mean("top_hit_rate"), tests["top_hit_rate"]
             # When two kernels nearly tie, each training fold prefers the one that its test fold does not.
-            shares = self.study.scorers[test.cell.beta].truth.applicable.mean(axis=0)
+            shares = self.study.scorers[cell.beta].applicable.mean(axis=0)
             commonest = self.corpus.kernels.labels[shares.argmax()]
             self.page.text(
-                f"At beta = {test.cell.beta:g} ({VALIDATIONS[test.cell.validation]}) the top pick is "
-                f"applicable to {ours:.0%} of the data sets, and the best constant answer to "
-                f"{ours - test.difference.mean:.0%}. The recommender is "
-                f"{'' if p < self.design.alpha else 'not '}significantly better (p = {p:.2g}). "
-                f"With hindsight, {commonest} alone reaches {shares.max():.0%}."
+                f"At beta = {cell.beta:g} ({VALIDATIONS[cell.validation]}) the top pick is applicable to "
+                f"{ours:.0%} of the data sets, and the best constant answer to {ours - gain.mean:.0%}. The "
+                f"recommender is {'' if gain.p < self.design.alpha else 'not '}significantly better "
+                f"(p = {gain.p:.2g}). With hindsight, {commonest} alone reaches {shares.max():.0%}."
             )
 
     def _hits(self) -> None:
@@ -179,27 +172,22 @@ class StudyReport:
             "on its sample. Exact values are in tests.csv."
         )
         self._tests("top_arr", self.design.strictest)
-        for validation in self.design.validations:
-            for measure in TESTED:
-                if (measure, validation) != ("top_arr", self.design.strictest):
-                    with self.page.folded(f"Tests of {MEASURES[measure]}, {VALIDATIONS[validation]}"):
-                        self._tests(measure, validation)
+        for validation, measure in product(self.design.validations, TESTED):
+            if (measure, validation) != ("top_arr", self.design.strictest):
+                with self.page.folded(f"Tests of {MEASURES[measure]}, {VALIDATIONS[validation]}"):
+                    self._tests(measure, validation)
 
     def _tests(self, measure: str, validation: str) -> None:
-        entries: dict[Cell, dict[str, str]] = {}
-        for cell, rival, tested, difference in self.tests:
-            if cell.validation == validation and tested in (measure, "sampled_arr"):
-                applies = tested == measure or measure == "top_arr"
-                entries.setdefault(cell, {})[rival.name] = (
-                    difference.shown(self.design.alpha) if applies else "-"
-                )
+        def shown(tests: dict[str, Difference]) -> str:
+            test = tests.get(measure) or (tests["sampled_arr"] if measure == "top_arr" else None)
+            return test.shown(self.design.alpha) if test else "-"
+
+        cells = [cell for cell in self.tests if cell.validation == validation]
+        names = {cell: [f"{cell.beta:g}", self.panels.variety(cell.method)] for cell in cells}
         self.page.table(
-            ["beta", "recommender", *next(iter(entries.values()), ())],
-            [
-                [f"{cell.beta:g}", self.panels.variety(cell.method), *row.values()]
-                for cell, row in entries.items()
-            ],
-            marked=[row for row, cell in enumerate(entries) if cell.method == self.design.lead],
+            ["beta", "recommender", *self.tests[cells[0]]],
+            [[*names[cell], *map(shown, self.tests[cell].values())] for cell in cells],
+            marked=[row for row, cell in enumerate(cells) if cell.method == self.design.lead],
             caption=f"Difference in {MEASURES[measure]} (p-value); {VALIDATIONS[validation]}.",
         )
 
@@ -213,30 +201,21 @@ class StudyReport:
         for part, found in variants.items():
             features = " and ".join(method.meta_features for method in next(iter(found.values())))
             self.panels.variants(found, f"{_SENSITIVITY[part]}. Averaged over the meta-features: {features}.")
-        if pairs := against_lead(self.design):
+        if pairs := self.design.against_lead:
             with self.page.folded("Tests of each recommender that differs from the lead in one part"):
-                self._text_tables(
-                    pairs_table(self.study, pairs, b, "It minus the lead") for b in self.design.betas
-                )
+                betas = self.design.betas
+                self._text_tables(pairs_table(self.study, pairs, beta, "It minus the lead") for beta in betas)
 
     def _applicability(self) -> None:
         scores, scorers = self.corpus.kernels, self.study.scorers
         self.page.heading("Applicable kernels")
-        shares = np.array([scorer.truth.applicable.mean(axis=0) for scorer in scorers.values()])
-        slowness = np.ma.log(
-            np.ma.masked_invalid(scores.cost / np.nanmin(scores.cost, axis=1, keepdims=True))
-        )
-        auc, cost = np.ma.masked_invalid(scores.auc).mean(axis=0), np.ma.exp(slowness.mean(axis=0))
-        rows: list[Sequence[Any]] = list(
-            zip(scores.labels, auc.filled(np.nan), cost.filled(np.nan), *shares, strict=True)
-        )
+        shares = np.array([scorer.applicable.mean(axis=0) for scorer in scorers.values()])
+        # pandas leaves out a kernel's failures, and gives NaN if it has nothing else.
+        auc, costs = pd.DataFrame(scores.auc).mean(), pd.DataFrame(scores.cost)
+        cost = np.exp(np.log(costs.div(costs.min(axis=1), axis=0)).mean())
+        rows = list(zip(scores.labels, auc, cost, *shares, strict=True))
         self.page.table(
-            [
-                "kernel",
-                "mean AUC",
-                "cost over cheapest",
-                *(f"beta = {beta:g}" for beta in scorers),
-            ],
+            ["kernel", "mean AUC", "cost over cheapest", *(f"beta = {beta:g}" for beta in scorers)],
             [*rows, ["kernels per data set", None, None, *shares.sum(axis=1)]],
             marked=[len(rows)],
             caption="For each beta, the share of data sets where it is applicable. Cost is a geometric mean.",
@@ -259,16 +238,13 @@ class StudyReport:
         )
         self.page.versions()
         with self.page.folded("The resolved recipe"):
-            self.page.code(
-                yaml.safe_dump(recipe, sort_keys=False, default_flow_style=None, allow_unicode=True)
-            )
+            text = yaml.safe_dump(recipe, sort_keys=False, default_flow_style=None, allow_unicode=True)
+            self.page.code(text)
 
 
 def _protocol(protocols: Sequence[Mapping[str, Any]]) -> str:
     def values(key: str) -> str:
-        return " or ".join(
-            sorted({str(protocol[key]) for protocol in protocols if protocol[key] is not None})
-        )
+        return " or ".join(sorted({str(each[key]) for each in protocols if each[key] is not None}))
 
     rows = f"larger data sets sampled to {values('max_rows')} rows" if values("max_rows") else "every row"
     return (

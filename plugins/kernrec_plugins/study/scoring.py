@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kernrec_core import metrics
-from kernrec_plugins.evaluation import arr_against
-from kernrec_plugins.study.corpus import Corpus, Scores, Truth
+from kernrec_plugins.evaluation import applicable_kernels, arr_against
+from kernrec_plugins.study.corpus import Corpus, Scores
 
 #: The columns of the results, with the names that people see.
 MEASURES = {
@@ -52,20 +52,22 @@ class ScoredAnswers(NamedTuple):
 
 
 class AnswerScorer:
-    """Scores answers at one beta."""
+    """Finds the applicable kernels at one beta (the paper's Algorithm 2), and scores answers by them."""
 
     def __init__(self, corpus: Corpus, beta: float, alpha: float) -> None:
-        self.truth: Truth = corpus.kernels.truth(beta, alpha)
-        self.best_arr = metrics.top_arr(self.truth.arr, self.truth.best)
+        folds = zip(corpus.kernels.fold_auc, corpus.kernels.fold_cost, strict=True)
+        verdicts = [applicable_kernels(auc, cost, beta, alpha) for auc, cost in folds]
+        #: Each is (data sets, kernels). The ARR of a kernel that failed is NaN.
+        self.arr, self.applicable = map(np.array, zip(*verdicts, strict=True))
+        self.best = metrics.top_pick(self.arr)
+        self.best_arr = metrics.top_arr(self.arr, self.best)
         self._auc = corpus.kernels.auc
         self._sampled_labels = corpus.sampled.labels if corpus.sampled else ()
         self.sampled = _against_kernels(corpus.sampled, self._auc.shape[1], beta) if corpus.sampled else {}
 
     def of_sets(self, sets: np.ndarray, scores: np.ndarray) -> ScoredAnswers:
         """A recommender's answers."""
-        measures = metrics.recommendation_measures(
-            self.truth.applicable, sets, scores, self.truth.arr, self._auc
-        )
+        measures = metrics.recommendation_measures(self.applicable, sets, scores, self.arr, self._auc)
         measures["top_is_best"] = (measures["top_arr"] >= self.best_arr).astype(np.float64)
         rows, picks = np.arange(len(sets)), metrics.top_pick(scores, sets)
         measures |= {name: table[rows, picks] for name, table in self.sampled.items()}
@@ -85,10 +87,8 @@ class AnswerScorer:
 
     def of_oracle(self) -> ScoredAnswers:
         """The best value of each measure that any one kernel has."""
-        tables = self._of_each_kernel.items()
-        return ScoredAnswers(
-            {name: (np.min if "regret" in name else np.max)(table, axis=1) for name, table in tables}
-        )
+        best = {name: np.min if "regret" in name else np.max for name in self._of_each_kernel}
+        return ScoredAnswers({name: best[name](each, axis=1) for name, each in self._of_each_kernel.items()})
 
     def of_builder(self, label: str) -> ScoredAnswers:
         """A comparator that makes its own kernel, and so has no hits."""
@@ -107,13 +107,11 @@ class AnswerScorer:
 def _against_kernels(sampled: Scores, kernels: int, beta: float) -> dict[str, np.ndarray]:
     """Every column's ARR and regret against the kernels alone, so that comparators do not move the scale."""
     arr, regret = np.full((2, len(sampled.fold_auc), len(sampled.labels)), np.nan)
+    columns, shape = np.arange(arr.shape[1]), (arr.shape[1], arr.shape[1])
     for row, (auc, cost) in enumerate(zip(sampled.auc, sampled.cost, strict=True)):
         if np.isfinite(auc[:kernels]).any():
-            each = [
-                arr_against(*own, auc[:kernels], cost[:kernels], beta) for own in zip(auc, cost, strict=True)
-            ]
+            each = [arr_against(auc[j], cost[j], auc[:kernels], cost[:kernels], beta) for j in columns]
             # Picking each column in turn lets `metrics` say what a failure is worth.
-            shape, columns = (len(auc), len(auc)), np.arange(len(auc))
             arr[row] = metrics.top_arr(np.broadcast_to(each, shape), columns)
             regret[row] = metrics.auc_regret(np.broadcast_to(auc, shape), columns)
             regret[row] -= regret[row, :kernels].min()

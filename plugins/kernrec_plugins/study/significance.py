@@ -1,13 +1,13 @@
 """The paper's Table 6: is one method, or one kernel, better than another on the same data sets?"""
 
-from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import wilcoxon
 
-from kernrec_plugins.study.design import Cell, Method, StudyDesign
+from kernrec_core.registry import preset
+from kernrec_plugins.study.design import Cell, Method
 from kernrec_plugins.study.scoring import HEADLINE
 from kernrec_plugins.study.study_run import StudyRun
 
@@ -27,17 +27,15 @@ class Difference(NamedTuple):
     def of(cls, ours: np.ndarray, theirs: np.ndarray) -> "Difference":
         """Wilcoxon's signed-rank test, one-sided as in the paper. Data sets that tie are dropped."""
         differences = (ours - theirs)[~np.isnan(ours - theirs)]
+        mean = float(differences.mean()) if len(differences) else np.nan
         # Rounding lets 1/3 - 0 and 1 - 2/3 share a rank.
         unequal = differences.round(12)[differences.round(12) != 0]
+        if not len(unequal):
+            return cls(mean, 0, 0, 1.0)
         # Left to itself, SciPy answers a small sample with ties by a permutation test that is far slower.
         method = "exact" if len(set(abs(unequal))) == len(unequal) <= 50 else "approx"
-        p = (
-            wilcoxon(unequal, alternative="greater", method=method, correction=True).pvalue
-            if len(unequal)
-            else 1
-        )
-        mean = differences.mean() if len(differences) else np.nan
-        return cls(float(mean), int((unequal > 0).sum()), int((unequal < 0).sum()), float(p))
+        p = wilcoxon(unequal, alternative="greater", method=method, correction=True).pvalue
+        return cls(mean, int((unequal > 0).sum()), int((unequal < 0).sum()), float(p))
 
     def shown(self, alpha: float) -> str:
         """Such as `+0.052 (.003)*`, where the star marks a gain that is significant."""
@@ -45,55 +43,23 @@ class Difference(NamedTuple):
         return f"{self.mean:+.3f} ({p}){'*' if self.p < alpha else ''}"
 
 
-class MethodComparison(NamedTuple):
-    """A test of the method in `cell`. `measure` is `sampled_arr` against a kernel builder."""
-
-    cell: Cell
-    rival: Method
-    measure: str
-    difference: Difference
+def method_tests(study: StudyRun, cell: Cell, rival: Method) -> dict[str, Difference]:
+    """The cell's method against another, by measure. One that builds its kernel has only a sampled ARR."""
+    ours, theirs = study.answers[cell].measures, study.answers[cell._replace(method=rival)].measures
+    measures = TESTED if "top_arr" in ours and "top_arr" in theirs else ("sampled_arr",)
+    return {measure: Difference.of(ours[measure], theirs[measure]) for measure in measures}
 
 
-class KernelComparison(NamedTuple):
-    """A test of one kernel against another. `measure` is one of `KERNEL_MEASURES`."""
+def kernel_tests(study: StudyRun, beta: float) -> dict[tuple[str, str], list[Difference]]:
+    """Each kernel that is not one of the paper's at its defaults against each that is, in `KERNEL_MEASURES`.
 
-    beta: float
-    kernel: str
-    rival: str
-    measure: str
-    difference: Difference
-
-
-def comparisons(study: StudyRun, pairs: Sequence[tuple[Method, Method]]) -> Iterator[MethodComparison]:
-    """Each pair's tests, at every beta and under every validation."""
-    for beta, validation, (method, rival) in product(study.design.betas, study.design.validations, pairs):
-        cell = Cell(beta, validation, method)
-        ours, theirs = study.answers[cell].measures, study.answers[Cell(beta, validation, rival)].measures
-        for measure in TESTED if "top_arr" in ours and "top_arr" in theirs else ("sampled_arr",):
-            yield MethodComparison(cell, rival, measure, Difference.of(ours[measure], theirs[measure]))
-
-
-def against_comparators(design: StudyDesign) -> list[tuple[Method, Method]]:
-    """Each recommender with each comparator, on the same meta-features where it has a choice of them."""
-    rivals = [rival for rival in design.rivals if not rival.is_oracle]
-    return [
-        (m, r) for m, r in product(design.recommenders, rivals) if r.meta_features in ("", m.meta_features)
-    ]
-
-
-def against_lead(design: StudyDesign) -> list[tuple[Method, Method]]:
-    """Each recommender that differs from the lead in one part, with the lead."""
-    lead = design.lead
-    return [(m, lead) for m in design.methods if not m.comparator and len(m.changes_from(lead)) == 1]
-
-
-def kernel_comparisons(study: StudyRun) -> Iterator[KernelComparison]:
-    """Each kernel that is not the paper's against each that is. A failure loses, as it does in `metrics`."""
-    labels, own = study.corpus.kernels.labels, study.design.own_kernels
-    auc = np.nan_to_num(study.corpus.kernels.auc, nan=0.5)
-    for beta, scorer in study.scorers.items():
-        tables = auc, np.nan_to_num(scorer.truth.arr), scorer.truth.applicable.astype(np.float64)
-        for kernel, rival in product(own, [label for label in labels if label not in own]):
-            for measure, table in zip(KERNEL_MEASURES, tables, strict=True):
-                ours, theirs = table[:, labels.index(kernel)], table[:, labels.index(rival)]
-                yield KernelComparison(beta, kernel, rival, measure, Difference.of(ours, theirs))
+    A failure loses, as it does in `metrics`.
+    """
+    kernels, scorer = study.corpus.kernels, study.scorers[beta]
+    tables = np.nan_to_num(kernels.auc, nan=0.5), np.nan_to_num(scorer.arr), scorer.applicable.astype(float)
+    papers = preset("kernels", "paper")
+    return {
+        (ours, theirs): [Difference.of(table[:, i], table[:, j]) for table in tables]
+        for (i, ours), (j, theirs) in product(enumerate(kernels.labels), repeat=2)
+        if ours not in papers and theirs in papers
+    }

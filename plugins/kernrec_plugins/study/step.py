@@ -1,26 +1,25 @@
 """The step that runs a study: measure, validate, and write the tables and the report."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
 from rich.table import Table
 
-from kernrec_core.recipes.fields import Flag, RecipePath, Several, Text
+from kernrec_core.errors import InputError
+from kernrec_core.recipes.fields import Count, Flag, RecipePath, Several, Text
+from kernrec_core.recipes.section import Section
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.building import KnowledgeStep, read_manifests
+from kernrec_plugins.building import Experiment, ExperimentSettings, KnowledgeStep, read_manifests
 from kernrec_plugins.cluster import executor_of
-from kernrec_plugins.evaluation import CrossValidation
-from kernrec_plugins.knowledge import FILE_NAME, Knowledge, only_writer
+from kernrec_plugins.evaluation import CrossValidation, SampleSize
+from kernrec_plugins.knowledge import FILE_NAME, Knowledge, canonical, component_key, only_writer
 from kernrec_plugins.study import tables
-from kernrec_plugins.study.corpus import Corpus
+from kernrec_plugins.study.corpus import LABELS, SAMPLED, Corpus
 from kernrec_plugins.study.design import PARTS, VALIDATIONS, Cell, StudyDesign
-from kernrec_plugins.study.measuring import Sampling, kernel_labels, knowledge_step, require_stored
 from kernrec_plugins.study.report import StudyReport
-from kernrec_plugins.study.scoring import ScoredAnswers
-from kernrec_plugins.study.significance import against_lead
 from kernrec_plugins.study.study_run import StudyRun, require_enough
 from kernrec_plugins.study.summaries import notes_on, over_seeds, own_tables
 
@@ -32,6 +31,15 @@ _SHOWN = {
     "ARR": "top_arr",
     "AUC regret": "auc_regret",
 }
+
+
+class Sampling(Section):
+    """Where the cheaper cross-validation differs from `measuring`."""
+
+    repeats: Count = 2
+    """How often to repeat it."""
+    max_rows: SampleSize = 600
+    """The size of the stratified sample of larger data sets."""
 
 
 class Study(StudyDesign, Step):
@@ -58,7 +66,7 @@ class Study(StudyDesign, Step):
     """A subfolder of `out` to write to, so that one recipe can hold several studies."""
 
     def check(self, run: Run) -> None:
-        kernel_labels(self)
+        self._kernel_labels()
         if run.data_dir and (measure := self._measuring_step(run)):
             measure.check(self._in_folder(run))
             require_enough([entry.family for entry in read_manifests(run.data_dir)], self)
@@ -98,12 +106,11 @@ class Study(StudyDesign, Step):
 
         lead = ", ".join(f"{part} {self.lead.part(part)}" for part in PARTS)
         texts = [*([over_seeds(study)] if len(study.seeds) > 1 else []), *own_tables(study, self.betas[0])]
-        if any(entry and entry.endswith("*") for table in texts for row in table.rows for entry in row):
+        if any(entry and entry.endswith("*") for _, rows, _ in texts for row in rows for entry in row):
             notes.insert(0, f"A star marks a gain that is significant at {self.alpha:g}.")
         if measure:
-            notes.append(
-                f"Measured {counted(measured['measured'], 'result')}, and reused {measured['reused']:,}."
-            )
+            new, reused = measured["measured"], measured["reused"]
+            notes.append(f"Measured {counted(new, 'result')}, and reused {reused:,}.")
         return Outcome(
             {
                 "datasets": studied,
@@ -112,8 +119,8 @@ class Study(StudyDesign, Step):
                 "summary": [dict(zip(tables.SUMMARY, row, strict=True)) for row in tables.summary(study)],
             },
             [
-                *(self._view(study.answers, validation) for validation in self.validations),
-                *(grid(header, rows, title) for title, header, rows in texts),
+                *(self._view(study, validation) for validation in self.validations),
+                *(grid(*table) for table in texts),
                 f"{self.lead.name} has {lead}. Any indented row changes one part.",
                 *notes,
                 f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
@@ -126,7 +133,23 @@ class Study(StudyDesign, Step):
         reuses: list[Any] = ["shipped"] if self.reuse else []
         if self.folder and (run.out / FILE_NAME).is_file():
             reuses.append(run.out)
-        return knowledge_step(self, self.measuring, self.sampling, reuses)
+        keys = {"meta_features": self.families_needed, "experiments": self._experiments(), "reuses": reuses}
+        return KnowledgeStep.model_validate(keys)
+
+    def _experiments(self) -> dict[str, ExperimentSettings]:
+        """What has to be cross-validated on each data set."""
+        labels = {"kernels": self.kernels, "C": self.C, "scalings": self.scaling} | dict(self.measuring)
+        experiments = {LABELS: labels}
+        if self.builders:
+            experiments[SAMPLED] = labels | dict(self.sampling) | {"comparators": self.builders}
+        return {name: ExperimentSettings.model_validate(keys) for name, keys in experiments.items()}
+
+    def _kernel_labels(self) -> dict[str, str]:
+        """What a knowledge base calls each kernel, by the label that the recipe gives it."""
+        stored = Experiment(LABELS, self._experiments()[LABELS], seed=0).columns.values()
+        if len(stored) < len(self.kernels):
+            raise InputError("Two of the kernels are the same, as one only spells out a default. Remove it.")
+        return dict(zip((kernel.label for kernel in self.kernels), stored, strict=True))
 
     def _in_folder(self, run: Run) -> Run:
         here = copy.copy(run)
@@ -140,8 +163,34 @@ class Study(StudyDesign, Step):
     def _stored(self, run: Run) -> Knowledge:
         knowledge = Knowledge.of(self.knowledge)
         knowledge = self._chosen(knowledge, () if self.knowledge else ["paper"])
-        require_stored(knowledge, self, self.measuring, self.sampling, run.seed)
+        if lack := next(self._lacks(knowledge, run.seed), None):
+            raise InputError(
+                f"{knowledge.path.name} holds no measurements of {lack}. Give --data-dir, a folder of data "
+                "sets with a manifest, so that they can be measured."
+            )
         return knowledge
+
+    def _lacks(self, knowledge: Knowledge, seed: int) -> Iterator[str]:
+        """What the knowledge has not measured, or has measured otherwise than the recipe says."""
+        for family in self.families_needed:
+            wanted = component_key("meta_features", family.name, family.build())
+            stored = family.label in knowledge.families_of_meta_features
+            if not stored or knowledge.meta_features(family.label).keys[family.label] != wanted:
+                yield f"the meta-features {family.label} as they are installed"
+
+        given = self.measuring.model_dump(exclude_unset=True)
+        alike = {key: value for key, value in given.items() if key not in Sampling.model_fields}
+        demands = {LABELS: given, SAMPLED: alike | self.sampling.model_dump(exclude_unset=True)}
+        for name, settings in self._experiments().items():
+            results = knowledge.results(name) if name in knowledge.experiments else None
+            keys = set(map(canonical, results.candidates)) if results else set()
+            columns = Experiment(name, settings, seed).columns
+            if missing := [label for key, label in columns.items() if key not in keys]:
+                yield f"{', '.join(missing)}{' on samples' if name == SAMPLED else ''}"
+            for known, protocol in zip(results.datasets, results.protocols, strict=True) if results else ():
+                for key, value in demands[name].items():
+                    if _effect(key, value, known.rows) != _effect(key, protocol[key], known.rows):
+                        yield f"{known.name} with {key}: {value}, only with {protocol[key] or 'every row'}"
 
     def _chosen(self, knowledge: Knowledge, default: Sequence[str] = ()) -> Knowledge:
         names = self.collections or default
@@ -150,18 +199,23 @@ class Study(StudyDesign, Step):
 
     def _study_run(self, run: Run, knowledge: Knowledge) -> StudyRun:
         families, builders = ([c.label for c in chosen] for chosen in (self.families_needed, self.builders))
-        corpus = Corpus.read(knowledge, kernel_labels(self), families, builders)
+        corpus = Corpus.read(knowledge, self._kernel_labels(), families, builders)
         return StudyRun(self, corpus, run.seed, run.out / "study.sqlite")
 
-    def _view(self, answers: Mapping[Cell, ScoredAnswers], validation: str) -> Table:
+    def _view(self, study: StudyRun, validation: str) -> Table:
         """At the first beta: the lead recommender, those one change from it, and the comparators."""
         names = {self.lead: self.lead.name}
-        names |= {method: f"  {method.changes_from(lead)[0]}" for method, lead in against_lead(self)}
-        names |= {rival: rival.name for rival in self.lead_rivals}
+        names |= {method: f"  {method.changes_from(lead)[0]}" for method, lead in self.against_lead}
+        names |= {rival: rival.name for rival in self.rivals_of(self.lead)}
         shown = _SHOWN | ({"sampled ARR": "sampled_arr"} if self.builders else {})
         rows = [
-            (name, *map(answers[Cell(self.betas[0], validation, method)].mean, shown.values()))
+            (name, *map(study.answers[Cell(self.betas[0], validation, method)].mean, shown.values()))
             for method, name in names.items()
         ]
         title = f"Beta = {self.betas[0]:g}, {VALIDATIONS[validation]}"
         return grid(["method", *shown], rows, title, bold=[0])
+
+
+def _effect(key: str, value: Any, rows: int) -> Any:
+    """A limit on rows that a data set does not reach is as good as none."""
+    return min(value or rows, rows) if key == "max_rows" else value

@@ -18,7 +18,7 @@ from kernrec_plugins.knowledge import component_key, count_pending, run_resumabl
 from kernrec_plugins.recommendation import never_empty
 from kernrec_plugins.study import validation
 from kernrec_plugins.study.comparators.base import Examples
-from kernrec_plugins.study.comparators.baselines import Baseline
+from kernrec_plugins.study.comparators.pickers import Baseline
 from kernrec_plugins.study.corpus import Corpus
 from kernrec_plugins.study.design import ALL, Cell, StudyDesign
 from kernrec_plugins.study.scoring import AnswerScorer, ScoredAnswers
@@ -36,13 +36,11 @@ class StudyRun:
         self.design, self.corpus, self.seeds, self.path = design, corpus, design.seeds or [seed], path
         families = [known.family for known in corpus.datasets]
         require_enough(families, design)
-        self.cells = list(design.cells())
+        self.cells = [Cell(*each) for each in product(design.betas, design.validations, design.methods)]
         #: Filled by `run`: each cell's answers under each seed, and their mean.
         self.by_seed: dict[Cell, list[ScoredAnswers]] = {}
         self.answers: dict[Cell, ScoredAnswers] = {}
-        self.scorers = {
-            beta: AnswerScorer(corpus, design.per_decade(beta), design.alpha) for beta in design.betas
-        }
+        self.scorers = {b: AnswerScorer(corpus, design.per_decade(b), design.alpha) for b in design.betas}
         self._dealt = {s: validation.deal_families(families, design.family_folds, s) for s in self.seeds}
         builders = design.builders
         learning = [c for c in self.cells if c.method.comparator not in builders and not c.method.is_oracle]
@@ -80,9 +78,8 @@ class StudyRun:
         if comparator:
             strict = self.design.single_label_hit == "best" and not isinstance(comparator.build(), Baseline)
             return scorer.of_picks(stored["scores"], only_best=strict)
-        return scorer.of_sets(
-            never_empty(**stored) if self.design.fill_empty else stored["sets"], stored["scores"]
-        )
+        sets = never_empty(**stored) if self.design.fill_empty else stored["sets"]
+        return scorer.of_sets(sets, stored["scores"])
 
     def _selection(self, cell: Cell, seed: int) -> _Task:
         selector = cell.method.selector
@@ -118,7 +115,7 @@ class StudyRun:
 
     def _examples(self, cell: Cell) -> Examples:
         chosen, comparator = cell.method.meta_features, cell.method.comparator
-        truth = self.scorers[cell.beta].truth
+        scorer = self.scorers[cell.beta]
         families = [family.label for family in self.design.meta_features] if chosen == ALL else [chosen]
         kernels = self.corpus.kernels.labels
         if comparator:
@@ -126,9 +123,9 @@ class StudyRun:
             # It knows a kernel that it needs by its plain name, whatever parameters the recipe gives that.
             plain = {label: name for name, label in self.design.needed_kernels(comparator).items()}
             kernels = tuple(plain.get(label, label) for label in kernels)
-        features = np.hstack([np.empty((len(truth.best), 0)), *(self.corpus.features[f] for f in families)])
+        features = np.hstack([np.empty((len(scorer.best), 0)), *(self.corpus.features[f] for f in families)])
         ranked = self.design.meta_feature_scaling == "rank"
-        return Examples(kernels, features, truth.applicable, truth.best, ranked)
+        return Examples(kernels, features, scorer.applicable, scorer.best, ranked)
 
 
 def require_enough(families: list[str], design: StudyDesign) -> None:

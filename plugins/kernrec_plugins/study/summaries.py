@@ -2,71 +2,53 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Any
 
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.study.design import VALIDATIONS, Cell, Method, StudyDesign
 from kernrec_plugins.study.scoring import HEADLINE, MEASURES
-from kernrec_plugins.study.significance import KERNEL_MEASURES, TESTED, comparisons, kernel_comparisons
+from kernrec_plugins.study.significance import KERNEL_MEASURES, TESTED, kernel_tests, method_tests
 from kernrec_plugins.study.study_run import StudyRun
 
 _RULES = ("C", "scaling", "meta_feature_scaling", "log_base", "fill_empty", "single_label_hit")
 
-
-class TextTable(NamedTuple):
-    """A table of text."""
-
-    title: str
-    header: list[str]
-    rows: list[list[str | None]]
+#: A header, rows and a title, as `grid` takes them.
+TextTable = tuple[list[str], list[list[Any]], str]
 
 
 def over_seeds(study: StudyRun) -> TextTable:
     """The lead recommender's headline figures, and how far one seed moves them."""
-    design, rows = study.design, list[list[str | None]]()
+    design, rows = study.design, []
     for beta, validation in product(design.betas, design.validations):
         cell = Cell(beta, validation, design.lead)
         shown = [f"{study.answers[cell].mean(m):.3f} ± {study.spread(cell, m):.3f}" for m in HEADLINE]
         rows.append([f"{beta:g}", VALIDATIONS[validation], *shown])
     title = f"{design.lead.name}: mean ± standard deviation over {len(study.seeds)} seeds"
-    return TextTable(title, ["beta", "validation", *(MEASURES[name] for name in HEADLINE)], rows)
+    return ["beta", "validation", *(MEASURES[name] for name in HEADLINE)], rows, title
 
 
 def own_tables(study: StudyRun, beta: float) -> Iterator[TextTable]:
     """Own kernels, and then own components among the lead's other parts. tests.csv has every setting."""
-    design, entries = study.design, dict[tuple[str, str], list[str | None]]()
-    for test in kernel_comparisons(study):
-        if test.beta == beta:
-            entries.setdefault((test.kernel, test.rival), []).append(test.difference.shown(design.alpha))
-    if entries:
+    design = study.design
+    if tests := kernel_tests(study, beta):
+        rows = [[*pair, *(test.shown(design.alpha) for test in each)] for pair, each in tests.items()]
         title = f"Your kernel minus the paper's (p-value); beta = {beta:g}"
-        rows = [[*pair, *shown] for pair, shown in entries.items()]
-        yield TextTable(title, ["kernel", "against", *KERNEL_MEASURES.values()], rows)
-
-    def near_lead(method: Method) -> bool:
-        return (
-            method in design.lead_rivals if method.comparator else len(method.changes_from(design.lead)) < 2
-        )
-
-    if pairs := [(ours, theirs) for ours, theirs in design.challenges if near_lead(ours)]:
+        yield ["kernel", "against", *KERNEL_MEASURES.values()], rows, title
+    near_lead = {design.lead, *design.rivals_of(design.lead), *(method for method, _ in design.against_lead)}
+    if pairs := [(ours, theirs) for ours, theirs in design.against_built_in if ours in near_lead]:
         yield pairs_table(study, pairs, beta, "Yours minus the built-in")
 
 
 def pairs_table(study: StudyRun, pairs: Sequence[tuple[Method, Method]], beta: float, what: str) -> TextTable:
     """A row for each pair of methods, under the strictest validation."""
-    design, entries = study.design, dict[tuple[Method, Method], dict[str, str]]()
-    for cell, rival, measure, difference in comparisons(study, pairs):
-        if (cell.beta, cell.validation) == (beta, design.strictest):
-            entries.setdefault((cell.method, rival), {})[measure] = difference.shown(design.alpha)
-    measures = [name for name in (*TESTED, "sampled_arr") if any(name in row for row in entries.values())]
-    return TextTable(
-        f"{what} (p-value); beta = {beta:g}, {VALIDATIONS[design.strictest]}",
-        ["tested", "against", *(MEASURES[name] for name in measures)],
-        [
-            [ours.beside(theirs), theirs.beside(ours), *map(row.get, measures)]
-            for (ours, theirs), row in entries.items()
-        ],
-    )
+    design, rows = study.design, []
+    tests = [method_tests(study, Cell(beta, design.strictest, ours), theirs) for ours, theirs in pairs]
+    measures = [name for name in (*TESTED, "sampled_arr") if any(name in each for each in tests)]
+    for (ours, theirs), each in zip(pairs, tests, strict=True):
+        shown = [each[name].shown(design.alpha) if name in each else None for name in measures]
+        rows.append([ours.beside(theirs), theirs.beside(ours), *shown])
+    title = f"{what} (p-value); beta = {beta:g}, {VALIDATIONS[design.strictest]}"
+    return ["tested", "against", *(MEASURES[name] for name in measures)], rows, title
 
 
 def notes_on(study: StudyRun, knowledge: Knowledge, failures: Mapping[str, str]) -> Iterator[str]:

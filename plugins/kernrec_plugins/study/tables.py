@@ -9,12 +9,7 @@ import numpy as np
 
 from kernrec_plugins.study.design import PARTS, Cell
 from kernrec_plugins.study.scoring import HEADLINE, MEASURES
-from kernrec_plugins.study.significance import (
-    against_comparators,
-    against_lead,
-    comparisons,
-    kernel_comparisons,
-)
+from kernrec_plugins.study.significance import KERNEL_MEASURES, kernel_tests, method_tests
 from kernrec_plugins.study.study_run import StudyRun
 from kernrec_plugins.tables import write_csv
 
@@ -48,7 +43,7 @@ def summary(study: StudyRun) -> Iterator[_Row]:
 def _kernels(study: StudyRun) -> Iterator[_Row]:
     scores = study.corpus.kernels
     for beta, scorer in study.scorers.items():
-        tables = scores.auc, scores.cost, scorer.truth.arr, scorer.truth.applicable.astype(int)
+        tables = scores.auc, scores.cost, scorer.arr, scorer.applicable.astype(int)
         for known, *rows in zip(study.corpus.datasets, *tables, strict=True):
             for values in zip(scores.labels, *rows, strict=True):
                 yield beta, known.name, known.family, *values
@@ -67,11 +62,16 @@ def _answers(study: StudyRun) -> Iterator[_Row]:
 
 
 def _tests(study: StudyRun) -> Iterator[_Row]:
-    pairs = [*against_comparators(study.design), *study.design.challenges, *against_lead(study.design)]
-    for cell, rival, measure, difference in comparisons(study, list(dict.fromkeys(pairs))):
-        yield *_described(cell), rival.beside(cell.method), measure, *difference
-    for beta, kernel, other, measure, difference in kernel_comparisons(study):
-        yield beta, "", kernel, "", *[""] * len(PARTS), other, measure, *difference
+    design = study.design
+    pairs = dict.fromkeys([*design.against_comparators, *design.against_built_in, *design.against_lead])
+    for beta, validation, (method, rival) in product(design.betas, design.validations, pairs):
+        cell = Cell(beta, validation, method)
+        for measure, difference in method_tests(study, cell, rival).items():
+            yield *_described(cell), rival.beside(method), measure, *difference
+    for beta in design.betas:
+        for (kernel, other), differences in kernel_tests(study, beta).items():
+            for measure, difference in zip(KERNEL_MEASURES, differences, strict=True):
+                yield beta, "", kernel, "", *[""] * len(PARTS), other, measure, *difference
 
 
 def _described(cell: Cell) -> _Row:
