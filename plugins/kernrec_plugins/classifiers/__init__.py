@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.classifiers.c45 import fit_c45
     from kernrec_plugins.classifiers.ib1 import fit_ib1
     from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
-    from kernrec_plugins.classifiers.parameters import columns_to_try, draw_seed, estimator
+    from kernrec_plugins.classifiers.parameters import MaxFeatures, draw_seed
     from kernrec_plugins.classifiers.sorted_table import SortedTable
 else:
     __getattr__ = import_on_use(__name__)

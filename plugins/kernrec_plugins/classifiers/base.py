@@ -16,6 +16,7 @@ from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
 from kernrec_plugins.classifiers.parameters import draw_seed
 from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
+from kernrec_plugins.declarations import check_fields
 
 
 class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -67,6 +68,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def check_parameters(self) -> None:
         """Raise `InputError` for a parameter that cannot be used."""
+        check_fields(self)
         seed = getattr(self, "random_state", None)
         if not (seed is None or isinstance(seed, np.random.RandomState)):
             require_whole("random_state", seed, 0)

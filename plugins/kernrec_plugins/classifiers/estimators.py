@@ -1,18 +1,20 @@
 """The classifiers as scikit-learn estimators. The algorithms themselves never import scikit-learn."""
 
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 
-from kernrec_core.parameters import require_choice, require_number, require_whole
+from kernrec_core.parameters import require_number
 from kernrec_plugins.classifiers.base import BaseClassifier
 from kernrec_plugins.classifiers.c45 import fit_c45
 from kernrec_plugins.classifiers.forest import fit_forest
 from kernrec_plugins.classifiers.ib1 import fit_ib1
 from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
-from kernrec_plugins.classifiers.parameters import columns_to_try, estimator
+from kernrec_plugins.classifiers.parameters import MaxFeatures, columns_to_try
 from kernrec_plugins.classifiers.ripper import fit_ripper
 from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
+from kernrec_plugins.declarations import Count, Whole, estimator
 
 
 @estimator
@@ -88,15 +90,9 @@ class C45(BaseClassifier):
     ['low', 'high']
     """
 
-    confidence: float = 0.25
-    min_rows: int = 2
+    confidence: Annotated[float, partial(require_number, low=1e-9, high=0.5)] = 0.25
+    min_rows: Count = 2
     prune: bool = True
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_number("confidence", self.confidence, 1e-9, 0.5)
-        require_whole("min_rows", self.min_rows, 1)
-        require_choice("prune", self.prune, (True, False))
 
     def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_c45(table, y, n_classes, self.confidence, self.min_rows, self.prune)
@@ -130,14 +126,9 @@ class Ripper(BaseClassifier):
     ['low', 'high']
     """
 
-    optimizations: int = 2
-    min_rows: int = 2
+    optimizations: Whole = 2
+    min_rows: Count = 2
     random_state: Any = None
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_whole("optimizations", self.optimizations, 0)
-        require_whole("min_rows", self.min_rows, 1)
 
     def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         return fit_ripper(table, y, n_classes, self.optimizations, self.min_rows, seed)
@@ -170,14 +161,9 @@ class RandomForest(BaseClassifier):
     ['low', 'high']
     """
 
-    n_estimators: int = 100
-    max_features: str | float | None = "sqrt"
+    n_estimators: Count = 100
+    max_features: MaxFeatures = "sqrt"
     random_state: Any = None
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_whole("n_estimators", self.n_estimators, 1)
-        columns_to_try(self.max_features, 1)
 
     def fit_prepared(self, table: SortedTable, y: np.ndarray, n_classes: int, seed: int = 0) -> Predictor:
         n_tried = columns_to_try(self.max_features, len(table.levels))

@@ -30,7 +30,7 @@ def kernrec_kernels() -> Components:
         "wave": f"{__name__}.geostatistical:Wave",
         "circular": f"{__name__}.geostatistical:Circular",
         "manhattan": f"{__name__}.manhattan:Manhattan",
-        "matern32": f"{__name__}.matern:Matern32",
+        "matern32": f"{__name__}.radial:Matern32",
         "tanimoto": f"{__name__}.fingerprints:Tanimoto",
         "chi2": f"{__name__}.fingerprints:Chi2",
     }

@@ -1,12 +1,14 @@
 """Kernels that are functions of the dot product x.z."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from kernrec_core.kernel import DotProductKernel
-from kernrec_core.parameters import require_choice, require_number, require_positive, require_whole
-from kernrec_plugins.kernels.checks import check_width
+from kernrec_core.parameters import require_number, require_positive
+from kernrec_plugins.declarations import Count, declared
+from kernrec_plugins.kernels.width import Absolute, WidthKernel
 
 
 @dataclass
@@ -53,22 +55,18 @@ class _UnlessCoef0IsNegative:
         return kernel is None or bool(kernel.coef0 >= 0)
 
 
-@dataclass
-class Polynomial(DotProductKernel):
+@declared()
+class Polynomial(WidthKernel, DotProductKernel):
     """k = (gamma x.z + coef0)^degree, with gamma = 1 / (s^2 w) unless given.
 
     It is positive definite as long as coef0 is not negative.
 
     Parameters
     ----------
-    width : float, default=1.0
-        w, relative to s.
     degree : int, default=3
         The power.
     coef0 : float, default=0.5
         The constant term.
-    gamma : float, optional
-        The absolute scale, in place of `width`.
 
     Examples
     --------
@@ -77,18 +75,11 @@ class Polynomial(DotProductKernel):
     array([[3.375]])
     """
 
-    width: float = 1.0
-    degree: int = 3
-    coef0: float = 0.5
-    gamma: float | None = None
+    degree: Count = 3
+    coef0: Annotated[float, require_number] = 0.5
+    gamma: Absolute = None
 
     positive_definite = _UnlessCoef0IsNegative()
-    formula_cost = 4.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "gamma", self.gamma)
-        require_whole("degree", self.degree, 1)
-        require_number("coef0", self.coef0)
 
     @property
     def gamma_(self) -> float:
@@ -110,22 +101,16 @@ class Polynomial(DotProductKernel):
         return f"({self.gamma_:.6g} * A @ B.T + {self.coef0:g}) ** {self.degree}"
 
 
-@dataclass
-class Sigmoid(DotProductKernel):
+@declared()
+class Sigmoid(WidthKernel, DotProductKernel):
     """k = tanh(gamma x.z + coef0), with gamma = 2 / (s w)^2 unless given.
 
     The paper misprints tanh as tan; `printed` gives that.
 
     Parameters
     ----------
-    width : float, default=1.0
-        w, relative to s.
     coef0 : float, default=0.0
         The constant term.
-    gamma : float, optional
-        The absolute scale, in place of `width`.
-    printed : bool, default=False
-        Use the formula as the paper prints it.
 
     Examples
     --------
@@ -134,18 +119,12 @@ class Sigmoid(DotProductKernel):
     array([[0.762]])
     """
 
-    width: float = 1.0
-    coef0: float = 0.0
-    gamma: float | None = None
+    coef0: Annotated[float, require_number] = 0.0
+    gamma: Absolute = None
     printed: bool = False
 
     positive_definite = False
     formula_cost = 6.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "gamma", self.gamma)
-        require_number("coef0", self.coef0)
-        require_choice("printed", self.printed, (False, True))
 
     @property
     def gamma_(self) -> float:

@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from kernrec_core.kernel import Kernel
-from kernrec_plugins.kernels.checks import check_width
+from kernrec_plugins.declarations import declared
+from kernrec_plugins.kernels.width import Absolute, WidthKernel
 
 
 @dataclass
@@ -40,16 +41,14 @@ class Tanimoto(Kernel):
         )
 
 
-@dataclass
-class Chi2(Kernel):
+@declared()
+class Chi2(WidthKernel):
     """k = exp(-gamma sum of (x_j - z_j)^2 / (|x_j| + |z_j|)). Use it with the scaling `none`.
 
     It compares histograms or counts. Unless given, 1 / gamma is w times the mean of that sum between rows.
 
     Parameters
     ----------
-    width : float, default=1.0
-        w.
     gamma : float, optional
         The absolute scale, in place of `width`. It is that of scikit-learn's `chi2_kernel`.
 
@@ -60,13 +59,9 @@ class Chi2(Kernel):
     array([[0.607]])
     """
 
-    width: float = 1.0
-    gamma: float | None = None
+    gamma: Absolute = None
 
     expects_unscaled = True
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "gamma", self.gamma)
 
     def fit(self, X: np.ndarray) -> Self:
         some = X[:: -(-len(X) // 256)]

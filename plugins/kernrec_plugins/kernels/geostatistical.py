@@ -1,12 +1,10 @@
 """Covariance models from geostatistics, which are positive definite only in few dimensions."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.kernel import DistanceKernel
-from kernrec_core.parameters import require_choice
-from kernrec_plugins.kernels.checks import check_width
+from kernrec_plugins.declarations import declared
+from kernrec_plugins.kernels.width import Absolute, SigmaKernel, WidthKernel
 
 
 def _share_of_range(squared: np.ndarray, sigma: float) -> np.ndarray:
@@ -15,18 +13,11 @@ def _share_of_range(squared: np.ndarray, sigma: float) -> np.ndarray:
     return np.minimum(u, 1, out=u)
 
 
-@dataclass
-class Spherical(DistanceKernel):
+@declared()
+class Spherical(SigmaKernel, DistanceKernel):
     """k = 1 - 1.5 u + 0.5 u^3, where u = min(d / sigma, 1) and sigma = 2 s w unless given.
 
     Positive definite in up to three dimensions.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    sigma : float, optional
-        The absolute range, in place of `width`.
 
     Examples
     --------
@@ -35,18 +26,9 @@ class Spherical(DistanceKernel):
     array([[0.312]])
     """
 
-    width: float = 1.0
-    sigma: float | None = None
-
     positive_definite = False
     formula_cost = 14.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "sigma", self.sigma)
-
-    @property
-    def _sigma(self) -> float:
-        return self.sigma or 2 * self.scale_ * self.width
+    _sigma_per_scale = 2.0
 
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
         u = _share_of_range(squared, self._sigma)
@@ -61,21 +43,12 @@ class Spherical(DistanceKernel):
         return f"u = np.minimum(d / {self._sigma:.6g}, 1)\n1 - 1.5 * u + 0.5 * u**3"
 
 
-@dataclass
-class Circular(DistanceKernel):
+@declared()
+class Circular(SigmaKernel, DistanceKernel):
     """k = (2 / pi)(arccos u - u sqrt(1 - u^2)), where u = min(d / sigma, 1) and sigma = 2 s w unless given.
 
     Positive definite in up to two dimensions. The paper prints arccos(-u), which rises to 2 and then
     jumps to 0 at u = 1; `printed` gives that.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    sigma : float, optional
-        The absolute range, in place of `width`.
-    printed : bool, default=False
-        Use the formula as the paper prints it.
 
     Examples
     --------
@@ -84,20 +57,11 @@ class Circular(DistanceKernel):
     array([[0.391]])
     """
 
-    width: float = 1.0
-    sigma: float | None = None
     printed: bool = False
 
     positive_definite = False
     formula_cost = 27.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "sigma", self.sigma)
-        require_choice("printed", self.printed, (False, True))
-
-    @property
-    def _sigma(self) -> float:
-        return self.sigma or 2 * self.scale_ * self.width
+    _sigma_per_scale = 2.0
 
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
         u = _share_of_range(squared, self._sigma)
@@ -111,18 +75,11 @@ class Circular(DistanceKernel):
         return f"u = np.minimum(d / {self._sigma:.6g}, 1)\n2 / np.pi * ({angle} - u * np.sqrt(1 - u**2))"
 
 
-@dataclass
-class Wave(DistanceKernel):
+@declared()
+class Wave(WidthKernel, DistanceKernel):
     """k = sin(d / theta) / (d / theta), and 1 at d = 0, with theta = s w / 2 unless given.
 
     Positive definite in up to three dimensions.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    theta : float, optional
-        The absolute scale, in place of `width`.
 
     Examples
     --------
@@ -131,14 +88,10 @@ class Wave(DistanceKernel):
     array([[0.959]])
     """
 
-    width: float = 1.0
-    theta: float | None = None
+    theta: Absolute = None
 
     positive_definite = False
     formula_cost = 60.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "theta", self.theta)
 
     @property
     def _theta(self) -> float:

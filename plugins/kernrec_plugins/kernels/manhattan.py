@@ -1,30 +1,22 @@
 """The Laplace kernel of the Manhattan distance."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from kernrec_core.kernel import Kernel
-from kernrec_plugins.kernels.checks import check_width
+from kernrec_plugins.declarations import declared
+from kernrec_plugins.kernels.width import SigmaKernel
 
 # Smaller values count for nothing, and arithmetic on subnormal numbers is many times slower.
 _LEAST_EXPONENT = -60
 
 
-@dataclass
-class Manhattan(Kernel):
+@declared()
+class Manhattan(SigmaKernel):
     """k = exp(-(sum of |x_j - z_j|) / sigma), with sigma = w times the sum of the columns' deviations.
 
     It is a product of one factor for each column, so it suits tables whose columns each have their own
     meaning. Use it with the scaling `learned_weights`.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w.
-    sigma : float, optional
-        The absolute scale, in place of `width`.
 
     Examples
     --------
@@ -32,12 +24,6 @@ class Manhattan(Kernel):
     >>> Manhattan(sigma=1.0).fit(X)(X[:1], X[1:]).round(3)
     array([[0.368]])
     """
-
-    width: float = 1.0
-    sigma: float | None = None
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "sigma", self.sigma)
 
     def fit(self, X: np.ndarray) -> Self:
         self.scale_ = float(X.std(axis=0).sum()) or 1.0
@@ -47,7 +33,7 @@ class Manhattan(Kernel):
         from kernrec_plugins.kernels.loops import negative_manhattan_distances
 
         dtype, columns = np.result_type(A, B, np.float32), A.shape[1]
-        padded, factor = -(-columns // 4) * 4, 1 / (self.sigma or self.scale_ * self.width)
+        padded, factor = -(-columns // 4) * 4, 1 / self._sigma
         left, right = np.zeros((len(A), padded), dtype), np.zeros((padded, len(B)), dtype)
         left[:, :columns] = A * factor
         np.multiply(B.T, factor, out=right[:columns])
@@ -59,4 +45,4 @@ class Manhattan(Kernel):
         return 6.0 + 0.6 * n_columns
 
     def expression(self) -> str:
-        return f'np.exp(-cdist(A, B, "cityblock") / {self.sigma or self.scale_ * self.width:.6g})'
+        return f'np.exp(-cdist(A, B, "cityblock") / {self._sigma:.6g})'

@@ -1,24 +1,18 @@
 """Kernels that fall steadily with the Euclidean distance d."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.kernel import DistanceKernel
-from kernrec_core.parameters import require_choice
-from kernrec_plugins.kernels.checks import check_width
+from kernrec_plugins.declarations import declared
+from kernrec_plugins.kernels.width import Absolute, SigmaKernel, WidthKernel
+
+# Beyond this many sigmas the Matérn kernel counts for nothing, and subnormal numbers are slow.
+_FARTHEST = 60
 
 
-@dataclass
-class RBF(DistanceKernel):
+@declared()
+class RBF(WidthKernel, DistanceKernel):
     """k = exp(-gamma d^2), with gamma = 2 / (s w)^2 unless given: one over the total variance at w = 1.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    gamma : float, optional
-        The absolute scale, in place of `width`.
 
     Examples
     --------
@@ -27,13 +21,9 @@ class RBF(DistanceKernel):
     array([[0.779]])
     """
 
-    width: float = 1.0
-    gamma: float | None = None
+    gamma: Absolute = None
 
     formula_cost = 6.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "gamma", self.gamma)
 
     @property
     def gamma_(self) -> float:
@@ -48,16 +38,9 @@ class RBF(DistanceKernel):
         return f"np.exp(-{self.gamma_:.6g} * d**2)"
 
 
-@dataclass
-class Laplace(DistanceKernel):
+@declared()
+class Laplace(SigmaKernel, DistanceKernel):
     """k = exp(-d / sigma), with sigma = s w unless given.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    sigma : float, optional
-        The absolute scale, in place of `width`.
 
     Examples
     --------
@@ -66,17 +49,7 @@ class Laplace(DistanceKernel):
     array([[0.607]])
     """
 
-    width: float = 1.0
-    sigma: float | None = None
-
     formula_cost = 11.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "sigma", self.sigma)
-
-    @property
-    def _sigma(self) -> float:
-        return self.sigma or self.scale_ * self.width
 
     def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
         exponent = np.sqrt(squared)
@@ -87,16 +60,9 @@ class Laplace(DistanceKernel):
         return f"np.exp(-d / {self._sigma:.6g})"
 
 
-@dataclass
-class RationalQuadratic(DistanceKernel):
+@declared()
+class RationalQuadratic(WidthKernel, DistanceKernel):
     """k = 1 - d^2 / (d^2 + c), with c = (s w)^2 / 2 unless given.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    c : float, optional
-        The absolute scale, in place of `width`.
 
     Examples
     --------
@@ -105,13 +71,7 @@ class RationalQuadratic(DistanceKernel):
     array([[0.8]])
     """
 
-    width: float = 1.0
-    c: float | None = None
-
-    formula_cost = 4.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "c", self.c)
+    c: Absolute = None
 
     @property
     def _c(self) -> float:
@@ -125,21 +85,12 @@ class RationalQuadratic(DistanceKernel):
         return f"1 / (1 + d**2 / {self._c:.6g})"
 
 
-@dataclass
-class Multiquadric(DistanceKernel):
+@declared()
+class Multiquadric(WidthKernel, DistanceKernel):
     """k = -sqrt(d^2 + c^2). Unless c is given, c = s w / 2 and k is divided by s.
 
     With the minus it is conditionally positive definite, which is all that an SVM with a bias needs.
     The paper prints it without, which turns the SVM's problem upside down; `printed` gives that.
-
-    Parameters
-    ----------
-    width : float, default=1.0
-        w, relative to s.
-    c : float, optional
-        The absolute scale, in place of `width`.
-    printed : bool, default=False
-        Use the formula as the paper prints it.
 
     Examples
     --------
@@ -148,16 +99,11 @@ class Multiquadric(DistanceKernel):
     array([[-1.118]])
     """
 
-    width: float = 1.0
-    c: float | None = None
+    c: Absolute = None
     printed: bool = False
 
     positive_definite = False
     formula_cost = 10.0
-
-    def __post_init__(self) -> None:
-        check_width(self.width, "c", self.c)
-        require_choice("printed", self.printed, (False, True))
 
     @property
     def _c(self) -> float:
@@ -171,3 +117,31 @@ class Multiquadric(DistanceKernel):
 
     def expression(self) -> str:
         return f"{'' if self.printed else '-'}np.hypot(d, {self._c:.6g}) / {1 if self.c else self.scale_:.6g}"
+
+
+@declared()
+class Matern32(SigmaKernel, DistanceKernel):
+    """k = (1 + u) exp(-u), where u = d / sigma and sigma = s w / 2 unless given.
+
+    This is the Matérn kernel of smoothness 3/2 (Rasmussen and Williams 2006, section 4.2). It is smoother
+    than the Laplace kernel, and less so than RBF. Use it with the scaling `learned_map`.
+
+    Examples
+    --------
+    >>> X = np.array([[1.0, 0.0], [1.0, 0.5]])
+    >>> Matern32(sigma=1.0).fit(X)(X[:1], X[1:]).round(3)
+    array([[0.91]])
+    """
+
+    formula_cost = 14.0
+    _sigma_per_scale = 0.5
+
+    def of_squared_distance(self, squared: np.ndarray) -> np.ndarray:
+        minus_u = np.sqrt(squared)
+        minus_u *= -1 / self._sigma
+        values = np.exp(np.maximum(minus_u, -_FARTHEST, out=minus_u))
+        values *= np.subtract(1, minus_u, out=minus_u)
+        return values
+
+    def expression(self) -> str:
+        return f"u = d / {self._sigma:.6g}\n(1 + u) * np.exp(-u)"

@@ -13,24 +13,26 @@ from sklearn.utils.validation import validate_data
 
 from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.errors import InputError
-from kernrec_core.parameters import require_choice
+from kernrec_plugins.declarations import check_fields
 from kernrec_plugins.learners.inputs import Features, label_matrix
 
 
 class MultiLabelLearner(ClassifierMixin, BaseEstimator, ABC):
-    """A subclass writes `_fit` and `_scores`, and gets numeric rows and a boolean label matrix.
+    """A subclass writes `_learn_features`, `_fit` and `_scores`. `_fit` gets a boolean label matrix.
 
     Parameters
     ----------
     at_least_one : bool, default=False
         Give an empty set its top-scoring label.
+    scale : bool, default=False
+        Map each numeric column to [0, 1] by its training range.
     """
 
     at_least_one: bool
 
     def check_parameters(self) -> None:
         """Raise `InputError` if a parameter has a value that `fit` cannot use."""
-        require_choice("at_least_one", self.at_least_one, (False, True))
+        check_fields(self)
         seed = getattr(self, "random_state", None)
         is_seed = isinstance(seed, Integral) and 0 <= int(seed) < 2**32
         if not (is_seed or seed is None or isinstance(seed, np.random.RandomState)):

@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import KW_ONLY
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
 from kernrec_core.compilation import compiled_sums
-from kernrec_core.parameters import require_number, require_positive, require_whole
-from kernrec_plugins.classifiers import estimator
+from kernrec_core.parameters import require_number
+from kernrec_plugins.declarations import Count, Positive, estimator
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.ranking.constraints import count_pairs
 from kernrec_plugins.learners.threshold import LearnedThreshold
@@ -57,21 +58,13 @@ class BPMLL(LearnedThreshold):
     [[1, 0], [0, 1]]
     """
 
-    hidden_units: int | None = None
+    hidden_units: Count | None = None
     _: KW_ONLY
-    learning_rate: float = 0.05
-    epochs: int = 100
-    decay: float = 1e-5
+    learning_rate: Positive = 0.05
+    epochs: Count = 100
+    decay: Annotated[float, partial(require_number, low=0, high=0.5)] = 1e-5
     at_least_one: bool = False
     random_state: Any = 0
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        if self.hidden_units is not None:
-            require_whole("hidden_units", self.hidden_units, 1)
-        require_positive("learning_rate", self.learning_rate)
-        require_whole("epochs", self.epochs, 1)
-        require_number("decay", self.decay, 0, 0.5)
 
     def _learn_features(self, X: Any) -> tuple[Features, Any]:
         return Features.learn(X, keep_missing=False, keep_sparse=False, scale=True)
@@ -80,14 +73,14 @@ class BPMLL(LearnedThreshold):
         random, rows = check_random_state(self.random_state), np.flatnonzero(count_pairs(Y))
         n_hidden = self.hidden_units or max(math.ceil(X.shape[1] / 5), Y.shape[1])
         shapes = (X.shape[1], n_hidden), n_hidden, (Y.shape[1], n_hidden), Y.shape[1]
-        V, v, W, w = (random.uniform(-0.5, 0.5, shape) for shape in shapes)
+        V, v, W, w = network = tuple(random.uniform(-0.5, 0.5, shape) for shape in shapes)
         above_low = sparse.csr_matrix(-2 * _LOW * X)
         table = above_low.indptr.astype(np.int64), above_low.indices.astype(np.int64), above_low.data, Y
         # Short enough that the decay of one run cannot underflow.
         longest = int(200 / max(self.decay, 1e-9))
         for _ in range(self.epochs):
             for run in np.array_split(random.permutation(rows), 1 + len(rows) // longest):
-                _train(run, *table, float(self.learning_rate), 1.0 - self.decay, V, v, W, w)
+                _train(run, table, network, float(self.learning_rate), 1.0 - self.decay)
         self.coefs_, self.intercepts_ = [V, W.T], [v, w]
         self._fit_threshold(self._scores(X), Y, beyond=0.1, highest=False)
 
@@ -99,24 +92,14 @@ class BPMLL(LearnedThreshold):
 
 
 @compiled_sums
-def _train(
-    rows: np.ndarray,
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    Y: np.ndarray,
-    rate: float,
-    kept: float,
-    V: np.ndarray,
-    v: np.ndarray,
-    W: np.ndarray,
-    w: np.ndarray,
-) -> None:
+def _train(rows: np.ndarray, table: tuple, network: tuple, rate: float, kept: float) -> None:
     """One step for each of `rows`. An input is _LOW plus its entry in the sparse matrix.
 
     Meanwhile the first layer is `scale * (V + common)`, with `common` added to every row of V and `total`
     the sum of those rows. So a step touches only the inputs above _LOW, which in text are few.
     """
+    starts, columns, values, Y = table
+    V, v, W, w = network
     n_inputs, n_hidden = V.shape
     scale, common, total = 1.0, np.zeros(n_hidden), np.zeros(n_hidden)
     for weights in V:

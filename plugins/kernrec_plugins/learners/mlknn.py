@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.parameters import require_choice, require_positive, require_whole
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import Count, Positive, estimator
 from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.neighbours import NeighbourIndex
@@ -26,8 +25,6 @@ class MLkNN(ProbabilisticLearner):
         The number of neighbours; at most one fewer than the training rows are used.
     smoothing : float, default=1.0
         Added to every count. 1 is Laplace's rule.
-    scale : bool, default=False
-        Map each numeric column to [0, 1] by its training range.
 
     Attributes
     ----------
@@ -47,17 +44,11 @@ class MLkNN(ProbabilisticLearner):
     [[1, 0], [0, 1]]
     """
 
-    k: int = 5
+    k: Count = 5
     _: KW_ONLY
-    smoothing: float = 1.0
+    smoothing: Positive = 1.0
     scale: bool = False
     at_least_one: bool = False
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_whole("k", self.k, 1)
-        require_positive("smoothing", self.smoothing)
-        require_choice("scale", self.scale, (False, True))
 
     def _learn_features(self, X: Any) -> tuple[Features, Any]:
         return Features.learn(X, keep_missing=False, keep_sparse=True, scale=self.scale)

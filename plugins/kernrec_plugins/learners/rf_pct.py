@@ -9,7 +9,8 @@ from sklearn.ensemble import RandomForestRegressor
 
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
-from kernrec_plugins.classifiers import columns_to_try, estimator
+from kernrec_plugins.classifiers import MaxFeatures
+from kernrec_plugins.declarations import Count, estimator
 from kernrec_plugins.learners.base import ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 
@@ -53,24 +54,19 @@ class RandomForestPCT(ProbabilisticLearner):
     [[1, 0], [0, 1]]
     """
 
-    n_estimators: int = 100
+    n_estimators: Count = 100
     _: KW_ONLY
-    max_features: str | float | None = "sqrt"
-    min_samples_leaf: int = 1
-    max_depth: int | None = None
+    max_features: MaxFeatures = "sqrt"
+    min_samples_leaf: Count = 1
+    max_depth: Count | None = None
     at_least_one: bool = False
     n_jobs: int | None = None
     random_state: Any = 0
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        require_whole("n_estimators", self.n_estimators, 1)
-        require_whole("min_samples_leaf", self.min_samples_leaf, 1)
-        if self.max_depth is not None:
-            require_whole("max_depth", self.max_depth, 1)
         if self.n_jobs not in (None, -1):
             require_whole("n_jobs", self.n_jobs, 1)
-        columns_to_try(self.max_features, 1)
 
     def _learn_features(self, X: Any) -> tuple[Features, Any]:
         return Features.learn(X, keep_missing=True, keep_sparse=True, scale=False)

@@ -1,11 +1,11 @@
 """Problem complexity: the geometry of the class boundary."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.meta_features.linear_programme import least_error_hyperplane
 from kernrec_plugins.meta_features.sampling import SampledFamily, varies
 
@@ -16,7 +16,7 @@ _MAX_LINEAR_CLASSES = 5
 _LARGEST_RATIO = 1e6
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class Complexity(SampledFamily):
     """Seven measures of Ho and Basu (2002), with Euclidean distances on the encoded table.
 
@@ -27,13 +27,6 @@ class Complexity(SampledFamily):
     fisher_ratio (F1): the largest ratio, over columns, of between-class to within-class scatter.
     retained_subsets (T1): the share of adherence subsets that lie inside no other.
     points_per_dimension (T2): rows over columns.
-
-    Parameters
-    ----------
-    max_rows : int, default=600
-        The size of the stratified sample.
-    random_state : int, default=0
-        The seed of the sample and of the drawn points.
 
     Examples
     --------

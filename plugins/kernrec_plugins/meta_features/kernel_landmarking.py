@@ -1,18 +1,17 @@
 """Kernel landmarking: how well ridge regression does with each kernel."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.kernel import Kernel
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.grouping import held_out_rows, stratified_folds, usable_folds
 from kernrec_plugins.meta_features.ridge import FOLDS, RIDGE, RidgeFamily, RidgeFolds
 
 _REPEATS = 5
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class KernelLandmarking(RidgeFamily):
     """Landmarkers that use the paper's eleven kernels. This family is not in the paper.
 
@@ -20,13 +19,6 @@ class KernelLandmarking(RidgeFamily):
     One matrix inverse gives all folds in closed form, so no SVM is solved. `<kernel>_rank` is how far
     the kernel's mean rank over the folds trails the best one, `<kernel>_loss` how far its mean AUC does,
     and `best_auc` is that AUC. The ridge is 2 sqrt(sampled rows / rows), as more rows need less smoothing.
-
-    Parameters
-    ----------
-    max_rows : int, default=500
-        The size of the stratified sample, which keeps 30 rows of each class if it can.
-    random_state : int, default=0
-        The seed of the sample and of the folds.
 
     Examples
     --------

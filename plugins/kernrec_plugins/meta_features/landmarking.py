@@ -1,13 +1,13 @@
 """Landmarking: how well three simple learners do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.classifiers import SortedTable, fit_c45, fit_ib1, fit_naive_bayes
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _LANDMARKERS: dict[str, Callable[..., Any]] = {"naive_bayes": fit_naive_bayes, "ib1": fit_ib1, "c45": fit_c45}
@@ -15,18 +15,11 @@ _FOLDS = 10
 _MAX_WIDTH = 300
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class Landmarking(SampledFamily):
     """The accuracy of naive Bayes, IB1 and C4.5 in a stratified 10-fold cross-validation.
 
-    These are the three landmarkers of Zhang and Song (2015).
-
-    Parameters
-    ----------
-    max_rows : int, default=1000
-        The size of the stratified sample. Columns are sampled down to about 300.
-    random_state : int, default=0
-        The seed of the samples and of the folds.
+    These are the three landmarkers of Zhang and Song (2015). Columns are sampled down to about 300.
 
     Examples
     --------

@@ -1,30 +1,22 @@
 """Model-based measures: the shape of a decision tree."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.classifiers import SortedTable, fit_c45
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _MAX_WIDTH = 1000
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class ModelBased(SampledFamily):
     """The 15 measures of a pruned decision tree in Zhang and Song (2015), Table 1. C4.5 stands in for C5.0.
 
     Width (the fullest level) and height (the number of levels) count leaves too. Elsewhere a node is
     a test: `level_*` describe the nodes on each level, `branch_*` the nodes from the root to each leaf,
-    and `attribute_*` the nodes that test each column in use.
-
-    Parameters
-    ----------
-    max_rows : int, default=3000
-        The size of the stratified sample. Columns are sampled down to about 1,000.
-    random_state : int, default=0
-        The seed of both samples.
+    and `attribute_*` the nodes that test each column in use. Columns are sampled down to about 1,000.
 
     Examples
     --------

@@ -1,12 +1,12 @@
 """A rehearsal of `evaluate`, with ridge regression in the place of each SVM."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.kernel import DistanceKernel, DotProductKernel, Kernel, squared_distances
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.grouping import held_out_rows, stratified_folds, usable_folds
 from kernrec_plugins.meta_features.ridge import FOLDS, RIDGE, RidgeFamily, RidgeFit, RidgeFolds
 from kernrec_plugins.preprocessing import target_deviation
@@ -23,7 +23,7 @@ _MOST_ROWS_IN_DOUBLES = 500
 _Rehearsed = Iterator[tuple[np.ndarray, list[float]]]
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class Rehearsal(RidgeFamily):
     """Fold-by-fold landmarkers of the paper's eleven kernels, from which `recommend` makes its forecast.
 
@@ -37,13 +37,6 @@ class Rehearsal(RidgeFamily):
     For a numeric target, the regression is on that number, in units of its deviation, with a quarter of the
     ridge. 1 / (1 + RMSE) takes the place of AUC. `support` and `inside` are the shares of residuals above 0.1
     and 0.05, `error` is the mean squared one, and `minority` is the deviation of the predictions.
-
-    Parameters
-    ----------
-    max_rows : int, default=800
-        The size of the stratified sample, which keeps 30 rows of each class if it can.
-    random_state : int, default=0
-        The seed of the sample and of the folds.
 
     Examples
     --------

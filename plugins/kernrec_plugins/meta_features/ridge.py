@@ -25,7 +25,13 @@ _LEAST_PER_CLASS = 30
 
 
 class RidgeFamily(SampledFamily):
-    """A family that tries ridge regression with each of the paper's kernels on one sample."""
+    """A family that tries ridge regression with each of the paper's kernels on one sample.
+
+    Parameters
+    ----------
+    max_rows : int
+        The size of the stratified sample, which keeps 30 rows of each class if it can.
+    """
 
     def extract(self, data: Dataset) -> dict[str, float]:
         sample = self.sample(data, _MAX_WIDTH, least_per_class=_LEAST_PER_CLASS)

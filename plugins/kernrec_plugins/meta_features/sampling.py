@@ -1,21 +1,28 @@
 """The bounded, seeded view of a data set that the built-in families describe."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset, stratified_sample
 from kernrec_core.data.encoding import MAX_INDICATORS
 from kernrec_core.meta_features import MetaFeatureFamily
 from kernrec_core.parameters import require_whole
+from kernrec_plugins.declarations import declared
 
 # Every measure saturates here, so that it stays finite even in single precision.
 LARGEST = 1e30
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class SampledFamily(MetaFeatureFamily):
-    """A family whose work is bounded by sampling rows and columns."""
+    """A family whose work is bounded by sampling rows and columns.
+
+    Parameters
+    ----------
+    max_rows : int
+        The size of the stratified sample.
+    random_state : int, default=0
+        Seeds the sample, and any folds or points that are drawn from it.
+    """
 
     max_rows: int = 1000
     random_state: int = 0

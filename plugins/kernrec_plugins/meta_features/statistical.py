@@ -1,10 +1,9 @@
 """Simple, statistical and information-theoretic measures."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.meta_features.moments import SortedColumns
 from kernrec_plugins.meta_features.sampling import SampledFamily, mean_of, varies
 
@@ -14,20 +13,13 @@ _MAX_CORRELATED = 200
 _LEAST_BITS = 1e-9
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class Statistical(SampledFamily):
     """The 31 simple, statistical and information-theoretic measures of Zhang and Song (2015), Table 1.
 
-    Counts cover the whole table. Moments and quantiles are averaged over the numeric columns, in
-    their own units. Correlations, eigenvalues and the centre of gravity describe the encoded table
-    that kernels see. Entropies are in bits, with numbers in rows^(1/3) bins of equal frequency.
-
-    Parameters
-    ----------
-    max_rows : int, default=10000
-        The size of the stratified sample behind everything but the counts.
-    random_state : int, default=0
-        The seed of that sample.
+    Counts cover the whole table, and the rest a sample. Moments and quantiles are averaged over the numeric
+    columns, in their own units. Correlations, eigenvalues and the centre of gravity describe the encoded
+    table that kernels see. Entropies are in bits, with numbers in rows^(1/3) bins of equal frequency.
 
     Examples
     --------

@@ -1,10 +1,9 @@
 """Structural measures: how often items, and pairs of items, occur."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.meta_features.sampling import SampledFamily
 
 _BINS = 10
@@ -12,21 +11,14 @@ _MAX_ITEMS = 1000
 _OCTILES = ("min", *(f"octile_{k}" for k in range(1, 8)), "max")
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class Structural(SampledFamily):
     """The 18 structural measures of Song, Wang and Wang, as used by Zhang and Song (2015).
 
     Every column is turned into items: its categories, or ten bins of equal width, and its missing values.
     One-item values are the frequencies of the items that occur. Two-item values are, for two items of
     different columns, the share of rows that hold exactly one. Each list gives its minimum, seven
-    octiles and maximum.
-
-    Parameters
-    ----------
-    max_rows : int, default=5000
-        The size of the stratified sample. Columns are sampled down to about 1,000 items.
-    random_state : int, default=0
-        The seed of both samples.
+    octiles and maximum. Columns are sampled down to about 1,000 items.
 
     Examples
     --------

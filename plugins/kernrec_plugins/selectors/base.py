@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from scipy import sparse
@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
-from kernrec_core.parameters import require_choice, require_number, require_whole
-from kernrec_plugins.classifiers import estimator
+from kernrec_core.parameters import require_number
+from kernrec_plugins.declarations import Count, check_fields, estimator
 from kernrec_plugins.learners import label_matrix, require_same_rows
 
 
@@ -38,18 +38,14 @@ class ScoringSelector(SelectorMixin, BaseEstimator):
         Each column's score.
     """
 
-    k: int | None = None
+    k: Count | None = None
     _: KW_ONLY
-    threshold: float | None = None
-    strategy: str = "per_label"
+    threshold: Annotated[float, require_number] | None = None
+    strategy: Literal["per_label", "powerset"] = "per_label"
 
     def check_parameters(self) -> None:
         """Raise `InputError` if a parameter has a value that `fit` cannot use."""
-        if self.k is not None:
-            require_whole("k", self.k, 1)
-        if self.threshold is not None:
-            require_number("threshold", self.threshold)
-        require_choice("strategy", self.strategy, ("per_label", "powerset"))
+        check_fields(self)
 
     def fit(self, X: Any, y: Any) -> Self:
         """Score the columns against a (rows, labels) matrix of 0 and 1, or against a vector of classes."""

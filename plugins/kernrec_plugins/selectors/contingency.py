@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from kernrec_core.data.columns import Columns
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.selectors.base import ScoringSelector
 from kernrec_plugins.selectors.discretisation import discretise
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from kernrec_core.compilation import compiled, compiled_sums
 from kernrec_core.data.columns import Columns
-from kernrec_core.parameters import require_whole
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import Count, estimator
 from kernrec_plugins.learners import require_dense_fits
 from kernrec_plugins.selectors.base import ScoringSelector
 
@@ -45,11 +44,7 @@ class ReliefF(ScoringSelector):
     """
 
     _: KW_ONLY
-    n_neighbors: int = 10
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_whole("n_neighbors", self.n_neighbors, 1)
+    n_neighbors: Count = 10
 
     def _default_threshold(self) -> float:
         # Among correlated columns nearly every score is positive, so 0 would select nothing out.

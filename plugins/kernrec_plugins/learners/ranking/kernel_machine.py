@@ -12,8 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from kernrec_core.catalog import component
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
-from kernrec_core.parameters import require_choice, require_positive, require_whole
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import Count, Positive, estimator
 from kernrec_plugins.learners.base import MultiLabelLearner
 from kernrec_plugins.learners.inputs import Features, require_squarable
 from kernrec_plugins.learners.ranking.constraints import Constraints
@@ -36,8 +35,6 @@ class KernelMachine(MultiLabelLearner):
         In exp(-gamma |x - z|^2). None takes 1 / the columns' summed variance.
     kernel : str, dict or Kernel, default="rbf"
         Any positive definite kernel, as a name, `{name: parameters}` or an object.
-    scale : bool, default=False
-        Map each numeric column to [0, 1] by its training range.
     tol : float, default=0.001
         The relative duality gap at which to stop.
     max_iter : int, optional
@@ -61,13 +58,13 @@ class KernelMachine(MultiLabelLearner):
         The value of the dual problem, and the relative duality gap.
     """
 
-    C: float = 1.0
+    C: Positive = 1.0
     _: KW_ONLY
-    gamma: float | None = None
+    gamma: Positive | None = None
     kernel: Any = "rbf"
     scale: bool = False
-    tol: float = 1e-3
-    max_iter: int | None = None
+    tol: Positive = 1e-3
+    max_iter: Count | None = None
     at_least_one: bool = False
     random_state: Any = 0
 
@@ -76,13 +73,6 @@ class KernelMachine(MultiLabelLearner):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        require_positive("C", self.C)
-        require_positive("tol", self.tol)
-        require_choice("scale", self.scale, (False, True))
-        if self.max_iter is not None:
-            require_whole("max_iter", self.max_iter, 1)
-        if self.gamma is not None:
-            require_positive("gamma", self.gamma)
         if not self._new_kernel().positive_definite:
             raise InputError(
                 f"The kernel {self.kernel!r} is not positive definite, so the problem would not be convex. "

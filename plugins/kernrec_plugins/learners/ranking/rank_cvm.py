@@ -4,12 +4,12 @@ His formulas were not seen. docs/multilabel.md lists which parts are derived and
 """
 
 from dataclasses import KW_ONLY
+from typing import Literal
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from kernrec_core.parameters import require_choice
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.learners.ranking.constraints import Constraints
 from kernrec_plugins.learners.ranking.cvm_solvers import Dual, coordinate_descent, frank_wolfe
 from kernrec_plugins.learners.ranking.descent import DualSolution
@@ -36,11 +36,7 @@ class CoreVectorMachine(KernelMachine):
     """
 
     _: KW_ONLY
-    solver: str = "coordinate"
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_choice("solver", self.solver, ("coordinate", "frank_wolfe"))
+    solver: Literal["coordinate", "frank_wolfe"] = "coordinate"
 
     def _solve(self, gram: Gram, constraints: Constraints, Y: np.ndarray) -> DualSolution:
         dual, random = Dual(gram, constraints, self.C), check_random_state(self.random_state)

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.learners.ranking.constraints import Constraints
 from kernrec_plugins.learners.ranking.descent import DualSolution
 from kernrec_plugins.learners.ranking.gram import Gram

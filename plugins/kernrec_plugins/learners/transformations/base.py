@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state, get_tags
 
 from kernrec_core.catalog import component
 from kernrec_core.errors import InputError, suggest
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.learners.base import MultiLabelLearner, ProbabilisticLearner
 from kernrec_plugins.learners.inputs import Features
 from kernrec_plugins.learners.transformations.base_models import (

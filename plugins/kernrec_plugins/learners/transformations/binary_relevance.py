@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities
 

@@ -2,12 +2,11 @@
 
 from dataclasses import KW_ONLY
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from kernrec_core.parameters import require_choice
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.learners.transformations.base import Transformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
@@ -48,13 +47,8 @@ class CalibratedLabelRanking(Transformation):
     """
 
     _: KW_ONLY
-    voting: str = "hard"
-    ties: str = "draw"
-
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_choice("voting", self.voting, ("hard", "soft"))
-        require_choice("ties", self.ties, ("draw", "mulan"))
+    voting: Literal["hard", "soft"] = "hard"
+    ties: Literal["draw", "mulan"] = "draw"
 
     def _fit(self, X: Any, Y: np.ndarray) -> None:
         trainer, calibration = self._trainer(X, self._features.levels), Y.shape[1]

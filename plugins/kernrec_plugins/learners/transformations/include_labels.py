@@ -7,7 +7,7 @@ from scipy import sparse
 
 from kernrec_core.data.columns import MAX_DENSE_CELLS
 from kernrec_core.errors import InputError
-from kernrec_plugins.classifiers import estimator
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.learners.transformations.base import ProbabilisticTransformation
 from kernrec_plugins.learners.transformations.base_models import class_probabilities
 
