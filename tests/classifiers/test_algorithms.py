@@ -11,9 +11,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from kernrec_plugins.classifiers.c45_pruning import expected_errors
+from kernrec_plugins.classifiers.c45 import expected_errors
 from kernrec_plugins.classifiers.estimators import C45, IB1, NaiveBayes, RandomForest, Ripper
-from kernrec_plugins.classifiers.rules import ABOVE, AT_MOST, prune
+from kernrec_plugins.classifiers.ripper import ABOVE, AT_MOST, prune
 from kernrec_plugins.classifiers.tree import COUNTS, FIRST_CHILD, N_CHILDREN, THRESHOLD
 
 

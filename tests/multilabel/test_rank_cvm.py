@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernrec_core import InputError, component
 from kernrec_core.metrics import multilabel_measures
-from kernrec_plugins.learners.ranking import cvm_solvers, gram
+from kernrec_plugins.learners.ranking import gram, rank_cvm
 from kernrec_plugins.learners.ranking.constraints import Constraints
 
 CASES = [("rank_cvmz", "rank_cvmz"), ("rank_cvmz", "rank_cvmz_with_empty_row"), ("rank_cvm", "rank_cvm")]
@@ -52,8 +52,8 @@ def test_frank_wolfe_approaches_the_same_optimum(tiny, name, case):
 @pytest.mark.parametrize("case", ["rank_cvmz", "rank_cvmz_with_empty_row"])
 def test_frank_wolfes_first_steps_and_recursion(tiny, case):
     matrix = gram.Gram(component("kernels", "rbf", gamma=tiny["gamma"]), np.array(tiny["X"]))
-    dual = cvm_solvers.Dual(matrix, Constraints.around_zero(np.array(tiny[case]["Y"]) == 1), tiny["C"])
-    steps = cvm_solvers.frank_wolfe_steps(dual)
+    dual = rank_cvm.Dual(matrix, Constraints.around_zero(np.array(tiny[case]["Y"]) == 1), tiny["C"])
+    steps = rank_cvm.frank_wolfe_steps(dual)
     for expected in tiny[case]["frank_wolfe_first_steps"]:
         a, value, _ = next(steps)
         assert a.reshape(12, 3)[tuple(expected["vertex"])] == pytest.approx(expected["step"])

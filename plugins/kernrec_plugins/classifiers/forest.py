@@ -10,7 +10,14 @@ import numpy as np
 
 from kernrec_core.compilation import compiled
 from kernrec_plugins.classifiers.shuffling import draw, draw_into, seeded
-from kernrec_plugins.classifiers.sorted_table import SortedTable, midway, pinned, queries, sort_rows
+from kernrec_plugins.classifiers.sorted_table import (
+    SortedTable,
+    TableArrays,
+    midway,
+    pinned,
+    queries,
+    sort_rows,
+)
 from kernrec_plugins.classifiers.tree import enlarged
 
 # A test is (column, kind, threshold, its left child); the right child follows the left.
@@ -32,10 +39,8 @@ class Forest:
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         """The mean, over the trees, of the class shares at each row's leaf."""
-        votes = _vote(
-            pinned(self.nodes, np.float64), self.n_trees, self.n_classes, queries(values, self.n_columns)
-        )
-        return votes / self.n_trees
+        values = queries(values, self.n_columns)
+        return _vote(pinned(self.nodes, np.float64), self.n_trees, self.n_classes, values) / self.n_trees
 
 
 def fit_forest(
@@ -43,8 +48,7 @@ def fit_forest(
 ) -> Forest:
     """Fully grown trees on bootstrap samples of the rows whose class in `y` is not -1."""
     y, n_classes, n_trees = table.checked(y, n_classes), int(n_classes), int(n_trees)
-    sorted_columns = table.by_column, table.order, table.rank, table.levels
-    nodes = _grow(*sorted_columns, y, n_classes, n_trees, int(n_tried), seeded(seed))
+    nodes = _grow(table.arrays, y, n_classes, n_trees, int(n_tried), seeded(seed))
     return Forest(nodes.copy(), n_trees, n_classes, len(table.levels))
 
 
@@ -123,16 +127,9 @@ def _make_leaf(nodes: np.ndarray, at: int, n_nodes: int, counts: np.ndarray) -> 
 
 @compiled
 def _grow(
-    by_column: np.ndarray,
-    order: np.ndarray,
-    rank: np.ndarray,
-    levels: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    n_trees: int,
-    n_tried: int,
-    state: np.ndarray,
+    table: TableArrays, y: np.ndarray, n_classes: int, n_trees: int, n_tried: int, state: np.ndarray
 ) -> np.ndarray:
+    _, levels, by_column, order, rank = table
     n_columns, n_rows = by_column.shape
     used, n_used = np.empty(n_rows, np.uint32), 0
     for row in range(n_rows):
@@ -197,9 +194,8 @@ def _vote(nodes: np.ndarray, n_trees: int, n_classes: int, values: np.ndarray) -
         for row in range(len(values)):
             at = root
             while nodes[at, _COLUMN] >= 0:
-                left = _goes_left(
-                    values[row, int(nodes[at, _COLUMN])], nodes[at, _KIND], nodes[at, _THRESHOLD]
-                )
+                value = values[row, int(nodes[at, _COLUMN])]
+                left = _goes_left(value, nodes[at, _KIND], nodes[at, _THRESHOLD])
                 at = int(nodes[at, _NEXT]) + 1 - left
             while True:
                 votes[row, int(nodes[at, _CLASS])] += nodes[at, _SHARE]

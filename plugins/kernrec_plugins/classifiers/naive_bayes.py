@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernrec_core.compilation import compiled
-from kernrec_plugins.classifiers.sorted_table import SortedTable, pinned, queries
+from kernrec_plugins.classifiers.sorted_table import SortedTable, TableArrays, pinned, queries
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,7 @@ class Densities:
 
 def fit_naive_bayes(table: SortedTable, y: np.ndarray, n_classes: int) -> Densities:
     """Estimate from the rows whose class in `y` is not -1."""
-    terms = _estimate(table.by_column, table.order, table.levels, table.checked(y, n_classes), int(n_classes))
-    return Densities(terms, table.levels)
+    return Densities(_estimate(table.arrays, table.checked(y, n_classes), int(n_classes)), table.levels)
 
 
 @compiled
@@ -74,11 +73,9 @@ def _normals(column: np.ndarray, order: np.ndarray, y: np.ndarray, terms: np.nda
 
 
 @compiled
-def _estimate(
-    by_column: np.ndarray, order: np.ndarray, levels: np.ndarray, y: np.ndarray, n_classes: int
-) -> np.ndarray:
+def _estimate(table: TableArrays, y: np.ndarray, n_classes: int) -> np.ndarray:
     n_terms = 1
-    for n_levels in levels:
+    for n_levels in table.levels:
         n_terms += n_levels or 3
     terms = np.zeros((n_terms, n_classes))
     n_used = 0
@@ -89,11 +86,11 @@ def _estimate(
     for c in range(n_classes):  # a class without rows is never predicted
         terms[0, c] = np.log(terms[0, c] + 1) if terms[0, c] or not n_used else -np.inf
     at = 1
-    for j, n_levels in enumerate(levels):
+    for j, n_levels in enumerate(table.levels):
         if n_levels:
-            _frequencies(by_column[j], y, terms[at : at + n_levels])
+            _frequencies(table.by_column[j], y, terms[at : at + n_levels])
         else:
-            _normals(by_column[j], order[j], y, terms[at : at + 3])
+            _normals(table.by_column[j], table.order[j], y, terms[at : at + 3])
         at += n_levels or 3
     return terms
 

@@ -1,7 +1,7 @@
 """The table that classifiers are fitted on, sorted once for any number of fits."""
 
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numba import boolean
@@ -16,6 +16,16 @@ class Predictor(Protocol):
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         """One row of class probabilities for each row of `values`."""
+
+
+class TableArrays(NamedTuple):
+    """A `SortedTable` as compiled code takes it."""
+
+    values: np.ndarray
+    levels: np.ndarray
+    by_column: np.ndarray  # the values, transposed
+    order: np.ndarray  # for each column, the rows by rising value, with missing values last
+    rank: np.ndarray  # for each column, every row's place in `order`
 
 
 class SortedTable:
@@ -42,21 +52,13 @@ class SortedTable:
         return y
 
     @cached_property
-    def by_column(self) -> np.ndarray:
-        """The values, transposed."""
-        return self.values.T.copy()
-
-    @cached_property
-    def order(self) -> np.ndarray:
-        """For each column, the rows by rising value. Missing values come last."""
-        return np.argsort(self.by_column, axis=1, kind="stable").astype(np.uint32)
-
-    @cached_property
-    def rank(self) -> np.ndarray:
-        """For each column, every row's place in `order`."""
-        rank = np.empty_like(self.order)
-        np.put_along_axis(rank, self.order, np.arange(len(self.values), dtype=np.uint32), axis=1)
-        return rank
+    def arrays(self) -> TableArrays:
+        """Sorted on first use, as IB1 needs no order."""
+        by_column = self.values.T.copy()
+        order = np.argsort(by_column, axis=1, kind="stable").astype(np.uint32)
+        rank = np.empty_like(order)
+        np.put_along_axis(rank, order, np.arange(len(self.values), dtype=np.uint32), axis=1)
+        return TableArrays(self.values, self.levels, by_column, order, rank)
 
 
 def pinned(array: np.ndarray, dtype: type) -> np.ndarray:

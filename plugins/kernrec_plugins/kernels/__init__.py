@@ -1,6 +1,6 @@
 """The eleven kernels of Zhang and Song (2015), two for learned scalings, and two for fingerprints.
 
-The paper gives no parameters. Here each kernel takes a `width` w relative to s, the root mean squared
+The paper gives no parameters. Here most kernels take a `width` w relative to s, the root mean squared
 distance between training rows, so that the defaults suit any table. An absolute parameter replaces it.
 """
 

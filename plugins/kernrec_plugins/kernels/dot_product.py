@@ -1,17 +1,16 @@
 """Kernels that are functions of the dot product x.z."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
 from kernrec_core.kernel import DotProductKernel
-from kernrec_core.parameters import require_number, require_positive
-from kernrec_plugins.declarations import Count, declared
+from kernrec_core.parameters import require_number
+from kernrec_plugins.declarations import Count, Positive, check_fields, declared
 from kernrec_plugins.kernels.width import Absolute, WidthKernel
 
 
-@dataclass
+@declared()
 class Linear(DotProductKernel):
     """k = gamma x.z, with gamma = 2 / s^2 unless given.
 
@@ -27,14 +26,13 @@ class Linear(DotProductKernel):
     array([[0.5]])
     """
 
-    gamma: float | None = None
+    gamma: Positive | None = None
 
     width_parameter = None
     formula_cost = 1.0
 
     def __post_init__(self) -> None:
-        if self.gamma is not None:
-            require_positive("gamma", self.gamma)
+        check_fields(self)
 
     @property
     def gamma_(self) -> float:

@@ -41,6 +41,7 @@ class WidthKernel(Kernel):
 
     def __post_init__(self) -> None:
         check_fields(self)
+        # Given both, one would be ignored.
         for field in fields(self):
             if field.type is Absolute and getattr(self, field.name) is not None and self.width != 1:
                 raise InputError(f"width and {field.name} set the same thing. Give only one of them.")
@@ -48,7 +49,7 @@ class WidthKernel(Kernel):
 
 @declared()
 class SigmaKernel(WidthKernel):
-    """A kernel of a distance over sigma, which is `_sigma_per_scale` times s w unless it is given."""
+    """A kernel of a distance over sigma, which is `_sigma_per_scale * scale_ * width` unless it is given."""
 
     sigma: Absolute = None
 

@@ -15,10 +15,10 @@ else:
 @hookimpl
 def kernrec_learners() -> Components:
     return {
-        "br": f"{__name__}.transformations.binary_relevance:BinaryRelevance",
-        "lp": f"{__name__}.transformations.label_powerset:LabelPowerset",
-        "clr": f"{__name__}.transformations.calibrated_label_ranking:CalibratedLabelRanking",
-        "ilc": f"{__name__}.transformations.include_labels:IncludeLabels",
+        "br": f"{__name__}.transformations:BinaryRelevance",
+        "lp": f"{__name__}.transformations:LabelPowerset",
+        "clr": f"{__name__}.transformations:CalibratedLabelRanking",
+        "ilc": f"{__name__}.transformations:IncludeLabels",
         "mlknn": f"{__name__}.mlknn:MLkNN",
         "rank_cvmz": f"{__name__}.ranking.rank_cvm:RankCVMz",
         "rank_cvm": f"{__name__}.ranking.rank_cvm:RankCVM",

@@ -73,14 +73,14 @@ class BPMLL(LearnedThreshold):
         random, rows = check_random_state(self.random_state), np.flatnonzero(count_pairs(Y))
         n_hidden = self.hidden_units or max(math.ceil(X.shape[1] / 5), Y.shape[1])
         shapes = (X.shape[1], n_hidden), n_hidden, (Y.shape[1], n_hidden), Y.shape[1]
-        V, v, W, w = network = tuple(random.uniform(-0.5, 0.5, shape) for shape in shapes)
+        V, v, W, w = (random.uniform(-0.5, 0.5, shape) for shape in shapes)
         above_low = sparse.csr_matrix(-2 * _LOW * X)
         table = above_low.indptr.astype(np.int64), above_low.indices.astype(np.int64), above_low.data, Y
         # Short enough that the decay of one run cannot underflow.
         longest = int(200 / max(self.decay, 1e-9))
         for _ in range(self.epochs):
             for run in np.array_split(random.permutation(rows), 1 + len(rows) // longest):
-                _train(run, table, network, float(self.learning_rate), 1.0 - self.decay)
+                _train(run, *table, float(self.learning_rate), 1.0 - self.decay, V, v, W, w)
         self.coefs_, self.intercepts_ = [V, W.T], [v, w]
         self._fit_threshold(self._scores(X), Y, beyond=0.1, highest=False)
 
@@ -92,14 +92,24 @@ class BPMLL(LearnedThreshold):
 
 
 @compiled_sums
-def _train(rows: np.ndarray, table: tuple, network: tuple, rate: float, kept: float) -> None:
+def _train(
+    rows: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    Y: np.ndarray,
+    rate: float,
+    kept: float,
+    V: np.ndarray,
+    v: np.ndarray,
+    W: np.ndarray,
+    w: np.ndarray,
+) -> None:
     """One step for each of `rows`. An input is _LOW plus its entry in the sparse matrix.
 
     Meanwhile the first layer is `scale * (V + common)`, with `common` added to every row of V and `total`
     the sum of those rows. So a step touches only the inputs above _LOW, which in text are few.
     """
-    starts, columns, values, Y = table
-    V, v, W, w = network
     n_inputs, n_hidden = V.shape
     scale, common, total = 1.0, np.zeros(n_hidden), np.zeros(n_hidden)
     for weights in V:

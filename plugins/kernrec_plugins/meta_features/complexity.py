@@ -1,5 +1,6 @@
 """Problem complexity: the geometry of the class boundary."""
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -42,31 +43,27 @@ class Complexity(SampledFamily):
         X, y = sample.encoded, sample.y
         distances, same_class = _distances(X, X), y[:, None] == y
         to_enemy = np.where(same_class, np.inf, distances).min(axis=1)
-        between = _Interpolation(y, self.random_state)
-        nearest = _distances(between.points(X), X).argmin(axis=1)
+        between = _interpolation(y, self.random_state)
+        nearest = _distances(between(X), X).argmin(axis=1)
         few_columns = self.some_columns(X, _MAX_LINEAR_COLUMNS)
         return {
             "boundary_length": _boundary_length(distances, y),
             "neighbour_ratio": _neighbour_ratio(distances, same_class, to_enemy),
             "neighbour_nonlinearity": float(np.mean(y[nearest] != y)),
-            "linear_nonlinearity": _linear_nonlinearity(few_columns, between.points(few_columns), y),
+            "linear_nonlinearity": _linear_nonlinearity(few_columns, between(few_columns), y),
             "fisher_ratio": _fisher_ratio(X, y),
             "retained_subsets": _retained_subsets(distances, to_enemy),
             "points_per_dimension": len(data.y) / max(1, int(varies(data.values, data.levels).sum())),
         }
 
 
-class _Interpolation:
-    """For each row, a random point on the line between two random rows of its class."""
-
-    def __init__(self, y: np.ndarray, seed: int) -> None:
-        random, counts = np.random.RandomState(seed), np.bincount(y)
-        places = (np.cumsum(counts) - counts)[y] + random.random_sample((2, len(y))) * counts[y]
-        self.start, self.end = np.argsort(y, kind="stable")[places.astype(np.int64)]
-        self.share = random.random_sample((len(y), 1))
-
-    def points(self, X: np.ndarray) -> np.ndarray:
-        return X[self.start] + self.share * (X[self.end] - X[self.start])
+def _interpolation(y: np.ndarray, seed: int) -> Callable[[np.ndarray], np.ndarray]:
+    """Maps a table to a random point for each row, on the line between two random rows of its class."""
+    random, counts = np.random.RandomState(seed), np.bincount(y)
+    places = (np.cumsum(counts) - counts)[y] + random.random_sample((2, len(y))) * counts[y]
+    start, end = np.argsort(y, kind="stable")[places.astype(np.int64)]
+    share = random.random_sample((len(y), 1))
+    return lambda X: X[start] + share * (X[end] - X[start])
 
 
 def _distances(A: np.ndarray, B: np.ndarray) -> np.ndarray:

@@ -12,15 +12,12 @@ from kernrec_plugins.meta_features.ridge import FOLDS, RIDGE, RidgeFamily, Ridge
 from kernrec_plugins.preprocessing import target_deviation
 
 FOLDS_KEPT = 40
-#: What each kernel has beside the AUC of each fold.
-TRAITS = ("value_cost", "support", "inside", "error", "minority", "leverage")
+# What each kernel has beside the AUC of each fold.
+_TRAITS = ("value_cost", "support", "inside", "error", "minority", "leverage")
 
 _LEAST_RIDGE = 0.4
 # Single precision halves the time, but blurs ties in AUC, which decide the ranks on small tables.
 _MOST_ROWS_IN_DOUBLES = 500
-
-# For each kernel, its score in each fold and its traits.
-_Rehearsed = Iterator[tuple[np.ndarray, list[float]]]
 
 
 @declared(frozen=True)
@@ -49,19 +46,21 @@ class Rehearsal(RidgeFamily):
 
     def _measures(self, data: Dataset, sample: Dataset, kernels: dict[str, Kernel]) -> dict[str, float]:
         X, y = sample.encoded, sample.y
-        auc, traits = np.full((len(kernels), FOLDS_KEPT), 0.5), np.ones((len(kernels), len(TRAITS)))
+        auc, traits = np.full((len(kernels), FOLDS_KEPT), 0.5), np.ones((len(kernels), len(_TRAITS)))
         traits[:, 0] = [kernel.cost(X.shape[1]) for kernel in kernels.values()]
         if (usable := usable_folds(y, FOLDS)) >= 2:
             fold_of = stratified_folds(y, -(-FOLDS_KEPT // usable), FOLDS, self.random_state)
-            held_out, grams = held_out_rows(fold_of)[:FOLDS_KEPT], _grams(kernels.values(), X)
-            ridge = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE)
-            if data.numbers is None or sample.numbers is None:
-                rehearsed = _on_classes(y, held_out, grams, ridge)
-            else:
+            ridge, numbers = max(RIDGE * (len(y) / len(data.y)) ** 0.5, _LEAST_RIDGE), None
+            if data.numbers is not None and sample.numbers is not None:
                 numbers = (sample.numbers - np.median(data.numbers)) / target_deviation(data.numbers)
-                rehearsed = _on_numbers(y, held_out, grams, numbers, ridge / 4)
-            for position, found in enumerate(rehearsed):
-                auc[position], traits[position, 1:] = found
+                ridge /= 4
+            folds = RidgeFolds(y, held_out_rows(fold_of)[:FOLDS_KEPT], numbers)
+            for k, gram in enumerate(_grams(kernels.values(), X)):
+                fit = folds.fit(gram, ridge)
+                if numbers is None:
+                    auc[k], traits[k, 1:] = folds.auc(_as_votes(fit.held_out)), _class_traits(fit, y)
+                else:
+                    auc[k], traits[k, 1:] = 1 / (1 + folds.rmse(fit.held_out)), _number_traits(fit, numbers)
 
         shares, means = data.class_counts / len(data.y), auc.mean(axis=1)
         values = {
@@ -75,7 +74,7 @@ class Rehearsal(RidgeFamily):
         }
         for name, own, by_fold in zip(kernels, traits, auc, strict=True):
             values[f"{name}_loss"] = means.max() - by_fold.mean()
-            values |= {f"{name}_{trait}": value for trait, value in zip(TRAITS, own, strict=True)}
+            values |= {f"{name}_{trait}": value for trait, value in zip(_TRAITS, own, strict=True)}
             values |= {f"{name}_fold_{fold}": value for fold, value in enumerate(by_fold)}
         # A binary fraction compresses well in a knowledge base.
         return {name: round(float(value) * 2**16) / 2**16 for name, value in values.items()}
@@ -93,34 +92,21 @@ def _grams(kernels: Iterable[Kernel], X: np.ndarray) -> Iterator[np.ndarray]:
             yield kernel(X, X).astype(precision)
 
 
-def _on_classes(y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray], ridge: float) -> _Rehearsed:
-    folds = RidgeFolds(y, held_out)
-    for gram in grams:
-        fit = folds.fit(gram, ridge)
-        yield folds.auc(_as_votes(fit.held_out)), _traits(fit, y)
-
-
-def _on_numbers(
-    y: np.ndarray, held_out: np.ndarray, grams: Iterable[np.ndarray], numbers: np.ndarray, ridge: float
-) -> _Rehearsed:
-    folds = RidgeFolds(y, held_out, numbers)
-    for gram in grams:
-        fit = folds.fit(gram, ridge)
-        residuals, left_out = abs(numbers - fit.fitted[:, 0]), fit.left_out[:, 0]
-        shares = [np.mean(residuals > 0.1), np.mean(residuals > 0.05)]
-        error = min(np.mean((numbers - left_out) ** 2), 1)
-        yield 1 / (1 + folds.rmse(fit.held_out)), [*shares, error, min(left_out.std(), 1), fit.leverage]
-
-
 def _as_votes(scores: np.ndarray) -> np.ndarray:
     """As one-against-one SVMs score a class: by the classes it beats, and then by how much."""
     lead = scores.shape[-1] * scores - scores.sum(axis=-1, keepdims=True)
     return scores.argsort().argsort() + lead / (3 * (abs(lead) + 1)) if scores.shape[-1] > 2 else scores
 
 
-def _traits(fit: RidgeFit, y: np.ndarray) -> list[float]:
+def _class_traits(fit: RidgeFit, y: np.ndarray) -> list[float]:
     is_own, largest = np.eye(y.max() + 1, dtype=bool)[y], np.bincount(y).argmax()
     margins = fit.fitted[is_own] - np.where(is_own, -np.inf, fit.fitted).max(axis=1)
     predicted = fit.left_out.argmax(axis=1)
     minority = np.mean(predicted != largest) / np.mean(y != largest)
     return [np.mean(margins < 0.8), np.mean(margins < 1), np.mean(predicted != y), minority, fit.leverage]
+
+
+def _number_traits(fit: RidgeFit, numbers: np.ndarray) -> list[float]:
+    residuals, left_out = abs(numbers - fit.fitted[:, 0]), fit.left_out[:, 0]
+    error = min(np.mean((numbers - left_out) ** 2), 1)
+    return [np.mean(residuals > 0.1), np.mean(residuals > 0.05), error, min(left_out.std(), 1), fit.leverage]

@@ -15,21 +15,16 @@ def discretise(values: np.ndarray, order: np.ndarray, y: np.ndarray) -> np.ndarr
     """
     counts = np.arange(len(y) + 1)
     bins = np.full(values.shape, -1, dtype=np.int64)
-    _fill_bins(values, order, y, int(y.max()) + 1, counts * np.log2(np.maximum(counts, 1)), bins)
+    _fill_bins(values, order, y, counts * np.log2(np.maximum(counts, 1)), bins)
     return bins
 
 
 @compiled
 def _fill_bins(
-    values: np.ndarray,
-    order: np.ndarray,
-    y: np.ndarray,
-    n_classes: int,
-    n_log_n: np.ndarray,
-    bins: np.ndarray,
+    values: np.ndarray, order: np.ndarray, y: np.ndarray, n_log_n: np.ndarray, bins: np.ndarray
 ) -> None:
     ends = np.empty(len(y) + 1, dtype=np.int64)  # a stack: where the ranges that await a cut end
-    left, right = np.empty(n_classes, dtype=np.int64), np.empty(n_classes, dtype=np.int64)
+    sides = np.empty((2, y.max() + 1), dtype=np.int64)  # room for the class counts on each side of a cut
     for j in range(len(values)):
         column, rows = values[j], order[j]
         known = len(rows)
@@ -38,7 +33,7 @@ def _fill_bins(
         start, interval, depth = 0, 0, 0
         ends[0] = known
         while start < known:
-            cut = _accepted_cut(column, rows[start : ends[depth]], y, n_log_n, left, right)
+            cut = _accepted_cut(column, rows[start : ends[depth]], y, n_log_n, sides)
             if cut:
                 depth += 1
                 ends[depth] = start + cut
@@ -50,17 +45,11 @@ def _fill_bins(
 
 @compiled
 def _accepted_cut(
-    column: np.ndarray,
-    rows: np.ndarray,
-    y: np.ndarray,
-    n_log_n: np.ndarray,
-    left: np.ndarray,
-    right: np.ndarray,
+    column: np.ndarray, rows: np.ndarray, y: np.ndarray, n_log_n: np.ndarray, sides: np.ndarray
 ) -> int:
     """How many of `rows` lie below their best cut, or 0 if it is not worth making."""
-    n = len(rows)
-    left[:] = 0
-    right[:] = 0
+    sides.fill(0)
+    n, left, right = len(rows), sides[0], sides[1]
     for row in rows:
         right[y[row]] += 1
     # n rows with class counts c hold n log n - sum(c log c) bits, which one moved row changes in two terms.

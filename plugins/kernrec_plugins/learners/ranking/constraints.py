@@ -1,14 +1,13 @@
 """What a ranking machine asks of its functions. The support and core vector machines ask the same."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from kernrec_core.errors import InputError
 
 
-@dataclass(frozen=True)
-class Constraints:
+class Constraints(NamedTuple):
     """Constraint j asks that, on training row `row[j]`, function `above[j]` exceed function `below[j]`.
 
     `row` ascends. The constraint shares the cost C with others of its row: `sharing[j]` in all.

@@ -1,1 +1,0 @@
-"""Learners that reduce a multi-label problem to ordinary ones, for any base classifier."""
