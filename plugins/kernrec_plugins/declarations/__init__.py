@@ -5,7 +5,7 @@ import re
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any, Literal, TypeVar, Union, dataclass_transform, get_args, get_origin
 
 from kernrec_core.parameters import require_choice, require_positive, require_whole
@@ -48,11 +48,11 @@ def estimator(cls: type[T]) -> type[T]:
 
 
 def _documented(cls: type[T]) -> type[T]:
-    own = _sections(cls)
-    bases = [_sections(base) for base in cls.__mro__[:0:-1] if base.__module__.startswith("kernrec_plugins")]
+    ours = (each for each in cls.__mro__ if each is cls or each.__module__.startswith("kernrec_plugins"))
+    own, *bases = map(_sections, ours)
 
     def entries(heading: str) -> dict[str, str]:
-        texts = (sections.get(heading, "") for sections in (*bases, own))
+        texts = (sections.get(heading, "") for sections in (*reversed(bases), own))
         return {name: entry for text in texts for entry, name in _ENTRY.findall(text)}
 
     described, parameters = entries("Parameters"), inspect.signature(cls).parameters.values()
@@ -67,6 +67,7 @@ def _documented(cls: type[T]) -> type[T]:
     return cls
 
 
+@cache  # so that subclasses read a docstring as it was written, and not as it was completed
 def _sections(cls: type) -> dict[str, str]:
     """The docstring's text under each heading. What comes before the first is under the empty one."""
     parts = ["", *re.split(r"\n\n(\w+)\n-+\n", inspect.cleandoc(cls.__doc__ or ""))]
