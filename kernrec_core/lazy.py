@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,11 @@ def offered_names(package: str) -> dict[str, str]:
 
 def import_on_use(package: str) -> Any:
     """A `__getattr__` for the package. Define it under `else:`, or type checkers accept misspelt names."""
-    return partial(_offered, package)
 
+    def offered(name: str) -> Any:
+        if name.startswith("_") or name not in offered_names(package):
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        value = vars(sys.modules[package])[name] = getattr(import_module(offered_names(package)[name]), name)
+        return value
 
-def _offered(package: str, name: str) -> Any:
-    if name.startswith("_") or name not in offered_names(package):
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
-    value = vars(sys.modules[package])[name] = getattr(import_module(offered_names(package)[name]), name)
-    return value
+    return offered

@@ -19,7 +19,7 @@ from kernrec_core.catalog import KINDS, component_class, component_names, offer
 from kernrec_core.cli.commands import app
 from kernrec_core.recipes.recipe import Recipe
 from kernrec_core.recipes.section import Section
-from kernrec_plugins.listing.description import as_written, describe
+from kernrec_plugins.listing.listing import as_written, describe
 from kernrec_plugins.tables.options import ReadOptions
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"

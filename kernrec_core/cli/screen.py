@@ -121,11 +121,8 @@ def screen_for(as_json: bool) -> Iterator[Screen]:
         stack.enter_context(redirect_stdout(sys.stderr))
         try:
             yield screen
-        except InputError as error:
-            screen.say(str(error), "Error: ", "bold red")
-            sys.exit(BAD_INPUT)
-        except MemoryError:
-            screen.say(_OUT_OF_MEMORY, "Error: ", "bold red")
+        except (InputError, MemoryError) as error:
+            screen.say(str(error) if isinstance(error, InputError) else _OUT_OF_MEMORY, "Error: ", "bold red")
             sys.exit(BAD_INPUT)
         except KeyboardInterrupt:
             screen.say("Interrupted.")

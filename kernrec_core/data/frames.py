@@ -106,14 +106,13 @@ class TypedColumn:
         """Floats, with dates and durations in days. Text is read as `kind`, or raises ValueError."""
         series, dtype = self.series, self.series.dtype
         if self.is_coded:
-            return np.array([*(number_of(value, kind, missing) for value in self.distinct), np.nan])[
-                self.codes
-            ]
+            numbers = [number_of(value, kind, missing) for value in self.distinct]
+            return np.array([*numbers, np.nan])[self.codes]
         if self.kind == "numeric":
             return series.values if isinstance(dtype, np.dtype) else series.to_numpy(float, na_value=np.nan)
         known, unit = series.notna().to_numpy(), "ns" if "[ns" in dtype.name else "us"
         days = np.full(len(known), np.nan)
-        days[known] = _days(series[known].to_numpy(f"{dtype.kind}8[{unit}]"))
+        days[known] = days_of(series[known].to_numpy(f"{dtype.kind}8[{unit}]"))
         return days
 
 
@@ -140,13 +139,18 @@ def number_of(value: Any, kind: str, missing: frozenset[str]) -> float:
     if isinstance(value, dt.time):
         value = dt.datetime.combine(dt.date(1970, 1, 1), value)
     if (own := _kind_of(type(value))) in ("date", "duration"):
-        return _days((pd.Timestamp if own == "date" else pd.Timedelta)(value).to_numpy())
+        return days_of((pd.Timestamp if own == "date" else pd.Timedelta)(value).to_numpy())
     return float(value)
 
 
-def _days(times: Any) -> Any:
-    """NumPy's durations, or its dates since 1970, in days."""
+def days_of(times: Any) -> Any:
+    """NumPy's durations, or its dates since 1970, in days; NaN where one is missing."""
     return (times - np.zeros((), times.dtype)) / np.timedelta64(1, "s") / 86_400
+
+
+def dates_of(days: np.ndarray) -> np.ndarray:
+    """Days since 1970 as NumPy's dates, to the microsecond."""
+    return np.rint(days * 86_400e6).astype("M8[us]")
 
 
 def text_of(value: Any) -> str:
@@ -165,8 +169,13 @@ def positions_among(texts: Iterable[str], known: Sequence[str]) -> list[int]:
     return [exact[text] if text in exact else by_meaning.get(_meaning(text), -1) for text in texts]
 
 
+def folded(text: str) -> str:
+    """A key that is equal for spellings that a person would take for the same word."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def _meaning(text: str) -> str | Decimal:
     """Equal for TRUE, true and 1, and for 01 and 1.0, as programs respell them."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = folded(text)
     text = {"true": "1", "false": "0"}.get(text, text)
     return Decimal(text) if PLAIN_NUMBER.fullmatch(text) else text

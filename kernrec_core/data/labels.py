@@ -1,4 +1,4 @@
-"""Check that a target holds classes, and number them."""
+"""Check a target, and number its classes."""
 
 from numbers import Real
 from typing import Any
@@ -13,13 +13,7 @@ MAX_CLASSES = 500
 
 def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each row's index among them."""
-    if y is None:
-        raise InputError("This requires y to be passed, but the target y is None. Give each row's class.")
-    y = label_array(y)
-    if y.ndim != 1:
-        raise InputError(f"{name} should be a 1d array with one class per row, but its shape is {y.shape}.")
-    if y.dtype.kind == "c":
-        raise InputError("Complex data not supported. Give classes as whole numbers or text.")
+    y = target_array(y, name, "class")
     classes, codes = _unique_objects(y, name) if y.dtype == object else np.unique(y, return_inverse=True)
     fractions = np.array([label for label in classes if isinstance(label, float | np.floating)])
     if not np.isfinite(fractions).all():
@@ -37,6 +31,18 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
             "Choose another target, or merge rare classes."
         )
     return classes, codes.astype(np.int64, copy=False)
+
+
+def target_array(y: Any, name: str, noun: str) -> np.ndarray:
+    """`y` as an array with one entry for each row. `noun`, "class" or "number", is for the messages."""
+    if y is None:
+        raise InputError(f"This requires y to be passed, but the target y is None. Give each row's {noun}.")
+    y = label_array(y)
+    if y.ndim != 1:
+        raise InputError(f"{name} should be a 1d array with one {noun} per row, but its shape is {y.shape}.")
+    if y.dtype.kind == "c":
+        raise InputError(f"Complex data not supported. Give each row's {noun} without an imaginary part.")
+    return y
 
 
 def label_array(y: Any) -> np.ndarray:

@@ -18,6 +18,7 @@ MOST_BYTES = 1_000_000
 MOST_DEPTH = 32
 MOST_VALUES = 100_000  # counted with every alias written out
 
+_TOO_DEEP = f"Nesting passes the limit of {MOST_DEPTH} levels."
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_VALUES = {
     "null": r"(?i)|~|null",
@@ -29,7 +30,7 @@ _PLAIN_VALUES = {
 _HINTS = {
     r"^ *\t": "Indent with spaces, not tabs.",
     r'".*\\': "Write a Windows path with forward slashes or in single quotes.",
-    r"[\[{]{33}": f"Nesting passes the limit of {MOST_DEPTH} levels.",
+    r"[\[{]{33}": _TOO_DEEP,
     "": "Check the indentation, brackets and quotes, and put text that holds ': ' in quotes.",
 }
 # libyaml's parser, where present, allows the tabs that YAML allows.
@@ -91,7 +92,7 @@ class _Loader(_SafeLoader, yaml.composer.Composer):
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()
-        self._refuse_if(self.depth > MOST_DEPTH, event, f"Nesting passes the limit of {MOST_DEPTH} levels.")
+        self._refuse_if(self.depth > MOST_DEPTH, event, _TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             finished = event.anchor in self.anchors and self.anchors[event.anchor].end_mark
             self._refuse_if(not finished, event, f"This alias needs a finished &{event.anchor} above it.")
@@ -111,7 +112,7 @@ class _Loader(_SafeLoader, yaml.composer.Composer):
 
     def _places(self, node: Any, at: Location) -> Iterator[tuple[Location, Any]]:
         """Every node by its keys, with aliases written out. On the way, keys are checked and made text."""
-        self._refuse_if(len(at) > MOST_DEPTH, node, f"Nesting passes the limit of {MOST_DEPTH} levels.")
+        self._refuse_if(len(at) > MOST_DEPTH, node, _TOO_DEEP)
         yield at, node
         if isinstance(node, yaml.SequenceNode):
             for position, entry in enumerate(node.value):

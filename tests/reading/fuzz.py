@@ -12,7 +12,6 @@ import time
 import traceback
 import warnings
 from pathlib import Path
-from unittest import mock
 
 from kernrec_core import InputError, read_table
 from kernrec_core.data.columns import Columns
@@ -54,9 +53,10 @@ def outcome(content):
 
 def check(content, other):
     started = time.process_time()
-    table, fast = outcome(content)
-    with mock.patch("kernrec_plugins.tables.formats.delimited._looks_tidy", return_value=False):
-        assert outcome(content)[1] == fast, "the two ways disagree"
+    table = outcome(content)[0]
+    # An empty line at the end means nothing, but sends the reader the careful way.
+    ended = content if content.endswith(b"\n") else content + b"\n"
+    assert outcome(ended)[1] == outcome(ended + b"\n")[1], "the two ways disagree"
     if table is not None:
         with contextlib.suppress(InputError):
             assert list(read_like("t", Columns.learn(table.X)[0], content=other).X) == list(table.X)

@@ -9,7 +9,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from kernrec_core import InputError, read_table
-from kernrec_plugins.tables.multi_label import read_test
+from kernrec_plugins.tables.new_rows import read_test
 
 X = np.random.default_rng(0).normal(size=(12, 5)).round(2)
 Y = np.array([[1, 0, 1, 0], [0, 1, 1, 0], [0, 0, 0, 0], [1, 0, 0, 0]] * 3)  # the last label is constant

@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC, InputError, Kernel, KernelSVC, evaluate, read_table, recommend
 from kernrec_plugins.preprocessing.training import training_data
-from kernrec_plugins.tables.multi_label import read_test
+from kernrec_plugins.tables.new_rows import read_test
 
 
 def documents(rows=240, width=5000, classes=3, seed=0):

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.data.frames import TypedColumn, as_table, is_frame
+from kernrec_core.data.frames import TypedColumn, as_table, dates_of, is_frame
 from kernrec_core.errors import InputError, suggest
 from kernrec_plugins.grouping.disagreement import Disagreement
 from kernrec_plugins.grouping.folds import Split
@@ -46,7 +46,7 @@ def encode_times(time: Any, X: Any, n_rows: int) -> np.ndarray | None:
             f"The time is missing in {missing.sum():,} of the rows, first in row {missing.argmax() + 1:,}. "
             "Fill it in, or leave those rows out."
         )
-    return times if column.kind in ("numeric", "duration") else np.rint(times * 864e8).astype("M8[us]")
+    return times if column.kind in ("numeric", "duration") else dates_of(times)
 
 
 def forward_splits(

@@ -1,16 +1,20 @@
-"""What the `plugins` command shows."""
+"""What components say about themselves: the one source of `kernrec plugins` and the component reference."""
 
+import inspect
+import json
 import logging
 import sys
 from pathlib import Path
 from typing import Any
 
 from kernrec_core import catalog
+from kernrec_core.catalog import component_class, offer
 from kernrec_core.cli.screen import screen_for
 from kernrec_core.errors import InputError
+from kernrec_core.parameters import default_parameters, parameter_names
 from kernrec_core.progress import progress
+from kernrec_core.recipes.step import Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.listing.description import as_written, describe
 
 Entries = dict[str, dict[str, Any]]
 
@@ -20,6 +24,8 @@ _CHECKS = {
     "learners": "check_learner",
     "selectors": "check_selector",
 }
+#: Stands for the default of a parameter that has none.
+REQUIRED = "(required)"
 
 
 def list_plugins(files: list[Path], check: bool, as_json: bool) -> None:
@@ -76,3 +82,43 @@ def _table(kind: str, entries: Entries, checked: bool) -> Any:
         verdict = ["passed" if entry.get("passed") else "FAILED"] if checked else []
         rows.append([name, package, *verdict, parameters])
     return grid([kind, "package", *(["check"] if checked else []), "parameters"], rows)
+
+
+def describe(kind: str, name: str) -> dict[str, Any]:
+    """Its package and that package's version, its docstring, and its parameters with their defaults."""
+    found, cls = offer(kind, name), component_class(kind, name)
+    return {
+        "package": found.package,
+        "version": found.version,
+        "description": inspect.cleandoc(cls.__doc__ or ""),
+        "parameters": {parameter: _plain(default) for parameter, default in _defaults(cls).items()},
+    }
+
+
+def as_written(parameters: dict[str, Any]) -> list[str]:
+    """Each parameter with its default, as a recipe spells it."""
+    return [
+        f"{key}: {value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in parameters.items()
+    ]
+
+
+def _defaults(cls: Any) -> dict[str, Any]:
+    if issubclass(cls, Step):
+        return {
+            field.alias or name: REQUIRED
+            if field.is_required()
+            else field.get_default(call_default_factory=True)
+            for name, field in cls.model_fields.items()
+        }
+    return dict.fromkeys(parameter_names(cls), REQUIRED) | default_parameters(cls)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", exclude_unset=True)
+    return value if isinstance(value, str | int | float | None) else str(value)

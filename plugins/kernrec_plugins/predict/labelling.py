@@ -34,10 +34,10 @@ class Labelling:
     assessment: Assessment | None
 
     @property
-    def is_assessed(self) -> bool:
-        """Whether the assessment says anything: not if none of the file's labels is a class."""
+    def shown_assessment(self) -> Assessment | None:
+        """The assessment, unless it says nothing because none of the file's labels is a class."""
         held = self.assessment.predictions if self.assessment else None
-        return held is not None and not held.unknown.all()
+        return None if held is None or held.unknown.all() else self.assessment
 
     def table(self, with_scores: bool, as_text: bool = True) -> tuple[list[str], list[tuple[Any, ...]]]:
         """The output's header and rows. Numbers get more digits than probabilities, as they may be large."""

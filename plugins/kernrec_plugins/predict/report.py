@@ -1,7 +1,7 @@
 """The HTML report of `predict`."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,8 @@ def predict_report(
     report.notes(warnings)
     for label, least in thresholds.items():
         report.text(f"A row was called {label!r} if the probability of that class was at least {least:g}.")
-    if done.is_assessed and done.assessment and (held := done.assessment.predictions):
-        add_assessment(report, done.assessment)
+    if (assessment := done.shown_assessment) and (held := assessment.predictions):
+        add_assessment(report, assessment)
         tested = Tested.of(model, done.values[done.labelled])._replace(classes=done.classes)
         add_importance(report, column_importance(held, [tested], model.columns.names))
     else:
@@ -45,40 +45,31 @@ def _add_numbers(report: Report, done: Labelling) -> None:
         ["lowest", "lower quartile", "median", "upper quartile", "highest"], [list(map(amount, quantiles))]
     )
     if done.new.y is not None:
-        ids, predicted, y = done.new.ids, done.scores[:, 0], done.new.y
+        predicted, y = done.scores[:, 0], done.new.y
         worst = done.labelled[np.argsort(-abs(predicted - y)[done.labelled], kind="stable")[:_MOST_LISTED]]
-        report.table(
-            ["row", *ids, "true value", "predicted"],
-            [
-                [row + 1, *(c[row] for c in ids.values()), amount(y[row]), amount(predicted[row])]
-                for row in worst
-            ],
-            caption="The rows with the largest errors.",
-        )
+        cells = {row: [amount(y[row]), amount(predicted[row])] for row in worst}
+        _add_rows(report, done, ["true value", "predicted"], cells, "The rows with the largest errors.")
 
 
 def _add_classes(report: Report, done: Labelling) -> None:
     codes = {label: code for code, label in enumerate(done.classes)}
     chosen = np.array([codes[label] for label in done.labels])
-    given, counts = done.scores[np.arange(len(chosen)), chosen], Counter(done.labels)
-    report.table(
-        ["predicted class", "rows", "share", "mean probability"],
-        [
-            [
-                label,
-                counts[label],
-                counts[label] / len(chosen),
-                given[chosen == code].mean() if counts[label] else None,
-            ]
-            for label, code in codes.items()
-        ],
-    )
+    probability = done.scores[np.arange(len(chosen)), chosen]
+    by_class = []
+    for label, code in codes.items():
+        own = probability[chosen == code]
+        by_class.append([label, len(own), len(own) / len(chosen), own.mean() if len(own) else None])
+    report.table(["predicted class", "rows", "share", "mean probability"], by_class)
+    least_sure = np.argsort(probability, kind="stable")[:_MOST_LISTED].tolist()
+    cells = {row: [done.labels[row], probability[row]] for row in least_sure}
+    caption = "The rows that the model is least sure of."
+    _add_rows(report, done, ["predicted class", "its probability"], cells, caption)
+
+
+def _add_rows(
+    report: Report, done: Labelling, header: list[str], cells: dict[int, Any], caption: str
+) -> None:
+    """A table of some of the file's rows, each led by its number and its `--id` columns."""
     ids = done.new.ids
-    report.table(
-        ["row", *ids, "predicted class", "its probability"],
-        [
-            [row + 1, *(cells[row] for cells in ids.values()), done.labels[row], given[row]]
-            for row in np.argsort(given, kind="stable")[:_MOST_LISTED].tolist()
-        ],
-        caption="The rows that the model is least sure of.",
-    )
+    rows = [[row + 1, *(column[row] for column in ids.values()), *own] for row, own in cells.items()]
+    report.table(["row", *ids, *header], rows, caption=caption)

@@ -19,12 +19,13 @@ from kernrec_core.recipes.fields import (
 )
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, plain
+from kernrec_plugins import assessment, models, tables  # their names load on first use
 from kernrec_plugins.reports import captured_warnings
 
 if TYPE_CHECKING:
-    from kernrec_plugins.models import Model
     from kernrec_plugins.predict.labelling import Labelling
-    from kernrec_plugins.tables import NewRows
+
+_note = logging.getLogger("kernrec").info
 
 
 def _from_flags(value: Any) -> Any:
@@ -75,19 +76,17 @@ class Predict(Step):
         return [f"Label the rows of {self.data or run.data_name} with {self.model}."]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.models import load_model
         from kernrec_plugins.predict.labelling import label_rows
-        from kernrec_plugins.tables import require_room
 
-        model, record = load_model(self.model)
+        model, record = models.load_model(self.model)
         given, thresholds = self._for_model(model, record)
         with captured_warnings() as warnings:
             new = self._rows(run, model)
             if self.output:
-                require_room(self.output, new.X.shape[0])
+                tables.require_room(self.output, new.X.shape[0])
             done = label_rows(model, new, thresholds, self.interval, **given)
         for note in done.new.notes:
-            logging.getLogger("kernrec").info(note)
+            _note(note)
         found: dict[str, Any] = {"predictions": done.labels, "task": model.task}
         found |= {"ids": done.new.ids} if self.id else {}
         found |= {"classes": done.classes, "probabilities": done.scores} if self.probabilities else {}
@@ -95,21 +94,21 @@ class Predict(Step):
         if done.assessment:
             found["assessment"] = figures = done.assessment.json()
             found |= {"accuracy": figures["accuracy"]} if done.classes else {}
-            if done.is_assessed:
-                done.assessment.warn()
+        if done.shown_assessment:
+            done.shown_assessment.warn()
         view = self._written(done) if self.output else self._printed(done)
         if self.report:
             from kernrec_plugins.predict.report import predict_report
 
             title = f"{self.model.name} on {self.data.name if self.data else run.data_name}"
             predict_report(title, model, done, thresholds, warnings).save(self.report)
-            logging.getLogger("kernrec").info(f"Wrote {self.report}")
+            _note(f"Wrote {self.report}")
         return Outcome(found, view)
 
-    def _for_model(self, model: "Model", record: dict[str, Any]) -> tuple[dict[str, Any], dict[str, float]]:
+    def _for_model(
+        self, model: "models.Model", record: dict[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, float]]:
         """Check the options against the model. Gives what the assessment is told, and the thresholds."""
-        from kernrec_plugins.assessment import positive_class, stored_assessment
-
         classes = model.class_names
         if not classes and (self.probabilities or self.threshold):
             raise InputError(
@@ -119,13 +118,11 @@ class Predict(Step):
         try:
             chosen = self.positive or record.get("parameters", {}).get("positive")
             if record.get("assessment"):
-                given["claim"] = stored_assessment(record["assessment"])
+                given["claim"] = assessment.stored_assessment(record["assessment"])
         except (AttributeError, LookupError, TypeError):  # `AutoSVC.save` takes any record
             chosen = self.positive
-            logging.getLogger("kernrec").info(
-                "The model's record is not that of `fit`, so its claim is unknown."
-            )
-        if (positive := positive_class(chosen, classes)) is not None:
+            _note("The model's record is not that of `fit`, so its claim is unknown.")
+        if (positive := assessment.positive_class(chosen, classes)) is not None:
             given["positive"] = positive
         if "" in thresholds:
             if positive is None or positive in thresholds:
@@ -136,9 +133,7 @@ class Predict(Step):
             thresholds[positive] = thresholds.pop("")
         return given, thresholds
 
-    def _rows(self, run: Run, model: "Model") -> "NewRows":
-        from kernrec_plugins.tables import NewRows, read_like
-
+    def _rows(self, run: Run, model: "models.Model") -> "tables.NewRows":
         options = {} if self.data else run.data.read_options()
         has_file = self.data or run.data.path  # a data set from scikit-learn or OpenML has none
         if (task := options.get("task") if has_file else run.table.task) not in (None, "auto", model.task):
@@ -146,28 +141,24 @@ class Predict(Step):
                 f"{self.model} is a model for {model.task}, but the data's task is {task}. Change --task."
             )
         if not has_file:
-            return NewRows(run.table.X, run.table.y, run.table.groups, run.table.target, {}, [])
+            return tables.NewRows(run.table.X, run.table.y, run.table.groups, run.table.target, {}, [])
         options.pop("labels", None)
         options |= {"task": model.task, "ids": self.id, "zero_based": self.zero_based}
-        return read_like(self.data or run.data.path, model.columns, **options)
+        return tables.read_like(self.data or run.data.path, model.columns, **options)
 
     def _written(self, done: "Labelling") -> list[Any]:
-        from kernrec_plugins.tables import write_csv, write_xlsx
-
         assert self.output
         is_xlsx = self.output.suffix.lower() == ".xlsx"
         table = done.table(bool(self.probabilities or self.interval), as_text=not is_xlsx)
-        (write_xlsx if is_xlsx else write_csv)(self.output, *table)
-        view = done.assessment.terminal_view() if done.assessment and done.is_assessed else []
+        (tables.write_xlsx if is_xlsx else tables.write_csv)(self.output, *table)
+        view = done.shown_assessment.terminal_view() if done.shown_assessment else []
         return [*view, f"Wrote {counted(len(done.labels), 'prediction')} to {self.output}"]
 
     def _printed(self, done: "Labelling") -> list[Any]:
         """Standard output holds only the predictions, so that it can be piped."""
-        from kernrec_plugins.tables import csv_text
-
-        if done.assessment and done.is_assessed:
-            logging.getLogger("kernrec").info(done.assessment.verdict)
+        if done.shown_assessment:
+            _note(done.shown_assessment.verdict)
         header, rows = done.table(bool(self.probabilities or self.interval))
         if len(header) > 1:
-            return [csv_text(header, rows).removesuffix("\n")]
+            return [tables.csv_text(header, rows).removesuffix("\n")]
         return ["\n".join(plain(label) for (label,) in rows)]

@@ -8,8 +8,7 @@ from kernrec_core.lazy import import_on_use
 if TYPE_CHECKING:
     from kernrec_plugins.tables.command import TablePath, data_of, reads_table
     from kernrec_plugins.tables.layout import layout_of
-    from kernrec_plugins.tables.multi_label import read_test
-    from kernrec_plugins.tables.new_rows import NewRows, read_like
+    from kernrec_plugins.tables.new_rows import NewRows, read_like, read_test
     from kernrec_plugins.tables.openml import read_openml
     from kernrec_plugins.tables.reading.screening import holds_text, numbered_identifiers
     from kernrec_plugins.tables.spreadsheet import csv_text, require_room, write_csv, write_xlsx

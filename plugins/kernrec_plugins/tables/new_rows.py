@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernrec_core.data.columns import Columns
+from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, Columns
 from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, listed, nearest, suggest
 from kernrec_core.terminal import counted
@@ -18,13 +18,14 @@ from kernrec_plugins.tables.layout import Layout, frame_of, in_percent, layout_o
 from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.dates import is_date
-from kernrec_plugins.tables.reading.names import Names
+from kernrec_plugins.tables.reading.labels import label_matrix, label_sets
 from kernrec_plugins.tables.reading.numbers import is_number, shared_unit
-from kernrec_plugins.tables.reading.sheet import Sheet
+from kernrec_plugins.tables.reading.sheet import Names, Sheet
 from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.target import labels_of
 from kernrec_plugins.tables.reading.text import MISSING, NULLS, Column, Text, as_text, clean, missing_rows
 from kernrec_plugins.tables.sparse import sparse_like
+from kernrec_plugins.tables.table import Table
 
 
 class NewRows(NamedTuple):
@@ -69,11 +70,10 @@ def read_like(
         quiet = replace(source, notes=[], warnings=[])
         sheet.cells = Sheet.open(quiet, replace(chosen, decimal=","), verbatim).cells
     names, sparse = sheet.names, sheet.cells.sparse
-    places = (
-        _by_index(names, columns, layout, zero_based)
-        if sparse
-        else _match(names, columns, layout, spare(names))
-    )
+    if sparse:
+        places = _by_index(names, columns, layout, zero_based)
+    else:
+        places = _match(names, columns, layout, spare(names))
     at = {key: places.pop(layout[key], None) for key in ("target", "group")}
     if not sparse and positions_among(places, names) != list(places.values()):
         source.notes.append("Columns were matched with the training table's by position.")
@@ -87,14 +87,45 @@ def read_like(
             source.warnings.append(str(error))
 
     X = sparse_like(sheet, places, columns) if columns.sparse else None
-    remember(X := frame_of(_converted(sheet, places, columns, layout)) if X is None else X, layout)
+    if X is None:
+        X = frame_of(_converted(sheet, places, columns, layout))
+    remember(X, layout)
     y = None if at["target"] is None else _target(sheet, at["target"], layout)
     groups = None if at["group"] is None else as_text(sheet.column(at["group"])).labels()
-    for warning in source.warnings:
-        logging.getLogger("kernrec").warning("%s", warning)
+    source.log_warnings()
     copied = {names[j]: sheet.cells.columns[j] for j in (names.find(name, "--id") for name in ids)}
     written = {name: as_text(cells).labels().tolist() for name, cells in copied.items()}
     return NewRows(X, y, groups, layout["target"], written, source.notes, sheet)
+
+
+def read_test(path: str | os.PathLike[str], train: Table, **options: Any) -> tuple[Any, np.ndarray | None]:
+    """`read_like` for a multi-label table: X, and Y with the labels of `train`, or None if there are none."""
+    new = read_like(path, _columns_of(train), **options)
+    assert new.sheet is not None
+    X, sheet, source = new.X, new.sheet, new.sheet.source
+    wanted = [train.target] if train.target else train.label_names
+    found = {name: j for name in wanted if (j := sheet.names.position(name)) is not None}
+    if all(missing_rows(sheet.column(j)).all() for j in found.values()):
+        return X, None
+    if absent := [name for name in wanted if name not in found]:
+        raise InputError(f"{source.name} has some of the labels, but not {listed(absent)}. Add them.")
+    if not train.target:
+        return X, label_matrix(sheet, list(found.values()))
+    Y, names = label_sets(sheet, found[train.target])
+    if unseen := [name for name in names if name not in train.label_names]:
+        logging.getLogger("kernrec").warning(
+            "%s has labels that no training row has, which were left out: %s.", source.name, listed(unseen)
+        )
+    by_name, never = dict(zip(names, Y.T, strict=True)), np.zeros(len(Y), dtype=np.int64)
+    return X, np.column_stack([by_name.get(name, never) for name in train.label_names])
+
+
+def _columns_of(train: Table) -> Columns:
+    if hasattr(train.X, "columns"):
+        return Columns.learn(train.X)[0]
+    names, layout = tuple(train.layout["features"]), train.X.attrs[LAYOUT_ATTRIBUTE]
+    n = len(names)
+    return Columns(names, ("numeric",) * n, (None,) * n, tuple(range(n)), n, False, layout, sparse=True)
 
 
 def _target(sheet: Sheet, j: int, layout: Layout) -> np.ndarray | None:
@@ -131,11 +162,8 @@ def _match(names: Names, columns: Columns, layout: Layout, spare: Collection[int
     found = {name: j for name, j in zip(wanted, positions_among(wanted, names), strict=True) if j >= 0}
     # The model warns of text that is lacking, and does without.
     spared = {columns.names[text.column] for text in getattr(columns, "texts", ()) if layout["named"]}
-    absent = [
-        name
-        for name in features
-        if name not in found and (name not in spared or len(spared) == len(features))
-    ]
+    needed = [name for name in features if name not in spared] or features
+    absent = [name for name in needed if name not in found]
     if names.are_given and not absent and len(set(found.values())) == len(found):
         return found
     if names.are_given and layout["named"]:
@@ -188,8 +216,7 @@ def _converted(sheet: Sheet, places: dict[str, int], columns: Columns, layout: L
                 sheet.cells.declared = {*sheet.cells.declared, j}  # a frame had such categories: keep them
             column = sheet.column(j, layout["missing"])
             converter.add(j, column, _type(sheet, j, column, layout["features"][name]))
-    lenient = sheet.names.find_all(sheet.options.numeric, "--numeric")
-    read = converter.convert(strict=set(places.values()) - lenient)
+    read = converter.convert(strict=set(places.values()) - sheet.named_by("numeric"))
     blank = np.full(len(sheet), 0.0 if sheet.cells.sparse else np.nan)
     return {name: read[places[name]] if name in places else blank for name in columns.names}
 

@@ -87,6 +87,5 @@ def sparse_like(sheet: "Sheet", positions: dict[str, int], trained: Columns) -> 
     if sheet.cells.sparse and first_empty < trained.n_given:
         squares = np.bincount(cells.row[~is_known], np.nan_to_num(cells.data[~is_known]) ** 2, shape[0])
         X = X + sparse.csr_array((squares**0.5, (np.arange(shape[0]), np.full(shape[0], first_empty))), shape)
-    X = X if sheet.rows is None else X[sheet.rows]
     X.attrs = {}
     return X

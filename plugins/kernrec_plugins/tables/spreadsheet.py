@@ -2,11 +2,11 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
@@ -19,21 +19,14 @@ _MOST_SHEET_ROWS = 2**20 - 1  # below the header
 
 def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
     """CSV in which text that would start a formula gets a leading apostrophe."""
-    lines = []
-    buffer = io.StringIO()
+    lines: list[str] = []
     # The csv module quotes a line break inside a cell only if it occurs in the line terminator.
-    writer = csv.writer(buffer, lineterminator="\r\n")
-    for row in chain([header], rows):
-        writer.writerow(map(_defused, row))
-        lines.append(buffer.getvalue().removesuffix("\r\n"))
-        buffer.seek(0)
-        buffer.truncate()
-    return "\n".join(lines) + "\n"
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
+    writer.writerows(map(_defused, row) for row in chain([header], rows))
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def write_csv(
-    path: str | os.PathLike[str], header: Iterable[object], rows: Iterable[Iterable[object]]
-) -> None:
+def write_csv(path: Path, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     """Replace `path` with `csv_text` in UTF-8, whole or not at all."""
     with replacing(path) as scratch:
         scratch.write_text(csv_text(header, rows), encoding="utf-8", newline="")
@@ -45,7 +38,7 @@ def require_room(path: Path, n_rows: int) -> None:
         raise InputError(f"{n_rows:,} rows are beyond the limits of an xlsx sheet. Write a CSV file.")
 
 
-def write_xlsx(path: str | os.PathLike[str], header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Replace `path` with a workbook of one sheet, whole or not at all. Text stays text."""
     from xlsxwriter import Workbook
     from xlsxwriter.worksheet import Worksheet

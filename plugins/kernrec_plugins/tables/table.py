@@ -1,6 +1,5 @@
 """Read a file as a labelled table."""
 
-import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading import screening
 from kernrec_plugins.tables.reading import target as targets
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
-from kernrec_plugins.tables.reading.groups import groups_of, warn_of_subjects
+from kernrec_plugins.tables.reading.groups import groups_of, times_of, warn_of_subjects
 from kernrec_plugins.tables.reading.labels import (
     LabelSpec,
     label_positions,
@@ -24,11 +23,9 @@ from kernrec_plugins.tables.reading.labels import (
     warn_of_other_labels,
 )
 from kernrec_plugins.tables.reading.limits import check_shape
-from kernrec_plugins.tables.reading.names import Names
-from kernrec_plugins.tables.reading.sheet import Sheet
+from kernrec_plugins.tables.reading.sheet import Names, Sheet
 from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text
-from kernrec_plugins.tables.reading.times import times_of
 from kernrec_plugins.tables.sparse import sparse_features
 
 
@@ -165,6 +162,8 @@ def read_table(
         raise InputError("Give --target for one class in each row, or --labels for several, but not both.")
     if (is_regression := chosen.task == "regression") and labels is not None:
         raise InputError("Give --task regression for one number in each row, or --labels, but not both.")
+    if len(as_texts(group)) > 1:
+        raise InputError(f"Give one column as the group, not {listed(as_texts(group))}.")
 
     def group_of(names: Names) -> set[int]:
         return names.find_all(as_texts(group), "--group")
@@ -183,11 +182,9 @@ def read_table(
         classes = () if is_regression else candidates(names)
         return {*classes, *_categorical(names, chosen), *group_of(names), *lists}
 
-    if len(as_texts(group)) > 1:
-        raise InputError(f"Give one column as the group, not {listed(as_texts(group))}.")
     source = TableFile.load(path, content, chosen.encoding)
     sheet = Sheet.open(source, chosen, verbatim)
-    names, group_at = sheet.names, next(iter(group_of(sheet.names)), None)
+    names = sheet.names
     unused = names.find_all(drop, "--drop") | group_of(names)
     found: dict[str, Any] = {}
     if labels is None and (target is not None or is_regression or not sheet.cells.labels):
@@ -198,8 +195,8 @@ def read_table(
         column, converter = None, None
         outputs = label_positions(sheet, "auto" if labels is None else labels, unused)
         found["Y"], found["label_names"], target = read_labels(sheet, outputs)
-    if group_at is not None:
-        found |= {"group": names[group_at], "groups": groups_of(sheet, group_at)}
+    for j in group_of(names):  # at most one
+        found |= {"group": names[j], "groups": groups_of(sheet, j)}
 
     positions = sorted(set(range(len(names))) - {*unused, *outputs})
     X, layout, left_out = _features(sheet, positions, column, outputs[0])
@@ -209,8 +206,7 @@ def read_table(
         warn_of_other_labels(sheet, outputs[0], set(positions) - left_out.keys())
     if chosen.guess and group is None:
         warn_of_subjects(sheet, unused, {j for j, kind in left_out.items() if kind == "identifiers"})
-    for warning in source.warnings:
-        logging.getLogger("kernrec").warning("%s", warning)
+    source.log_warnings()
     layout |= {"target": target, "group": found.get("group", "")}
     if converter:
         layout["target_type"] = vars(converter.types[at]) | {"percent": in_percent(sheet, at)}
@@ -228,8 +224,7 @@ def read_frame(path: str | os.PathLike[str], *, content: bytes | None = None, **
     source = TableFile.load(path, content, chosen.encoding)
     sheet = Sheet.open(source, chosen, lambda names: _categorical(names, chosen))
     columns = _converter(sheet, range(len(sheet.names))).convert()
-    for warning in source.warnings:
-        logging.getLogger("kernrec").warning("%s", warning)
+    source.log_warnings()
     return frame_of({sheet.names[j]: column for j, column in columns.items()})
 
 
@@ -258,7 +253,7 @@ def _converter(sheet: Sheet, positions: Sequence[int]) -> Converter:
     check_shape(sheet.source.name, len(sheet), len(positions))
     kinds: dict[int, str] = {}
     for kind in ("numeric", "categorical", "text"):
-        for j in sorted(sheet.names.find_all(getattr(sheet.options, kind), f"--{kind}")):
+        for j in sorted(sheet.named_by(kind)):
             if kinds.setdefault(j, kind) != kind:
                 raise InputError(f"{sheet.names[j]!r} is in both --{kinds[j]} and --{kind}. Choose one.")
     converter = Converter(sheet)

@@ -11,8 +11,7 @@ import numpy as np
 from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError
 from kernrec_core.terminal import counted
-from kernrec_plugins.tables.formats.arff_header import Attribute
-from kernrec_plugins.tables.formats.arff_tokens import LineError, tokens
+from kernrec_plugins.tables.formats.arff_syntax import Attribute, LineError, tokens
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import MAX_LINE_BYTES, check_shape
 from kernrec_plugins.tables.reading.source import TableFile

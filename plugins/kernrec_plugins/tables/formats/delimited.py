@@ -1,10 +1,10 @@
-"""CSV and its relatives."""
+"""CSV and its relatives. pandas parses the rows, as far as it cannot misread them."""
 
 import csv
 import io
 import re
 from array import array
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import reduce
 from itertools import islice
@@ -16,12 +16,20 @@ from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.formats.body import data_rows, may_be_footer
 from kernrec_plugins.tables.formats.dialect import Dialect, sniff, unwrapped
-from kernrec_plugins.tables.formats.header import Header, find_header, opening_rows
-from kernrec_plugins.tables.formats.parsing import parse, survey
+from kernrec_plugins.tables.formats.header import Header, Row, find_header, opening_rows
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import check_shape
+from kernrec_plugins.tables.reading.numbers import LIST, Readings
 from kernrec_plugins.tables.reading.source import TableFile
-from kernrec_plugins.tables.reading.text import Column, Text, missing_note, missing_rows
+from kernrec_plugins.tables.reading.text import (
+    PLAINLY_MISSING,
+    Column,
+    LazyText,
+    Text,
+    is_missing_number,
+    missing_note,
+    missing_rows,
+)
 
 _OTHER_FORMATS = {
     "JSON": r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[',
@@ -30,6 +38,13 @@ _OTHER_FORMATS = {
     "a Git LFS pointer in place of the data": r"version \S+git-lfs",
 }
 _COMMENT_LINE = re.compile(rb"\n[ \"']*#[\s#]")
+_PLAIN = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
+# Older versions of pandas round the last digit wrongly unless asked not to; newer ones refuse the request.
+_EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+_BLOCK_BYTES, _BLOCK_BYTES_PER_COLUMN = 2**22, 2**17
+
+Numeric = dict[int, set[str]]
+"""For each column that opens with bare numbers, the spellings of a missing value among them."""
 
 
 class DelimitedReader(Reader):
@@ -58,7 +73,7 @@ class DelimitedReader(Reader):
         sample = [row for row in sample if row.line >= header.first_line]
         width = len(header.names)
         as_written = [j for j in (*verbatim(header.names), header.target) if j is not None]
-        numeric, wordy, marks = survey(sample, width, as_written)
+        numeric, wordy, marks = _survey(sample, width, as_written)
         shown = marks[0] if len(marks) == 1 else None
         decimal = options.decimal or shown
         # Later rows may yet show that 1.234 is a thousand. Then every column comes back as text.
@@ -75,10 +90,10 @@ class DelimitedReader(Reader):
         is_unbroken = sample[-1].last_line - sample[0].line == len(sample) - 1
         if is_unbroken and _looks_tidy(source, start, dialect) and length <= width + 100:
             with suppress(pd.errors.ParserError, pd.errors.EmptyDataError):
-                columns = parse(source.utf8, start, dialect, length, numeric, wordy, decimal or ".")
+                columns = _parse(source.utf8, start, dialect, length, numeric, wordy, decimal or ".")
         if not _is_one_row_per_line(source.utf8, start, dialect, columns, header, len(lines)):
             text, lines = _tidied(source, dialect, header)
-            columns = parse(text, 0, Dialect("\t"), width, numeric, wordy, decimal or ".")
+            columns = _parse(text, 0, Dialect("\t"), width, numeric, wordy, decimal or ".")
         for j, spellings in numeric.items():
             if columns and not isinstance(columns[j], Text):
                 source.notes += missing_note(header.names[j] or f"column{j + 1}", spellings)
@@ -145,3 +160,69 @@ def _tidied(source: TableFile, dialect: Dialect, header: Header) -> tuple[bytes,
         lines.append(row.line)
     text.seek(0)
     return text.buffer.read(), lines
+
+
+def _survey(sample: list[Row], width: int, verbatim: Collection[int]) -> tuple[Numeric, set[int], list[str]]:
+    """The columns that open with bare numbers, those that open with words, and the decimal marks shown."""
+    numeric, wordy, numbers = {}, set(), []
+    for j in range(width):
+        cells = dict.fromkeys(row.cells[j] for row in sample if j < len(row.cells))
+        known = [cell for cell in cells if not is_missing_number(cell)]
+        if not all(map(_PLAIN.fullmatch, known)):
+            wordy |= set() if known[0].lower() in ("true", "false") else {j}
+        elif known and j not in verbatim:
+            numbers += known
+            if "," not in "".join(known) or not all(map(LIST.fullmatch, known)):
+                numeric[j] = cells.keys() - known
+    return numeric, wordy, list(Readings.of(numbers[:: len(numbers) // 500 + 1]).votes)
+
+
+def _parse(
+    text: bytes, start: int, dialect: Dialect, length: int, numeric: Numeric, wordy: set[int], decimal: str
+) -> list[Column]:
+    """The columns from an offset on: floats for those in `numeric` that hold nothing else, else text.
+
+    pandas finds that a `wordy` column is text in half the time that it takes when told so.
+    The blocks are ours because pandas misses a long row at the start of one of its own.
+    """
+    size, quote = max(_BLOCK_BYTES, length * _BLOCK_BYTES_PER_COLUMN), dialect.quote.encode()
+    # pandas prepares the spellings anew for each column. One that it is not told of is found later.
+    usual = PLAINLY_MISSING if length <= 30 else {"", "?", "NA", "NaN", "nan"}
+    blocks, end = [], start
+    while (begin := end) < len(text):
+        end = text.find(b"\n", begin + size) + 1 or len(text)
+        if len(quotes := _places(text, begin, end, quote)) % 2:  # the cut may lie inside a cell
+            quotes = _places(text, begin, end := len(text), quote)
+        frame = pd.read_csv(
+            io.BytesIO(text[begin:end]),
+            sep=r"\s+" if dialect.delimiter == " " else dialect.delimiter,
+            quotechar=dialect.quote,
+            skipinitialspace=bool((np.frombuffer(text, np.uint8)[quotes - 1] == ord(" ")).any()),
+            header=None,
+            decimal=decimal,
+            dtype={j: "str" for j in range(length) if j not in numeric and j not in wordy},
+            keep_default_na=False,
+            na_values={j: spellings | usual for j, spellings in numeric.items()},
+            skip_blank_lines=False,
+            low_memory=False,
+            **_EXACT,
+        )
+        if frame.shape[1] != length:
+            raise pd.errors.ParserError("The first row of a block has another length.")
+        blocks.append([column for _, column in frame.items()])
+    unsure = {j for j in numeric if any(block[j].dtype.kind not in "iuf" for block in blocks)}
+    unsure |= {j for j in wordy if any(pd.api.types.infer_dtype(block[j]) != "string" for block in blocks)}
+    if unsure:
+        numeric = {j: numeric[j] for j in numeric.keys() - unsure}
+        return _parse(text, start, dialect, length, numeric, wordy - unsure, decimal)
+    return [
+        np.concatenate([part.to_numpy() for part in parts], dtype=np.float64)
+        if j in numeric
+        else LazyText(pd.concat(parts).array)
+        for j, parts in enumerate(zip(*blocks, strict=True))
+    ]
+
+
+def _places(text: bytes, begin: int, end: int, mark: bytes) -> np.ndarray:
+    end = text.rfind(mark, begin, end) + 1
+    return begin + np.flatnonzero(np.frombuffer(text, np.uint8)[begin:end] == mark[0])

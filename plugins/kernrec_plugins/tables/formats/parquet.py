@@ -1,18 +1,22 @@
 """Apache Parquet."""
 
 from collections.abc import Collection
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.frames import text_of
+from kernrec_core.data.frames import days_of, text_of
 from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError
 from kernrec_plugins.tables.options import ReadOptions
-from kernrec_plugins.tables.reading.dates import days_of
 from kernrec_plugins.tables.reading.limits import check_shape, check_size
 from kernrec_plugins.tables.reading.source import TableFile
 from kernrec_plugins.tables.reading.text import Column, Text
+
+with suppress(ImportError):  # where it is installed, pandas has loaded it already
+    import pyarrow as pa
 
 
 class ParquetReader(Reader):
@@ -29,7 +33,7 @@ class ParquetReader(Reader):
 
     def read(self, source: TableFile, options: ReadOptions, verbatim: Verbatim) -> Cells:
         try:
-            import pyarrow as pa
+            import_module("pyarrow")
         except ImportError:
             raise InputError(
                 f"{source.name} is a Parquet file, which needs pyarrow. Run: pip install pyarrow"
@@ -60,7 +64,6 @@ class ParquetReader(Reader):
 
 def _load(source: TableFile, verbatim: Verbatim) -> tuple[list[Any], Any, Collection[int]]:
     """The fields, those of the index first; the data of those that can be used; and which are verbatim."""
-    import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(pa.BufferReader(source.content))
@@ -81,21 +84,15 @@ def _load(source: TableFile, verbatim: Verbatim) -> tuple[list[Any], Any, Collec
 
 
 def _is_nested(kind: Any) -> bool:
-    import pyarrow as pa
-
     return pa.types.is_nested(getattr(kind, "storage_type", kind))
 
 
 def _may_list_labels(kind: Any) -> bool:
-    import pyarrow as pa
-
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
     return is_list and not (_is_nested(kind.value_type) or pa.types.is_floating(kind.value_type))
 
 
 def _column(values: Any, as_written: bool) -> Column:
-    import pyarrow as pa
-
     if getattr(values.type, "extension_name", "") == "arrow.uuid":
         return Text.of([key and str(key) for key in values.to_pylist()])
     if _is_nested(values.type):
@@ -107,7 +104,8 @@ def _column(values: Any, as_written: bool) -> Column:
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             return values.cast(pa.float64(), safe=False).to_numpy()
         if pa.types.is_timestamp(kind) or pa.types.is_date(kind) or pa.types.is_duration(kind):
-            return days_of(values.to_numpy())
+            moments = values.to_numpy()
+            return days_of(moments.astype(f"{moments.dtype.kind}8[us]"))
     coded = (values if pa.types.is_dictionary(kind) else values.dictionary_encode()).combine_chunks()
     codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
     texts = [

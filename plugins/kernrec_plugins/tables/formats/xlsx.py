@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from kernrec_core.data.frames import text_of
+from kernrec_core.data.frames import folded, text_of
 from kernrec_core.data.reader import Cells, Reader, Verbatim
 from kernrec_core.errors import InputError, listed, suggest
 from kernrec_plugins.tables.formats.body import data_rows
@@ -18,7 +18,7 @@ from kernrec_plugins.tables.formats.header import Row, filled, find_header, open
 from kernrec_plugins.tables.options import ReadOptions
 from kernrec_plugins.tables.reading.limits import MAX_SHEET_CELLS
 from kernrec_plugins.tables.reading.source import ARCHIVE_ERRORS, TableFile
-from kernrec_plugins.tables.reading.text import Column, Text, folded
+from kernrec_plugins.tables.reading.text import Column, Text
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook

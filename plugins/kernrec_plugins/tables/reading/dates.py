@@ -10,6 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from kernrec_core.data.frames import days_of
+
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = f"(?:{'|'.join(_MONTHS)})(?:r?uary|ch|il|[eyt]|ust|(?:t?em|o)ber)?"
 _NUMBER = r"\d{1,4}(?:st|nd|rd|th)?"
@@ -88,12 +90,6 @@ def _in_full(duration: str) -> str:
     if duration.count(":") != 1:
         return duration
     return re.sub(r"(\d+:)", r"0:\1", duration) if "." in duration else f"{duration}:00"
-
-
-def days_of(moments: np.ndarray) -> np.ndarray:
-    """NumPy's dates or durations, in days; NaN where one is missing."""
-    micros = moments.astype(f"{moments.dtype.kind}8[us]").astype(np.int64)
-    return np.where(np.isnat(moments), np.nan, micros / 1e6 / 86_400)
 
 
 def _parsed(texts: list[str], formats: list[str]) -> np.ndarray:

@@ -1,13 +1,16 @@
-"""The column that says which rows belong to one subject, and columns that should perhaps have been it."""
+"""The columns that say how rows are related: which share a subject, and which are later."""
 
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kernrec_core.data.frames import dates_of
 from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
+from kernrec_plugins.tables.reading.column_types import Converter
 from kernrec_plugins.tables.reading.screening import ID_WORDS, words_of
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing
@@ -43,13 +46,44 @@ def groups_of(sheet: Sheet, j: int) -> np.ndarray:
     return groups
 
 
+def times_of(
+    sheet: Sheet, name: str, X: Any, layout: dict[str, Any], targets: list[int]
+) -> tuple[str, np.ndarray]:
+    """The column's own name, and each row's time. The column need not be among the features `X`."""
+    if name == "rows" and sheet.names.position(name) is None:
+        return name, np.arange(1, len(sheet) + 1, dtype=np.float64)
+    if (j := sheet.names.find(name, "--time")) in targets:
+        raise InputError(
+            f"{sheet.names[j]!r} is the target, so it cannot be --time too. Name another column."
+        )
+    if (name := sheet.names[j]) in getattr(X, "columns", ()) and X[name].dtype.kind == "f":
+        times, kind = X[name].to_numpy(), layout["features"][name]["kind"]
+    else:
+        (converter := Converter(sheet)).guess(j, sheet.column(j))
+        times, kind = converter.convert()[j], converter.types[j].kind
+    if not isinstance(times, np.ndarray):
+        raise InputError(
+            f"{sheet.source.name}: --time needs dates or numbers, but {name!r} holds "
+            f"{listed(as_text(times).values, 3)}. For the order of the file's rows, give --time rows."
+        )
+    if (missing := np.isnan(times)).any():
+        raise sheet.fault(
+            int(missing.argmax()),
+            j,
+            f"the time is missing, as it is in {missing.sum():,} of the rows. Fill it in, or leave them out.",
+        )
+    return name, dates_of(times) if kind == "date" else times
+
+
 def warn_of_subjects(sheet: Sheet, dropped: set[int], identifiers: set[int]) -> None:
     """Leaving out a subject's column hides it from later checks, but its rows still share their subject."""
     for j in sorted(dropped | identifiers):
         is_named = any(word in ID_WORDS or _SUBJECTS.fullmatch(word) for word in words_of(sheet.names[j]))
-        if (is_named or j in identifiers) and _warn_of_replicates(sheet, j):
+        if not (is_named or j in identifiers):
+            continue
+        if _warn_of_replicates(sheet, j):
             return
-        if (is_named or j in identifiers) and _repeats(sheet, j):
+        if _repeats(sheet, j):
             sheet.source.warnings.append(
                 f"Column {sheet.names[j]!r} is no feature, but looks like an identifier whose values repeat. "
                 "If several rows come from one subject, scores here are too high for new subjects. Name the "

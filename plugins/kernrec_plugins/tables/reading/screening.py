@@ -16,6 +16,7 @@ _ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|lab
 ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial"}
 _TIME_WORDS = {"year", "age", "time", "day", "week", "month", "hour", "date"}
+_KEEPING_OPTIONS = "keep", "numeric", "categorical", "text"
 # In fewer rows than this, different values in every row are no surprise.
 _FEWEST_ROWS = 10
 _JUDGED_ROWS = 3000
@@ -24,7 +25,7 @@ _MANY_PHRASES, _LETTERS = 100, re.compile(r"(?<!\S)[^\W\d_]{2,}")
 
 def plainly_unusable(sheet: Sheet, positions: list[int]) -> dict[int, str]:
     """The columns that the file, or a sample of a long one, shows to be no features, each with the reason."""
-    wanted = _wanted(sheet)
+    wanted = sheet.named_by(*_KEEPING_OPTIONS)
     found = {j: kind for j, kind in sheet.cells.unusable.items() if j in positions and j not in wanted}
     if len(sheet) < 10 * _JUDGED_ROWS or not sheet.options.guess:
         return found
@@ -49,7 +50,7 @@ def features(
 ) -> dict[int, Column]:
     """The columns that are features. The others join `left_out`, and all of those are noted."""
     names, notes = sheet.names, sheet.source.notes
-    judged = columns.keys() - _wanted(sheet) if sheet.options.guess else set()
+    judged = columns.keys() - sheet.named_by(*_KEEPING_OPTIONS) if sheet.options.guess else set()
     left_out |= {j: kind for j in judged if (kind := _instead_of_feature(sheet, j, columns[j], types[j]))}
     kept = {j: column for j, column in columns.items() if j not in left_out}
     by_kind: dict[str, list[str]] = {}
@@ -113,13 +114,6 @@ def is_free_text(column: Column, type_: ColumnType) -> bool:
 def words_of(name: str) -> list[str]:
     """The words of a column's name, in lower case: PatientID has two."""
     return [word.lower() for word in _WORD.findall(name)]
-
-
-def _wanted(sheet: Sheet) -> set[int]:
-    options = sheet.options
-    flags = {"--keep": options.keep, "--numeric": options.numeric, "--categorical": options.categorical}
-    flags["--text"] = options.text
-    return {j for flag, names in flags.items() for j in sheet.names.find_all(names, flag)}
 
 
 def _instead_of_feature(sheet: Sheet, j: int, column: Column, type_: ColumnType) -> str | None:

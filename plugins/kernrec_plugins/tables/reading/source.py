@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import logging
 import lzma
 import math
 import os
@@ -45,6 +46,11 @@ class TableFile:
     is_new: bool = False
     #: What a model makes of the first two rows: 1 if names come first, 0 if data does, None if in doubt.
     header_line: Callable[[list[list[str]]], int | None] | None = None
+
+    def log_warnings(self) -> None:
+        """Pass the warnings on, once the whole file has been read."""
+        for warning in self.warnings:
+            logging.getLogger("kernrec").warning("%s", warning)
 
     def skipped(self, note: str) -> None:
         """Say that rows were left out. Among rows to predict, that puts the answers out of step."""

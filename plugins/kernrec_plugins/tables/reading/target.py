@@ -6,22 +6,14 @@ from itertools import islice
 
 import numpy as np
 
+from kernrec_core.data.frames import folded
 from kernrec_core.data.labels import MAX_CLASSES
 from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
-from kernrec_plugins.tables.reading.names import Names
 from kernrec_plugins.tables.reading.numbers import Readings, is_number
-from kernrec_plugins.tables.reading.sheet import Sheet
-from kernrec_plugins.tables.reading.text import (
-    NULLS,
-    Column,
-    Text,
-    as_text,
-    folded,
-    missing_rows,
-    nulls_are_missing,
-)
+from kernrec_plugins.tables.reading.sheet import Names, Sheet
+from kernrec_plugins.tables.reading.text import NULLS, Column, Text, as_text, missing_rows, nulls_are_missing
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*)([.,]\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"([-+]?\d+)\.0+")
@@ -59,7 +51,8 @@ def read(sheet: Sheet, j: int, is_named: bool) -> tuple[Column, Converter | None
     if sheet.options.task != "regression":
         notes, said = sheet.source.notes, len(sheet.source.notes)
         labels = as_text(_without_missing(sheet, labels_of(sheet, j)))
-        doubt = None if _is_forced(sheet, j) or len(labels.values) < 2 else _doubt(sheet, j, labels)
+        is_forced = j in sheet.named_by("categorical") or sheet.options.task == "classification"
+        doubt = None if is_forced or len(labels.values) < 2 else _doubt(sheet, j, labels)
         if not (sheet.options.task == "auto" and doubt and doubt.startswith(_CONTINUOUS)):
             _check_classes(sheet, j, labels, is_named, doubt)
             return labels, None
@@ -67,11 +60,6 @@ def read(sheet: Sheet, j: int, is_named: bool) -> tuple[Column, Converter | None
         notes[said:] = [f"The target {sheet.names[j]!r} is continuous, so the task is regression (--task)."]
     converter = Converter(sheet)
     return _without_missing(sheet, _numbers_of(converter, j)), converter
-
-
-def _is_forced(sheet: Sheet, j: int) -> bool:
-    categorical = sheet.names.find_all(sheet.options.categorical, "--categorical")
-    return j in categorical or sheet.options.task == "classification"
 
 
 def _without_missing(sheet: Sheet, target: Column) -> Column:
@@ -87,11 +75,11 @@ def _without_missing(sheet: Sheet, target: Column) -> Column:
 
 def _numbers_of(converter: Converter, j: int) -> np.ndarray:
     """The target as a feature of numbers would be read, with its units, marks and stray words."""
-    sheet, options, column = converter.sheet, converter.options, converter.sheet.column(j)
+    sheet, column = converter.sheet, converter.sheet.column(j)
     which = f"{sheet.source.name}: the target {sheet.names[j]!r}"
-    if j in sheet.names.find_all(options.categorical, "--categorical"):
+    if j in sheet.named_by("categorical"):
         raise InputError(f"{which} is --categorical, but --task regression needs numbers. Choose one.")
-    if j in sheet.names.find_all(options.numeric, "--numeric") or j in sheet.cells.declared:
+    if j in sheet.named_by("numeric") or j in sheet.cells.declared:
         converter.add(j, column, ColumnType("numeric"))
     else:
         converter.guess(j, column)
@@ -110,7 +98,7 @@ def _numbers_of(converter: Converter, j: int) -> np.ndarray:
 def labels_of(sheet: Sheet, j: int) -> Text:
     """Each row's class, as written."""
     column = as_text(sheet.column(j))
-    if j in sheet.cells.declared or j in sheet.names.find_all(sheet.options.categorical, "--categorical"):
+    if _is_declared(sheet, j):
         return column
     others = [value for value in column.values if value not in NULLS]
     if len(others) > 1 and all(map(_PLAIN_NUMBER.fullmatch, others)):
@@ -127,10 +115,14 @@ def labels_of(sheet: Sheet, j: int) -> Text:
     return column.renamed(merged)
 
 
+def _is_declared(sheet: Sheet, j: int) -> bool:
+    """Whether the file or the user says that a column holds categories."""
+    return j in sheet.named_by("categorical") or j in sheet.cells.declared
+
+
 def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool, doubt: str | None) -> None:
     """Refuse a target that cannot be classified, and point out labels that look like slips."""
     n_classes = len(labels.values)
-    forced = j in sheet.names.find_all(sheet.options.categorical, "--categorical")
     for label in labels.values[:MAX_CLASSES]:
         if not label.isascii() and (garbled := label.encode().decode("cp1252", "replace")) in labels.values:
             row, _ = labels.first(np.array(labels.values) == label)
@@ -158,7 +150,7 @@ def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool, doubt: st
             f"{sheet.source.name}: {which} {sheet.names[j]!r} {fault}. "
             f"Name the column of classes with --target{_likely_targets(sheet, j)}."
         )
-    _point_out_slips(sheet, labels, is_declared=forced or j in sheet.cells.declared)
+    _point_out_slips(sheet, labels, _is_declared(sheet, j))
 
 
 def _point_out_slips(sheet: Sheet, labels: Text, is_declared: bool) -> None:
@@ -203,11 +195,11 @@ def _doubt(sheet: Sheet, j: int, labels: Text) -> str | None:
     n_classes, counts = len(labels.values), labels.counts
     spread = f"{n_classes:,} different values in {counted(len(labels), 'row')}"
     numbers = Readings.of(labels.values[: 2 * MAX_CLASSES]).under(".")
-    is_number = np.isfinite(numbers)
-    if j in sheet.cells.declared or is_number.mean() < 0.9:
+    are_numbers = np.isfinite(numbers)
+    if j in sheet.cells.declared or are_numbers.mean() < 0.9:
         is_unique = sheet.options.guess and n_classes > _FEW_INTEGERS and counts.mean() < 1.5
         return f"looks like an identifier or free text: it has {spread}" if is_unique else None
-    numbers = numbers[is_number]
+    numbers = numbers[are_numbers]
     if (numbers % 1).any():
         is_measured = n_classes > _FEW_FRACTIONS or (n_classes > 2 and counts.mean() < 2)
     elif not sheet.options.guess:

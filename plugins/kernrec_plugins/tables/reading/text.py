@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernrec_core.data.frames import text_of
+from kernrec_core.data.frames import MISSING_TEXT, text_of
 from kernrec_core.errors import listed
 
 _SPREADSHEET_ERRORS = (
@@ -17,7 +17,7 @@ _SPREADSHEET_ERRORS = (
 )
 MISSING = frozenset({"", "?", *_SPREADSHEET_ERRORS})
 """A missing value in any column."""
-NULLS = frozenset({"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"})
+NULLS = MISSING_TEXT - MISSING - {"NaT"}
 """What programs write for a missing value. Among words it may be a word: NA is also North America."""
 PLAINLY_MISSING = MISSING | NULLS
 # Missing among numbers or dates, in any letter case.
@@ -51,11 +51,6 @@ def clean(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return text.strip()
-
-
-def folded(text: str) -> str:
-    """A key that is equal for spellings that a person would take for the same word."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 class Text:
