@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.data.labels import is_missing, label_array
+from kernrec_core.data.labels import is_missing, target_array
 from kernrec_core.errors import InputError, shown
 
 _MOST_STRATA, _ROWS_PER_STRATUM = 5, 10
@@ -15,13 +15,7 @@ _LARGEST = 1e150  # its square is still a number
 
 def numeric_target(y: Any, name: str = "y") -> np.ndarray:
     """A finite float for each row."""
-    if y is None:
-        raise InputError("This requires y to be passed, but the target y is None. Give each row's number.")
-    y = label_array(y)
-    if y.ndim != 1:
-        raise InputError(f"{name} should be a 1d array with one number per row, but its shape is {y.shape}.")
-    if y.dtype.kind == "c":
-        raise InputError("Complex data not supported. Give the target as real numbers.")
+    y = target_array(y, name, "number")
     if y.dtype.kind in "mM":
         raise InputError(f"{name} holds dates or durations. Give it as a number of days or seconds.")
     numbers = (
