@@ -211,6 +211,11 @@ def test_weighted_auc_is_scikit_learns():
     assert class_metrics(Y, probabilities, WEIGHTS)["auc"] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("weights", [None, WEIGHTS])
+def test_rows_of_one_class_have_the_auc_of_chance(weights):
+    assert class_metrics(0 * Y, X[:, :2], weights)["auc"] == 0.5
+
+
 def test_metadata_is_routed():
     groups = np.arange(240) // 4
     with sklearn.config_context(enable_metadata_routing=True):

@@ -13,7 +13,7 @@ from kernrec_core import DistanceKernel, InputError, Kernel, KernelSVC, componen
 from kernrec_core.progress import shown_by
 from kernrec_plugins.svm import Candidate
 from kernrec_plugins.svm.fitted import fit_svm
-from kernrec_plugins.svm.solvers import decomposition
+from kernrec_plugins.svm.solvers import decomposition, smo
 
 
 def table(classes=2, rows=2400):
@@ -148,7 +148,7 @@ def test_a_deadline_stops_it():
 
 
 def test_a_fit_that_stops_short_says_so(monkeypatch):
-    monkeypatch.setattr(decomposition, "work_limit", lambda rows: 1)
+    monkeypatch.setattr(smo, "work_limit", lambda rows: 1)
     with pytest.warns(UserWarning, match="stopped short"):
         KernelSVC().fit(*table())
 

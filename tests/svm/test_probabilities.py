@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from kernrec_plugins.preprocessing.scaling import Scaling
 from kernrec_plugins.svm.calibration import Calibration
-from kernrec_plugins.svm.calibration.sharpening import learn_power
+from kernrec_plugins.svm.calibration_fit import learn_power
 
 RNG = np.random.default_rng(0)
 

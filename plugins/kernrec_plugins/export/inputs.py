@@ -18,8 +18,7 @@ from kernrec_plugins.export.tracing import Graph, Traced
 from kernrec_plugins.models import LearnedMember, Model
 from kernrec_plugins.preprocessing import FACTS, date_part_columns
 
-OUTPUTS = ("label", "probabilities", "prediction")
-
+_OUTPUTS = ("label", "probabilities", "prediction")
 _SINCE = "days since 1970-01-01 in UTC, with their fraction"
 _HELD = {"numeric": "a number", "date": _SINCE, "days": _SINCE, "duration": "days, with their fraction"}
 _MOST_BLUR = 1e-4  # of a column's deviation
@@ -45,7 +44,7 @@ def inputs_of(model: Model, double: bool) -> list[GraphInput]:
     if columns.sparse:
         return [GraphInput("X", np.float64 if double else np.float32, "all the columns", columns.n_given)]
     for j, (name, kind) in enumerate(zip(columns.names, columns.kinds, strict=True)):
-        while name in (*OUTPUTS, "") or (name != columns.names[j] and name in columns.names):
+        while name in (*_OUTPUTS, "") or (name != columns.names[j] and name in columns.names):
             name += "_"
         if kind == "categorical":
             inputs.append(GraphInput(name, object, "a category"))
@@ -58,11 +57,9 @@ def inputs_of(model: Model, double: bool) -> list[GraphInput]:
 
 def ends_of(columns: Columns, j: int) -> np.ndarray:
     """A column's least and greatest training value, if they are known."""
-    ends = (
-        np.empty(0)
-        if columns.ranges is None
-        else columns.ranges[[FACTS.index("least"), FACTS.index("most")], j]
-    )
+    if columns.ranges is None:
+        return np.empty(0)
+    ends = columns.ranges[[FACTS.index("least"), FACTS.index("most")], j]
     return ends[~np.isnan(ends)]
 
 
@@ -73,11 +70,8 @@ def knot_values(model: Model) -> dict[int, list[np.ndarray]]:
         if not isinstance(member, LearnedMember) and (knots := member.scaling.knots) is not None:
             # Decoding rounds, so of the numbers nearby, take one that has exactly the knot for its code.
             near, exact = decoded(encoder, knots), np.full(knots.shape, np.nan)
-            for values in (
-                *(near + k * np.spacing(near) for k in (2, -2, 1, -1, 0)),
-                as_written(near),
-                0 * near,
-            ):
+            neighbours = [near + k * np.spacing(near) for k in (2, -2, 1, -1, 0)]
+            for values in (*neighbours, as_written(near), 0 * near):
                 codes = (values.T / encoder.magnitude - encoder.mean) / encoder.deviation
                 exact = np.where(knots == codes.T, values, exact)
             for j, values in zip(encoder.numeric.tolist(), exact, strict=True):
@@ -136,9 +130,8 @@ def _survives(model: Model, j: int, knots: list[np.ndarray]) -> bool:
     is_merged = any((np.diff(values) < 4 * rounding_error(values[1:])).any() for values in ascending)
     is_blurred = rounding_error(largest) > _MOST_BLUR * deviation
     are_bins_safe = all(map(_is_short, binned, edges_of(model, j)))
-    return are_bins_safe and not (
-        is_merged or is_blurred or any(_has_doubtful_ties(k, median) for k in knots)
-    )
+    has_ties = any(_has_doubtful_ties(values, median) for values in knots)
+    return are_bins_safe and not (is_merged or is_blurred or has_ties)
 
 
 def _between(edges: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -179,7 +172,7 @@ def traced_values(columns: Columns, given: list[Any]) -> Any:
     return np.hstack(parts)
 
 
-def with_derived(columns: Columns, values: Any) -> Any:
+def member_values(columns: Columns, values: Any) -> Any:
     """All the columns that the members see, in float64."""
     values = values.astype(float)
     if columns.sparse:
@@ -199,22 +192,11 @@ def _masked(x: Any, columns: Columns) -> Any:
 
 def _category_codes(x: Traced, known: tuple[str, ...], columns: Columns) -> Traced:
     """ONNX cannot fold case without a locale, so the usual other spellings are listed."""
-    others = (
-        form
-        for text in known
-        for form in (
-            text.lower(),
-            text.upper(),
-            text.title(),
-            text.capitalize(),
-            text.strip(),
-            f"{text}.0",
-            text.removesuffix(".0"),
-            text.lstrip("0"),
-        )
-    )
-    truths = (form(word) for word in ("true", "false") for form in (str, str.upper, str.title))
-    texts = sorted({*known, *others, *truths, "0", "1", "0.0", "1.0", *columns.missing})
+    cases = (str.lower, str.upper, str.title, str.capitalize, str.strip)
+    words = {case(text) for text in known for case in cases}
+    numbers = {form for text in known for form in (f"{text}.0", text.removesuffix(".0"), text.lstrip("0"))}
+    truths = {"true", "True", "TRUE", "false", "False", "FALSE", "0", "1", "0.0", "1.0"}
+    texts = sorted({*known, *words, *numbers, *truths, *columns.missing})
     found = zip(texts, positions_among(texts, known), strict=True)
     codes = {text: np.nan if k < 0 else float(k) for text, k in found if k >= 0 or text in columns.missing}
     table = {"keys_strings": list(codes), "values_floats": list(codes.values()), "default_float": -1.0}

@@ -1,6 +1,6 @@
 """`Model.predictions` on traced values. Only what loops, searches or fills in arrays is written again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isqrt
 from typing import Any
@@ -13,7 +13,7 @@ from kernrec_plugins.export.tracing import by_row
 from kernrec_plugins.learned_kernel import Bins, BinTables, Coordinates, LearnedModel, LocalTerm, local_share
 from kernrec_plugins.models import LearnedMember, LinearMember, Member, Model
 from kernrec_plugins.preprocessing import Scaling
-from kernrec_plugins.svm import Calibration, FittedSVM, pair_places, prior_shifted
+from kernrec_plugins.svm import Calibration, FittedSVM, led_by, pair_places
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,8 @@ class TracedModel:
         encoder, parts = self.model.encoder, []
         if len(encoder.numeric):
             numbers = values[:, encoder.numeric] / encoder.magnitude
-            numbers = (
-                np.where(np.isnan(numbers), encoder.median, numbers) - encoder.mean
-            ) / encoder.deviation
-            parts.append(numbers.clip(-encoder.farthest, encoder.farthest))
+            centred = np.where(np.isnan(numbers), encoder.median, numbers) - encoder.mean
+            parts.append((centred / encoder.deviation).clip(-encoder.farthest, encoder.farthest))
         if len(encoder.indicator_column):
             codes = values[:, encoder.indicator_column]
             is_flag = encoder.indicator_code < 0
@@ -60,10 +58,7 @@ class TracedModel:
             count = len(scaling.knots)
             ranks = self._ranks(scaling.knots, X[:, :count])
             X = np.hstack([ranks, X[:, count:]]) if count < X.shape[1] else ranks
-        if scaling.factors is not None:
-            X = X * scaling.factors
-        if scaling.directions is not None:
-            X = X - (X @ scaling.directions) @ scaling.directions.T
+        X = replace(scaling, knots=None)(X)
         if scaling.rooted:
             totals = abs(X).sum(axis=1, keepdims=True)
             X = np.sign(X) * np.sqrt(abs(X) / np.where(totals > 0, totals, 1))
@@ -164,11 +159,7 @@ def _pairwise(svm: FittedSVM, X: Any) -> Any:
     if not len(svm.support_vectors):
         return 0 * X[:, :1] + svm.bias
     values = kernel_values(svm.kernel, X, svm.support_vectors)
-    if len(svm.bias) == 1:
-        return values @ svm.coef.T + svm.bias
-    by_class = np.hstack([values[:, a:b] @ svm.coef[:, a:b].T for a, b in pairwise(svm.starts)])
-    first, second = pair_places(len(svm.starts) - 1)
-    return by_class[:, first] + by_class[:, second] + svm.bias
+    return svm.decisions(lambda vectors, coef: values[:, vectors] @ coef)
 
 
 def _probabilities(calibration: Calibration, decisions: Any, classes: int) -> Any:
@@ -176,23 +167,12 @@ def _probabilities(calibration: Calibration, decisions: Any, classes: int) -> An
     order, count = np.argsort(np.concatenate(pair_places(classes))).reshape(classes, -1), decisions.shape[1]
     pairs, signs = order % count, np.where(order < count, 1, -1)
     log_odds = (decisions * calibration.slope + calibration.intercept).clip(-300, 300)
-    shares = _normalised(1 / (1 + np.exp(log_odds[:, pairs] * -signs).sum(axis=2)))
-    if calibration.power != 1:
-        shares = _normalised(shares**calibration.power)
-    if calibration.class_weights is not None:
-        shares = prior_shifted(shares, calibration.class_weights)
+    shares = calibration.adjusted(_normalised(1 / (1 + np.exp(log_odds[:, pairs] * -signs).sum(axis=2))))
     if not calibration.follows_votes:
         return shares
-    votes, sums = (
-        ((decisions >= 0)[:, pairs] == (signs > 0)).sum(axis=2),
-        (decisions[:, pairs] * signs).sum(2),
-    )
-    is_chosen = (votes + sums / (3 * (abs(sums) + 1))).argmax(axis=1)[:, None] == np.arange(classes)
-    own = (shares * is_chosen).sum(axis=1, keepdims=True)
-    level = shares >= own
-    count = level.sum(axis=1, keepdims=True)
-    mean = (shares * level).sum(axis=1, keepdims=True) / count
-    return np.where(level, mean + 1e-6 * (1 + own - mean) * (is_chosen - 1 / count), shares)
+    votes = ((decisions >= 0)[:, pairs] == (signs > 0)).sum(axis=2)
+    sums = (decisions[:, pairs] * signs).sum(axis=2)
+    return led_by((votes + sums / (3 * (abs(sums) + 1))).argmax(axis=1), shares)
 
 
 def _normalised(shares: Any) -> Any:

@@ -7,9 +7,9 @@ import numpy as np
 from onnx import ModelProto, helper
 
 from kernrec_core.errors import InputError, listed
-from kernrec_plugins.export.inputs import GraphInput, traced_values, with_derived
+from kernrec_plugins.export.inputs import GraphInput, member_values, traced_values
 from kernrec_plugins.export.members import TracedModel
-from kernrec_plugins.export.tracing import Graph, by_block
+from kernrec_plugins.export.tracing import Graph, Traced, by_block
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import origins_of
 
@@ -30,17 +30,19 @@ def onnx_model(model: Model, classes: np.ndarray, inputs: list[GraphInput]) -> M
     traced = TracedModel(model, is_rounded if columns.sparse else is_rounded[origins_of(columns)])
     with np.errstate(all="ignore"):
         found: Any = by_block(
-            lambda rows: traced.predictions(with_derived(columns, rows)), traced_values(columns, given)
+            lambda rows: traced.predictions(member_values(columns, rows)), traced_values(columns, given)
         )
-    outputs, labels = {"prediction": found[:, 0]} if not len(classes) else {}, labels_of(classes)
-    if len(classes):
+    labels = _labels_of(classes)
+    if not len(classes):
+        outputs = {"prediction": found[:, 0]}
+    else:
         if len(classes) > len(model.classes):
             found = found @ (model.classes[:, None] == classes).astype(float)
         outputs = {"label": graph.constant(labels)[found.argmax(axis=1)], "probabilities": found}
     for name, result in outputs.items():
         graph.nodes.append(helper.make_node("Identity", [result.name], [name]))
     declared = [x.declared(each.holds, "rows") for x, each in zip(given, inputs, strict=True)]
-    results = [type(x)(graph, name, x.example).declared(rows="rows") for name, x in outputs.items()]
+    results = [Traced(graph, name, x.example).declared(rows="rows") for name, x in outputs.items()]
     made = helper.make_model(
         graph.finished(declared, results),
         opset_imports=[helper.make_opsetid(*pair) for pair in _OPERATOR_SETS.items()],
@@ -51,10 +53,9 @@ def onnx_model(model: Model, classes: np.ndarray, inputs: list[GraphInput]) -> M
     return made
 
 
-def labels_of(classes: np.ndarray) -> np.ndarray:
+def _labels_of(classes: np.ndarray) -> np.ndarray:
     """Classes that are no numbers become text."""
     plain = np.array(classes.tolist())
-    dtype = {"b": bool, "i": np.int64, "f": np.float64}.get(
-        plain.dtype.kind if classes.dtype.kind not in "Mm" else "U"
-    )
+    kind = "U" if classes.dtype.kind in "Mm" else plain.dtype.kind
+    dtype = {"b": bool, "i": np.int64, "f": np.float64}.get(kind)
     return plain.astype(dtype) if dtype else np.array(list(map(str, classes)), object)

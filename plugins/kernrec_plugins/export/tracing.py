@@ -207,12 +207,9 @@ def _arccos(x: Any) -> Any:
     return rough + np.sqrt(1 - x * x) * np.cos(rough) - x * np.sin(rough)
 
 
+_NAMED_ALIKE = "Abs Add Ceil Equal Exp Floor Greater IsNaN Less Log MatMul Sign Sin Sqrt Tanh"
 _OPERATORS: dict[np.ufunc, Any] = {
-    **{
-        getattr(np, name.lower()): name for name in ("Abs", "Add", "Ceil", "Equal", "Exp", "Floor", "Greater")
-    },
-    **{getattr(np, name.lower()): name for name in ("IsNaN", "Less", "Log", "MatMul", "Sign", "Sin", "Sqrt")},
-    np.tanh: "Tanh",
+    **{getattr(np, name.lower()): name for name in _NAMED_ALIKE.split()},
     np.subtract: "Sub",
     np.multiply: "Mul",
     np.divide: "Div",

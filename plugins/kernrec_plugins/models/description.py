@@ -4,20 +4,24 @@ Compiled code trusts its arrays, and NumPy would broadcast a short one in silenc
 checked against this once, and nothing later checks it again.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.kernel import Kernel
-from kernrec_plugins.learned_kernel import LogisticLoss, Loss
+from kernrec_plugins.learned_kernel import (
+    Coordinates,
+    LearnedModel,
+    LinearTerm,
+    LocalTerm,
+    LogisticLoss,
+    Loss,
+)
 from kernrec_plugins.models.model import LearnedMember, LinearMember, Model, SVMMember
 from kernrec_plugins.preprocessing import DATE_PARTS, FACTS, MOST_KNOTS, DerivedColumns, Scaling
 from kernrec_plugins.svm import Calibration
-
-if TYPE_CHECKING:
-    from kernrec_plugins.learned_kernel import Coordinates, LearnedModel, LinearTerm, LocalTerm
 
 _POSITIVE = np.finfo(np.float64).tiny
 _KINDS = {"numeric", "categorical", "date", "duration", "days", "text", "empty"}
@@ -51,10 +55,8 @@ def check_model(model: Model) -> None:
 def _columns(columns: Columns) -> None:
     count = len(columns.names)
     _require("columns' names", len(set(columns.names)) == count and {*map(type, columns.names)} == {str})
-    _require(
-        "columns' kinds",
-        len(columns.kinds) == len(columns.categories) == count and {*columns.kinds} <= _KINDS,
-    )
+    _require("columns' kinds", len(columns.kinds) == len(columns.categories) == count)
+    _require("columns' kinds", {*columns.kinds} <= _KINDS)
     for kind, known in zip(columns.kinds, columns.categories, strict=True):
         _require("categories", (kind == "categorical") == bool(known))
         _require("categories", not known or list(known) == sorted(set(map(str, known))))
@@ -64,27 +66,20 @@ def _columns(columns: Columns) -> None:
         dated = {j for j, kind in enumerate(columns.kinds) if kind in ("date", "days")}
         _require("dates' parts", all(j in dated and part in DATE_PARTS for j, part in columns.date_parts))
         for text in columns.texts:
-            _require(
-                "text", 0 <= text.column < count and list(text.terms) == sorted(set(map(str, text.terms)))
-            )
-            _array(
-                "text's coefficients",
-                text.coef,
-                (*_array("text's idf", text.idf, (len(text.terms),), 1), None),
-            )
+            _require("text", 0 <= text.column < count)
+            _require("text", list(text.terms) == sorted(set(map(str, text.terms))))
+            _array("text's idf", text.idf, (len(text.terms),), 1)
+            _array("text's coefficients", text.coef, (len(text.terms), None))
 
 
 def _encoder(encoder: Encoder, columns: Columns) -> None:
     levels = np.append(columns.levels, np.zeros(int(columns.sparse), int))
     shape = _indices("numeric columns", encoder.numeric, (None,), len(levels), distinct=True)
     _require("numeric columns", not levels[encoder.numeric].any())
-    for name, low in {
-        "magnitude": _POSITIVE,
-        "median": -np.inf,
-        "mean": -np.inf,
-        "deviation": _POSITIVE,
-    }.items():
-        _array(f"encoder's {name}", getattr(encoder, name), shape, low)
+    _array("encoder's magnitude", encoder.magnitude, shape, _POSITIVE)
+    _array("encoder's median", encoder.median, shape)
+    _array("encoder's mean", encoder.mean, shape)
+    _array("encoder's deviation", encoder.deviation, shape, _POSITIVE)
     _array("encoder's limit", encoder.farthest, (), 1)
     shape = _indices("indicators' columns", encoder.indicator_column, (None,), len(levels))
     _indices("indicators' codes", encoder.indicator_code + 2, shape, levels[encoder.indicator_column] + 2)
@@ -143,7 +138,7 @@ def _loss(loss: Loss, classes: int) -> int:
     return loss.width
 
 
-def _learned(model: "LearnedModel", levels: np.ndarray, scores: int) -> None:
+def _learned(model: LearnedModel, levels: np.ndarray, scores: int) -> None:
     bins = model.bins
     _require("bins", len(bins.edges) == len(levels))
     for edges, count, size in zip(bins.edges, levels, bins.sizes, strict=True):
@@ -163,7 +158,7 @@ def _learned(model: "LearnedModel", levels: np.ndarray, scores: int) -> None:
         _local_term(term, levels, bins.sizes, scores)
 
 
-def _standardised(view: "Coordinates | LinearTerm", columns: int) -> int:
+def _standardised(view: Coordinates | LinearTerm, columns: int) -> int:
     """It gives the number of numeric columns."""
     shape = _indices("coordinates", view.numeric, (None,), columns, distinct=True)
     _array("coordinates' medians", view.median, shape)
@@ -171,7 +166,7 @@ def _standardised(view: "Coordinates | LinearTerm", columns: int) -> int:
     return shape[0]
 
 
-def _local_term(term: "LocalTerm", levels: np.ndarray, sizes: np.ndarray, scores: int) -> None:
+def _local_term(term: LocalTerm, levels: np.ndarray, sizes: np.ndarray, scores: int) -> None:
     view = term.coordinates
     _indices("coordinates", view.sources, (len(view.tables),), len(levels))
     for source, table in zip(view.sources, view.tables, strict=True):
@@ -190,9 +185,8 @@ def _local_term(term: "LocalTerm", levels: np.ndarray, sizes: np.ndarray, scores
 
 def _kernel(kernel: Kernel, columns: int) -> None:
     _array("kernel's scale", getattr(kernel, "scale_", 1), (), _POSITIVE)
-    if type(kernel).__module__.startswith(
-        "kernrec_plugins."
-    ):  # ours learn only numbers, or one for each column
+    # Ours learn only numbers, or one for each column.
+    if type(kernel).__module__.startswith("kernrec_plugins."):
         for name in (name for name in vars(kernel) if name.endswith("_")):
             value = getattr(kernel, name)
             _array(f"kernel's {name}", value, (columns,) if np.ndim(value) else ())

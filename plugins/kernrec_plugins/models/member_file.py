@@ -1,7 +1,7 @@
-"""How one member of a model is stored in a model file."""
+"""How a model's members, and their kernels, are stored in a model file."""
 
 import logging
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from kernrec_core.catalog import component_class, component_names, require_installed, source_digest
@@ -22,41 +22,35 @@ from kernrec_plugins.models.model import LearnedMember, LinearMember, Member, SV
 from kernrec_plugins.preprocessing import Scaling
 from kernrec_plugins.svm import Calibration, Candidate, FittedSVM, MeanCorrection
 
+_KINDS = {SVMMember: "svm", LearnedMember: "learned", LinearMember: "linear"}
+_NOT_STORED = ("kernel", "positions")  # a kernel is stored as its candidate, and what it `learned`
 
-def described(member: Member) -> dict[str, Any]:
-    """The member as JSON values and NumPy arrays."""
-    common = {"candidate": member.candidate.key(), "weight": member.weight}
-    if isinstance(member, LearnedMember):
-        return {
-            "kind": "learned",
-            **common,
-            "model": described_terms(member.model),
-            "loss": vars(member.loss),
-        }
-    if isinstance(member, LinearMember):
-        parts = {"coef": member.coef, "intercept": member.intercept, "loss": vars(member.loss)}
-        return {"kind": "linear", **common, "scaling": vars(member.scaling), **parts}
-    return {
-        "kind": "svm",
-        **common,
-        **_described_kernel(member.candidate, member.svm.kernel),
-        "scaling": vars(member.scaling),
-        "svm": _stored_fields(member.svm),
-        "calibration": vars(member.calibration),
-    }
+
+def described(part: Any) -> Any:
+    """Any part of a model as JSON values and NumPy arrays. Of a dataclass, that is its fields."""
+    if isinstance(part, Candidate):
+        return part.key()
+    if isinstance(part, list | tuple):
+        return [described(each) for each in part]
+    if not is_dataclass(part):
+        return part
+    stored: dict[str, Any] = {"kind": _KINDS[type(part)]} if isinstance(part, Member) else {}
+    if isinstance(part, SVMMember | LocalTerm):
+        kernel = part.svm.kernel if isinstance(part, SVMMember) else part.kernel
+        stored["learned"] = _learned_by(kernel, part.candidate.name)
+    names = (field.name for field in fields(part) if field.name not in _NOT_STORED)
+    return stored | {name: described(getattr(part, name)) for name in names}
 
 
 def restored(path: object, stored: dict[str, Any]) -> Member:
     """The member that `described` gave `stored` for. `path` names the file in messages."""
-    if (kind := stored["kind"]) not in ("svm", "learned", "linear"):
+    if (kind := stored["kind"]) not in _KINDS.values():
         raise InputError(
             f"{path} holds a member of the kind {kind!r}, from a newer kernrec. "
             "Upgrade kernrec, or fit the model again."
         )
-    candidate, weight = (
-        _restored_kernel(path, stored["candidate"], stored.get("learned", {})),
-        stored["weight"],
-    )
+    candidate = _restored_kernel(path, stored["candidate"], stored.get("learned", {}))
+    weight = stored["weight"]
     if kind == "learned":
         return LearnedMember(candidate, weight, restored_terms(path, stored["model"]), _loss(stored))
     scaling = Scaling(**stored["scaling"])
@@ -66,23 +60,8 @@ def restored(path: object, stored: dict[str, Any]) -> Member:
     return SVMMember(candidate, weight, scaling, FittedSVM(candidate.kernel, **stored["svm"]), calibration)
 
 
-def described_terms(model: LearnedModel) -> dict[str, Any]:
-    """A learned kernel's model as JSON values and NumPy arrays."""
-    terms = [
-        _stored_fields(term)
-        | _described_kernel(term.candidate, term.kernel)
-        | {"coordinates": _stored_fields(term.coordinates)}
-        for term in model.terms
-    ]
-    return _stored_fields(model) | {
-        "bins": vars(model.bins),
-        "terms": terms,
-        "linear": model.linear and vars(model.linear),
-    }
-
-
 def restored_terms(path: object, stored: dict[str, Any]) -> LearnedModel:
-    """The model that `described_terms` gave `stored` for."""
+    """The learned kernel's model that `described` gave `stored` for."""
     terms = []
     for term in stored["terms"]:
         candidate = _restored_kernel(path, term.pop("candidate"), term.pop("learned"))
@@ -96,22 +75,14 @@ def _loss(stored: dict[str, Any]) -> Loss:
     return (LogisticLoss if "classes" in stored["loss"] else SquaredLoss)(**stored["loss"])
 
 
-def _stored_fields(fitted: Any) -> dict[str, Any]:
-    """Not what it caches, and not its kernel, which is stored by name."""
-    names = (field.name for field in fields(fitted))
-    return {name: getattr(fitted, name) for name in names if name not in ("kernel", "positions")}
-
-
-def _described_kernel(candidate: Candidate, kernel: Kernel) -> dict[str, Any]:
-    name = candidate.name
+def _learned_by(kernel: Kernel, name: str) -> dict[str, Any]:
     if name not in component_names("kernels") or component_class("kernels", name) is not type(kernel):
         raise InputError(
             f"A model file names its kernels, but {name} is not installed under any name. "
             "Write it as a plugin (see docs/plugins.md), or pickle the estimator instead."
         )
     given = parameter_names(type(kernel))
-    learned = {attribute: value for attribute, value in vars(kernel).items() if attribute not in given}
-    return {"candidate": candidate.key(), "learned": learned}
+    return {attribute: value for attribute, value in vars(kernel).items() if attribute not in given}
 
 
 def _restored_kernel(path: object, key: dict[str, Any], learned: dict[str, Any]) -> Candidate:

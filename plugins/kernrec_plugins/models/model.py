@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,10 @@ from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
-from kernrec_plugins.learned_kernel import LogisticLoss, Loss
+from kernrec_plugins.learned_kernel import LearnedModel, LogisticLoss, Loss
+from kernrec_plugins.models.intervals import Intervals
 from kernrec_plugins.preprocessing import DerivedColumns, Scaling
 from kernrec_plugins.svm import Calibration, Candidate, FittedSVM, MeanCorrection
-
-if TYPE_CHECKING:
-    from kernrec_plugins.learned_kernel import LearnedModel
-    from kernrec_plugins.models.intervals import Intervals
 
 _BLOCK_CELLS = 2**21
 
@@ -50,7 +47,7 @@ class LearnedMember:
 
     candidate: Candidate
     weight: float
-    model: "LearnedModel"
+    model: LearnedModel
     loss: Loss
 
     gamma = None
@@ -105,7 +102,7 @@ class Model:
     encoder: Encoder
     classes: np.ndarray  # none, for a regression
     members: Sequence[Member]
-    intervals: "Intervals | None" = None  # a regression has them, unless its rows could not be split
+    intervals: Intervals | None = None  # a regression has them, unless its rows could not be split
 
     @property
     def task(self) -> str:

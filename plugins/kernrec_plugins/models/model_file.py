@@ -5,7 +5,6 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -17,9 +16,9 @@ from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
-from kernrec_plugins.models import member_file
 from kernrec_plugins.models.description import check_model
 from kernrec_plugins.models.intervals import Intervals
+from kernrec_plugins.models.member_file import described, restored, restored_terms
 from kernrec_plugins.models.model import Model
 from kernrec_plugins.preprocessing import DerivedColumns, TextScores
 
@@ -73,11 +72,10 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
         "layout": layout_of(model.columns),
         "columns": {key: getattr(model.columns, key) for key in (*_COLUMN_KEYS, "sparse")},
         "derived": _derived(model.columns),
-        "encoder": vars(model.encoder),
+        "encoder": described(model.encoder),
         "classes": {"labels": labels, "dtype": model.classes.dtype.str},
-        "members": [member_file.described(member) for member in model.members],
-        "intervals": model.intervals
-        and vars(model.intervals) | {"spread": member_file.described_terms(model.intervals.spread)},
+        "members": described(model.members),
+        "intervals": described(model.intervals),
     }
     text = json.dumps(index, default=stored, indent=1)
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
@@ -98,14 +96,14 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
             _check_version(path, index)
             record = {**index.pop("record")} if index["version"] > 1 else {}
 
-            def restored(entry: dict[str, Any]) -> Any:
+            def with_arrays(entry: dict[str, Any]) -> Any:
                 if entry.keys() == {"sparse rows"}:
                     return _sparse().SparseRows.from_parts(entry["sparse rows"])
                 if entry.keys() != {"array"} or not isinstance(entry["array"], str):
                     return entry
                 return np.load(io.BytesIO(archive.read(entry["array"])), allow_pickle=False)
 
-            index = json.loads(json.dumps(index), object_hook=restored)
+            index = json.loads(json.dumps(index), object_hook=with_arrays)
         if index["version"] == 1:
             _upgrade_to_2(index)
         if index["version"] <= 2:
@@ -125,8 +123,7 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
 def _derived(columns: Columns) -> dict[str, Any] | None:
     if not isinstance(columns, DerivedColumns):
         return None
-    texts = [{field.name: getattr(text, field.name) for field in fields(text)} for text in columns.texts]
-    return {"date_parts": columns.date_parts, "texts": texts}
+    return {"date_parts": columns.date_parts, "texts": described(columns.texts)}
 
 
 def _plain(value: Any) -> Any:
@@ -170,14 +167,14 @@ def _model(path: object, index: dict[str, Any]) -> Model:
     classes = np.array(index["classes"]["labels"], dtype=index["classes"]["dtype"])
     if classes.tolist() != index["classes"]["labels"]:
         raise ValueError("its classes and their type do not fit together")
-    members = [member_file.restored(path, member) for member in index["members"]]
+    members = [restored(path, member) for member in index["members"]]
     columns = _columns(index["columns"], index["layout"])
     if derived := index["derived"]:
         parts, texts = [(j, part) for j, part in derived["date_parts"]], derived["texts"]
         columns = DerivedColumns.of(columns, parts, [TextScores(**text) for text in texts])
     encoder = (_sparse().SparseEncoder if columns.sparse else Encoder)(**index["encoder"])
     if intervals := index["intervals"]:
-        intervals = Intervals(**intervals | {"spread": member_file.restored_terms(path, intervals["spread"])})
+        intervals = Intervals(**intervals | {"spread": restored_terms(path, intervals["spread"])})
     return Model(columns, encoder, classes, members, intervals)
 
 
@@ -191,16 +188,9 @@ def _columns(stored: dict[str, Any], layout: dict[str, Any]) -> Columns:
 
     names, kinds, categories, kept, n_given, ranges = (stored[key] for key in _COLUMN_KEYS)
     categories = tuple(None if known is None else tuple(known) for known in categories)
-    columns: Columns = (_sparse().SparseColumns if stored.get("sparse") else Columns)(
-        tuple(names),
-        tuple(kinds),
-        categories,
-        tuple(kept),
-        n_given,
-        layout["named"],
-        json.dumps(layout),
-        ranges,
-    )
+    cls = _sparse().SparseColumns if stored.get("sparse") else Columns
+    named, spelt = layout["named"], json.dumps(layout)
+    columns = cls(tuple(names), tuple(kinds), categories, tuple(kept), n_given, named, spelt, ranges)
     if not (
         (layout["version"], type(layout["target"]), type(layout["missing"])) == (1, str, list)
         and layout["decimal"] in (None, ".", ",")

@@ -62,10 +62,8 @@ def ranges_of(values: np.ndarray) -> np.ndarray:
         tail = np.log(counted / 4) / np.log(stretch)
         # Smaller units bring positive values nearer to 0, never past it, so the margin is a factor there.
         margin, factor = _MARGIN * (high - low), np.abs(low / high) ** _MARGIN
-        low, high = (
-            np.where(low > 0, np.fmax(low - margin, low * factor), low - margin),
-            np.where(high < 0, np.fmin(high + margin, high / factor), high + margin),
-        )
+        low = np.where(low > 0, np.fmax(low - margin, low * factor), low - margin)
+        high = np.where(high < 0, np.fmin(high + margin, high / factor), high + margin)
     rows, missing = np.full(len(least), len(values)), np.isnan(values).mean(axis=0)
     return np.array([least, most, low, high, counted, tail, rows, missing])
 
@@ -92,10 +90,8 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
                 f"Column {columns.names[j]!r} has missing values. In training it had none, but it had the "
                 f"category {listed(words)}. If that was read as missing, use the model's read_rows."
             )
-    if {"date", "days"} & set(columns.kinds):
-        ahead = (values - columns.ranges[FACTS.index("most")]) * [
-            k in ("date", "days") for k in columns.kinds
-        ]
+    if any(is_date := [kind in ("date", "days") for kind in columns.kinds]):
+        ahead = (values - columns.ranges[FACTS.index("most")]) * is_date
         values = np.where((ahead > 0) & (ahead < _DAYS_AHEAD), np.nan, values)
     far = far_values(columns.ranges, values)
     for j in list(far)[:MOST_WARNINGS]:
@@ -125,9 +121,8 @@ def far_values(ranges: np.ndarray, values: np.ndarray) -> dict[int, tuple[float,
         evidence = np.minimum(n, counted) * (share * np.log(share / chance) + rest)
         many = is_used & (share >= np.maximum(_MANY, chance)) & (evidence > np.log(odds))
 
-        reach = (most - least) * np.fmax(
-            _LEAST_REACH, (odds * len(values) / rows) ** (1 / np.fmax(tail, 1)) / 2
-        )
+        stretch = (odds * len(values) / rows) ** (1 / np.fmax(tail, 1)) / 2
+        reach = (most - least) * np.fmax(_LEAST_REACH, stretch)
         is_extreme = (values < least - reach) | (values > most + reach)
     far = {}
     for j in np.flatnonzero(many | (is_used & is_extreme.any(axis=0))).tolist():
@@ -141,9 +136,9 @@ def far_values(ranges: np.ndarray, values: np.ndarray) -> dict[int, tuple[float,
 
 def _thinned(values: np.ndarray) -> np.ndarray:
     size = np.clip(_MOST_CELLS // values.shape[1], 50, _MOST_ROWS)
-    return (
-        values if len(values) <= size else values[np.random.default_rng(0).integers(len(values), size=size)]
-    )
+    if len(values) <= size:
+        return values
+    return values[np.random.default_rng(0).integers(len(values), size=size)]
 
 
 def _without_zeros(values: np.ndarray, least: np.ndarray, most: np.ndarray) -> np.ndarray:

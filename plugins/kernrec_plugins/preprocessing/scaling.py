@@ -2,12 +2,14 @@
 
 import sys
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import Encoder
-from kernrec_plugins.preprocessing import sparse_scaling
+from kernrec_core.data.frames import is_sparse
+from kernrec_core.errors import InputError
 
 #: Scalings that learn from the classes, and so must be learned again in every fold: the label-free
 #: scaling that each starts from.
@@ -19,6 +21,7 @@ LEARNED_FROM_CLASSES = {
 }
 
 MOST_KNOTS = 65
+_FOR_SPARSE_ROWS = ("standard", "rank", "range", "none")
 _LEARNING_STEPS = 30
 _MOST_MIXED_COLUMNS = 256  # a map has the square of this many entries to learn
 
@@ -35,7 +38,7 @@ class Scaling:
     knots: np.ndarray | None = None  # (numeric columns, knots): evenly spaced order statistics
     factors: np.ndarray | None = None  # (columns,)
     directions: np.ndarray | None = None  # (columns, directions), orthogonal; x loses (x . v) v for each
-    rooted: bool = False  # for sparse rows; see `sparse_scaling.py`
+    rooted: bool = False  # for sparse rows; square roots, in rows of length 1
 
     @classmethod
     def without_labels(cls, name: str, X: np.ndarray, numeric: int) -> "Scaling":
@@ -44,8 +47,8 @@ class Scaling:
         rank: each number becomes its quantile, which tames long tails and outliers.
         range: each numeric column spans 2, so that one that is nearly always zero is not blown up.
         """
-        if not isinstance(X, np.ndarray):
-            return cls(factors=sparse_scaling.factors_for(name, X), rooted=name == "rank")
+        if is_sparse(X):
+            return cls._for_sparse_rows(name, X)
         name = LEARNED_FROM_CLASSES.get(name, name)
         if name == "rank" and numeric:
             places = np.linspace(0, len(X) - 1, min(len(X), MOST_KNOTS)).round().astype(np.int64)
@@ -56,6 +59,23 @@ class Scaling:
         return cls()
 
     @classmethod
+    def _for_sparse_rows(cls, name: str, X: Any) -> "Scaling":
+        """Zeros must stay zeros.
+
+        rank: as in TF-IDF, but under a square root, which tames large counts.
+        range: each column's largest size becomes 1.
+        """
+        if name not in _FOR_SPARSE_ROWS:
+            raise _not_for_sparse_rows(name)
+        if name == "rank":
+            filled = np.bincount(X.indices, minlength=X.shape[1])
+            return cls(factors=1 + np.log((1 + len(X)) / (1 + filled)), rooted=True)
+        if name == "range":
+            largest = abs(X).max(axis=0).toarray().ravel()
+            return cls(factors=1 / np.where(largest > 0, largest, 1))
+        return cls()
+
+    @classmethod
     def from_labels(cls, name: str, X: np.ndarray, y: np.ndarray) -> "Scaling":
         """The part that is learned from the classes, on rows that have had the label-free part.
 
@@ -63,10 +83,10 @@ class Scaling:
         whitened: directions in which rows vary within their class shrink, as in discriminant analysis.
         learned_weights, learned_map: a weight for each column, or a linear map; see `metric_learning.py`.
         """
-        if not isinstance(X, np.ndarray):
-            sparse_scaling.require_possible(name)
         if name not in LEARNED_FROM_CLASSES:
             return cls()
+        if is_sparse(X):
+            raise _not_for_sparse_rows(name)
         if name in ("learned_weights", "learned_map"):
             return cls._from_metric(X, y, name == "learned_map" and X.shape[1] <= _MOST_MIXED_COLUMNS)
         (n, d), counts = X.shape, np.bincount(y)
@@ -107,8 +127,8 @@ class Scaling:
         return replace(second, knots=first.knots), second(X)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        if not isinstance(X, np.ndarray):
-            return sparse_scaling.scaled(X, self.factors, self.rooted)
+        if is_sparse(X):
+            return self._of_sparse_rows(X)
         if self.knots is not None:
             X = np.array(X, order="C")
             _to_quantiles(X, self.knots)
@@ -117,6 +137,20 @@ class Scaling:
         if self.directions is not None:
             X = X - (X @ self.directions) @ self.directions.T
         return X
+
+    def _of_sparse_rows(self, X: Any) -> Any:
+        X = X if self.factors is None else X.with_values(X.data * self.factors[X.indices])
+        if not self.rooted:
+            return X
+        totals = np.repeat(abs(X).sum(axis=1), np.diff(X.indptr))
+        return X.with_values(np.sign(X.data) * np.sqrt(np.abs(X.data) / np.where(totals > 0, totals, 1)))
+
+
+def _not_for_sparse_rows(name: str) -> InputError:
+    return InputError(
+        f"The scaling {name!r} is not for a sparse table. Choose one of {', '.join(_FOR_SPARSE_ROWS)}, "
+        "or pass X dense."
+    )
 
 
 def _to_quantiles(X: np.ndarray, knots: np.ndarray) -> None:

@@ -49,11 +49,8 @@ def weighted_rows(data: Dataset) -> tuple[Dataset, np.ndarray, np.ndarray]:
         return data, np.arange(len(data.y)), np.arange(len(data.class_counts))
     rows = np.flatnonzero(data.weights)
     classes, y = np.unique(data.y[rows], return_inverse=True)
-    return (
-        replace(data.take(rows), y=y if data.numbers is None else strata_of(data.numbers[rows])),
-        rows,
-        classes,
-    )
+    y = y if data.numbers is None else strata_of(data.numbers[rows])
+    return replace(data.take(rows), y=y), rows, classes
 
 
 def weights_of_classes(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray | None:

@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING
 from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
-    from kernrec_plugins.svm.calibration import Calibration, MeanCorrection, brier_scores, prior_shifted
-    from kernrec_plugins.svm.calibration.sharpening import learn_power
+    from kernrec_plugins.svm.calibration import (
+        Calibration,
+        MeanCorrection,
+        brier_scores,
+        led_by,
+        prior_shifted,
+    )
+    from kernrec_plugins.svm.calibration_fit import learn_power
     from kernrec_plugins.svm.candidate import Candidate, candidates_for
     from kernrec_plugins.svm.cost import work_cost
     from kernrec_plugins.svm.estimator import TableClassifier, TableEstimator, TableRegressor

@@ -54,7 +54,10 @@ class FittedSVM:
 
     def pairwise(self, X: np.ndarray) -> np.ndarray:
         """The decision values of encoded rows, (rows, pairs)."""
-        sums = self._vectors.sums(X)
+        return self.decisions(self._vectors.sums(X))
+
+    def decisions(self, sums: Callable[[slice, np.ndarray], np.ndarray]) -> np.ndarray:
+        """The same, from a function that sums the rows' kernel values with some vectors, times weights."""
         return (sums(slice(None), self.coef.T) if len(self.bias) == 1 else self._of_pairs(sums)) + self.bias
 
     @cached_property
@@ -102,7 +105,7 @@ def fit_svm(
     # Imported here, so that predicting does not wait for numba.
     from kernrec_plugins.svm.gram import GramBuilder
     from kernrec_plugins.svm.solvers.decomposition import Decomposition, merge_equal_rows
-    from kernrec_plugins.svm.solvers.one_vs_one import class_starts, gram_bytes, trainer
+    from kernrec_plugins.svm.solvers.one_vs_one import class_starts, pair_bytes, trainer
     from kernrec_plugins.svm.solvers.smo import TOLERANCE
 
     tolerance = TOLERANCE
@@ -116,7 +119,7 @@ def fit_svm(
     starts = class_starts(y)
     is_in_time = deadline == math.inf or len(y) <= _MOST_ROWS_UNTIMED
     is_whole = not is_large or (is_in_time and _pairs_should_share(kernel, np.diff(starts)))
-    if is_whole and gram_bytes(np.diff(starts)) <= max_bytes:
+    if is_whole and 4 * len(y) ** 2 + pair_bytes(np.diff(starts)) <= max_bytes:
         gram = GramBuilder(X, share=False, low_precision=low_precision).build(kernel)
         svms = trainer(solver)(gram, starts, [C], weights=weights, tolerance=tolerance)
     elif solver == "smo":

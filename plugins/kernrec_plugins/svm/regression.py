@@ -33,17 +33,9 @@ def train_svr(
 ) -> BinarySVMs:
     """As `one_vs_one.train`. The decision values are the predictions."""
     doubled = _Doubled(y, epsilon, weights)
-    Cs, twice = [C / doubled.scale for C in Cs], np.tile(held_out, 2)
-    svms = train(
-        np.tile(gram, (2, 2)),
-        doubled.starts,
-        Cs,
-        twice,
-        doubled.weights,
-        tolerance,
-        max_work,
-        doubled.targets,
-    )
+    gram, twice = np.tile(gram, (2, 2)), np.tile(held_out, 2)
+    Cs = [C / doubled.scale for C in Cs]
+    svms = train(gram, doubled.starts, Cs, twice, doubled.weights, tolerance, max_work, doubled.targets)
     is_first_copy = np.nonzero(twice)[1] < len(y)
     return doubled.folded(replace(svms, decisions=svms.decisions[:, is_first_copy]))
 
@@ -67,14 +59,10 @@ def fit_svr(
         gram = GramBuilder(X, share=False, low_precision=low_precision).build(kernel)
         svms = train_svr(gram, y, epsilon, [C], np.zeros((1, rows), dtype=bool), weights, tolerance)
     else:
-        doubled, solver = (
-            _Doubled(y, epsilon, weights),
-            Decomposition(kernel, tolerance, low_precision, max_bytes, deadline, n_jobs),
-        )
-        twice = X[np.tile(np.arange(rows), 2)]
-        svms = doubled.folded(
-            solver.train(twice, doubled.starts, C / doubled.scale, doubled.weights, doubled.targets)
-        )
+        solver = Decomposition(kernel, tolerance, low_precision, max_bytes, deadline, n_jobs)
+        doubled, twice = _Doubled(y, epsilon, weights), X[np.tile(np.arange(rows), 2)]
+        svms = solver.train(twice, doubled.starts, C / doubled.scale, doubled.weights, doubled.targets)
+        svms = doubled.folded(svms)
     svm = FittedSVM.of(kernel, X, np.array([0, rows, rows]), svms.coef[0, 0], svms.bias[0, 0])
     return svm, bool(svms.capped.any())
 

@@ -11,7 +11,6 @@ Values are computed in float32, until a check on a few rows shows that its round
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -22,21 +21,22 @@ from kernrec_core.kernel import Kernel
 from kernrec_core.progress import progress
 from kernrec_core.threads import one_blas_thread, thread_map
 from kernrec_plugins.svm.gram import GramBuilder
+from kernrec_plugins.svm.solvers import smo
 from kernrec_plugins.svm.solvers.one_vs_one import BinarySVMs, regularisation_path, rescale
 from kernrec_plugins.svm.solvers.row_cache import RowCache
-from kernrec_plugins.svm.solvers.smo import bias_of, extreme_residuals, optimise, stopping_gap, work_limit
 from kernrec_plugins.svm.tiles import KernelFailure, KernelMatrix
 
 _FEWEST_WORKING_ROWS, _MOST_WORKING_ROWS = 256, 16_384
 _WORKING_ROWS_PER_MARGIN_ROW = 2.5
 # Rounds cost more in Python than they save on a pair of classes this small.
 _MOST_ROWS_AT_ONCE = 1500
-_MOST_ROWS_CACHED, _LOPSIDED = 6000, 4
+_MOST_ROWS_CACHED = 6000
+_LOPSIDED = 4  # a pair with over this many times the rows of its smaller class
 _WORK_PER_ROUND = 500_000_000
 _WARM_START_TOLERANCE = 0.3
 _VALUES_PER_TASK = 2**21
 _ROWS_CHECKED, _WORK_BEFORE_CHECK = 32, 500_000
-_FEWEST_ROWS_FOR_PROGRESS = 10_000
+_LONG_FIT_ROWS = 10_000
 
 
 class OutOfTime(Exception):
@@ -79,10 +79,12 @@ class Decomposition:
         most = min(np.sort(counts)[-2:].sum(), _MOST_WORKING_ROWS, max(16, math.sqrt(self.max_bytes / 4)))
         room = np.empty(int(most) ** 2, dtype=np.float32)  # memory is taken only as it is written
         random, is_used = np.random.RandomState(0), np.zeros(len(X), dtype=bool)
-        shares = np.array([(counts[a] + counts[b]) ** 2 for a, b in pairs], dtype=np.float64)
+        percents = np.array([(counts[a] + counts[b]) ** 2 for a, b in pairs], dtype=np.float64)
+        percents *= 100 / percents.sum()
         shared = KernelMatrix.of(self.kernel, X, X, np.float32) if len(counts) > 3 else None
         credit = 2  # a `RowCache` is tried until it has failed on this many more pairs than it solved
-        with one_blas_thread(), thread_map(self.n_jobs) as run, _progress(len(X)) as advance:
+        bar = progress(f"Fitting an SVM with {len(X):,} coefficients", 100, shown=len(X) >= _LONG_FIT_ROWS)
+        with one_blas_thread(), thread_map(self.n_jobs) as run, bar as advance:
             for pair, (a, b) in enumerate(pairs):
                 # Shuffled, so that ties are broken evenly, and the terms of float32 sums alternate in sign.
                 rows = random.permutation(np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]])
@@ -97,9 +99,9 @@ class Decomposition:
                     self, X[rows], signs, signs if targets is None else targets[rows], room, run, matrix
                 )
                 for done in problem.solve(C, weights[rows]):
-                    advance(done * shares[pair] / shares.sum())
+                    advance(done * percents[pair])
                 svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = problem.coef
-                svms.bias[0, 0, pair] = bias_of(signs, problem.box, problem.coef, problem.residual)
+                svms.bias[0, 0, pair] = smo.bias_of(problem.state)
                 svms.capped[0, 0] |= not problem.converged
                 is_used[rows] |= problem.coef != 0
                 if matrix and matrix.dtype is not problem.matrix.dtype:  # the next pairs would switch too
@@ -107,16 +109,6 @@ class Decomposition:
                 elif matrix and not is_lopsided:
                     credit += 1 if problem.cache else -1
         return svms
-
-
-@contextmanager
-def _progress(rows: int) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with each further share of the fit that is done."""
-    if rows < _FEWEST_ROWS_FOR_PROGRESS:
-        yield lambda share: None
-        return
-    with progress(f"Fitting an SVM with {rows:,} coefficients", 100) as advance:
-        yield lambda share: advance(100 * share)
 
 
 class _Problem:
@@ -133,9 +125,9 @@ class _Problem:
         matrix: KernelMatrix | None,
     ) -> None:
         """With a `matrix`, of the rows of `X`, it starts with a `RowCache`."""
-        self.settings, self.X, self.signs, self.room, self.run = settings, X, signs, room, run
-        self.targets, self.residual = targets, targets.copy()
-        self.box, self.coef = np.zeros((2, len(X)))
+        self.settings, self.X, self.targets, self.room, self.run = settings, X, targets, room, run
+        self.state = smo.DualState(signs, np.zeros(len(X)), np.zeros(len(X)), targets.copy())
+        self.signs, self.box, self.coef, self.residual = self.state
         self.matrix = matrix or KernelMatrix.of(settings.kernel, X, X, np.float32)
         self.cache = RowCache(matrix, room) if matrix else None
         self.working = np.arange(0)  # the rows whose Gram matrix is in `room`
@@ -146,8 +138,8 @@ class _Problem:
         """Go along the regularisation path to C. Yields the share of the whole that each round did."""
         path, previous = regularisation_path((C,))[0], C
         for stage in path:
-            self.box = stage * weights
-            rescale(self.signs, self.targets, self.box, self.coef, self.residual, stage / previous)
+            self.box[:] = stage * weights
+            rescale(self.state, self.targets, stage / previous)
             left, previous = stage**0.5 / np.sqrt(path).sum(), stage
             for share in self._optimise(self.settings.tolerance if stage == C else _WARM_START_TOLERANCE):
                 yield left * share
@@ -156,14 +148,12 @@ class _Problem:
 
     def _optimise(self, tolerance: float) -> Iterator[float]:
         """Yields, after each round, an estimate of its share of the work that was left."""
-        if self.cache and not self.cache.optimise(
-            self.signs, self.box, self.coef, self.residual, tolerance, self._check_time
-        ):
+        if self.cache and not self.cache.optimise(self.state, tolerance, self._check_time):
             self.cache = None
-        max_work, self.converged = self.work + 10 * work_limit(len(self.X)), False
+        max_work, self.converged = self.work + 10 * smo.work_limit(len(self.X)), False
         while True:
-            highest, lowest = extreme_residuals(self.signs, self.box, self.coef, self.residual)
-            gap, target = highest - lowest, stopping_gap(self.signs, self.box, self.residual, tolerance)
+            highest, lowest = smo.extreme_residuals(self.state)
+            gap, target = highest - lowest, smo.stopping_gap(self.state, tolerance)
             # Checked at the end, and ever more rarely on the way.
             is_due = gap <= target or self.work > 4 * self.checked_work
             if is_due and self._rounding() > target / 3:
@@ -198,13 +188,10 @@ class _Problem:
             builder = GramBuilder(self.X[rows], share=False, low_precision=self.matrix.dtype is np.float32)
             builder.build(self.settings.kernel, gram, self._in_time)
             self.working, self.work = rows, self.work + gram.size
-        signs, box, coef, residual = (a[rows] for a in (self.signs, self.box, self.coef, self.residual))
-        diagonal = gram.diagonal().copy()
-        self.work += optimise(gram, diagonal, signs, box, coef, residual, tolerance, _WORK_PER_ROUND, False)[
-            0
-        ]
-        change = coef - self.coef[rows]
-        self.coef[rows], self.residual[rows] = coef, residual
+        working = smo.DualState(*(part[rows] for part in self.state))
+        self.work += smo.optimise(gram, working, tolerance, _WORK_PER_ROUND, False)[0]
+        change = working.coef - self.coef[rows]
+        self.coef[rows], self.residual[rows] = working.coef, working.residual
         self._subtract(np.delete(np.arange(len(self.X)), rows), rows[change != 0], change[change != 0])
         self.rounds, self.changed = self.rounds + 1, int(np.count_nonzero(change))
 
@@ -238,7 +225,7 @@ class _Problem:
     def _changes_left(self, excess: float) -> float:
         """A guess, for showing progress: rows on the wrong side move once, and margin rows in every round."""
         can_rise, can_fall = self._freedom()
-        pull = self.residual - bias_of(self.signs, self.box, self.coef, self.residual)
+        pull = self.residual - smo.bias_of(self.state)
         wrong = np.count_nonzero(np.where(pull > 0, can_rise, can_fall) & (np.abs(pull) > 0.1))
         return wrong + 2 * np.count_nonzero(can_rise & can_fall) * math.log10(excess)
 
@@ -262,7 +249,7 @@ class _Problem:
         return float(np.abs(self.matrix.times(coef, some, used) - exact).max())
 
     def _switch_to_float64(self) -> None:
-        self.working, self.residual, self.converged = np.arange(0), self.targets.copy(), False
+        self.working, self.residual[:], self.converged = np.arange(0), self.targets, False
         self.matrix, self.cache = KernelMatrix.of(self.settings.kernel, self.X, self.X), None
         self._subtract(np.arange(len(self.X)), np.flatnonzero(self.coef), self.coef[self.coef != 0])
 

@@ -52,8 +52,7 @@ def _fit(
         return coef, float(signs[:1].sum()), 0
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # reported as a capped fit
-        svc = SVC(kernel="precomputed", C=C, tol=tolerance, max_iter=_MAX_ITERATIONS).fit(
-            gram, signs, weights
-        )
+        svc = SVC(kernel="precomputed", C=C, tol=tolerance, max_iter=_MAX_ITERATIONS)
+        svc.fit(gram, signs, weights)
     coef[svc.support_] = svc.dual_coef_[0]
     return coef, svc.intercept_[0], svc.n_iter_[0]

@@ -13,7 +13,7 @@ import numpy as np
 
 from kernrec_core.compilation import compiled, compiled_sums
 from kernrec_plugins.svm.solvers.interrupts import check_signals
-from kernrec_plugins.svm.solvers.smo import TOLERANCE, bias_of, optimise, work_limit
+from kernrec_plugins.svm.solvers.smo import TOLERANCE, DualState, bias_of, blank_state, optimise, work_limit
 
 # A value of C that only gives a warm start to a larger one needs no exact solution.
 _WARM_START_TOLERANCE = 0.03
@@ -61,11 +61,6 @@ def class_starts(y: np.ndarray) -> np.ndarray:
 def pair_bytes(class_counts: np.ndarray) -> int:
     """The memory of the largest pair's own Gram matrix, which `train` copies if there are several pairs."""
     return 4 * int(np.sort(class_counts)[-2:].sum()) ** 2 if len(class_counts) > 2 else 0
-
-
-def gram_bytes(class_counts: np.ndarray) -> int:
-    """The memory that training on a whole Gram matrix takes."""
-    return 4 * int(class_counts.sum()) ** 2 + pair_bytes(class_counts)
 
 
 def train(
@@ -127,10 +122,10 @@ def _train(
     pair = unchecked_work = 0
     for a in range(len(starts) - 2):
         for b in range(a + 1, len(starts) - 1):
-            block, diagonal, rows = _pair_problem(gram, starts, a, b)
+            block, rows = _pair_problem(gram, starts, a, b)
             size, in_a = len(rows), starts[a + 1] - starts[a]
-            signs, box, coef, residual = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-            linear = np.empty(size)
+            state, linear = blank_state(size), np.empty(size)
+            signs, box, coef, residual = state
             for split in range(len(held_out)):
                 for t in range(size):
                     signs[t] = 0.0 if held_out[split, rows[t]] else 1.0 if t < in_a else -1.0
@@ -142,23 +137,13 @@ def _train(
                     for t in range(size):
                         box[t] = abs(signs[t]) * path[stage] * weights[rows[t]]
                     if stage:
-                        rescale(signs, linear, box, coef, residual, path[stage] / path[stage - 1])
+                        rescale(state, linear, path[stage] / path[stage - 1])
                     gap = tolerance if place >= 0 else max(tolerance, _WARM_START_TOLERANCE)
-                    spent, converged = optimise(
-                        block,
-                        diagonal,
-                        signs,
-                        box,
-                        coef,
-                        residual,
-                        gap,
-                        max_work,
-                        np.bool_(True),
-                    )
+                    spent, converged = optimise(block, state, gap, max_work, np.bool_(True))
                     work += spent
                     if place < 0:
                         continue
-                    bias = all_bias[place, split, pair] = bias_of(signs, box, coef, residual)
+                    bias = all_bias[place, split, pair] = bias_of(state)
                     all_work[place, split] += work
                     capped[place, split] |= not converged
                     for t in range(size):
@@ -193,18 +178,15 @@ def list_held_out(held_out: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @compiled
-def _pair_problem(
-    gram: np.ndarray, starts: np.ndarray, a: int, b: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The Gram matrix of two classes, its diagonal, and their rows. All folds share it."""
+def _pair_problem(gram: np.ndarray, starts: np.ndarray, a: int, b: int) -> tuple[np.ndarray, np.ndarray]:
+    """The Gram matrix of two classes, and their rows. All folds share it."""
     in_a = starts[a + 1] - starts[a]
     size = in_a + starts[b + 1] - starts[b]
-    rows, diagonal = np.empty(size, np.int64), np.empty(size, np.float32)
+    rows = np.empty(size, np.int64)
     for t in range(size):
         rows[t] = starts[a] + t if t < in_a else starts[b] + t - in_a
-        diagonal[t] = gram[rows[t], rows[t]]
     if size == len(gram):
-        return gram, diagonal, rows
+        return gram, rows
     block = np.empty((size, size), np.float32)
     for t in range(size):
         left, right, second_half = gram[rows[t], starts[a] :], gram[rows[t], starts[b] :], block[t, in_a:]
@@ -212,19 +194,13 @@ def _pair_problem(
             block[t, u] = left[u]
         for u in range(size - in_a):
             second_half[u] = right[u]
-    return block, diagonal, rows
+    return block, rows
 
 
 @compiled
-def rescale(
-    signs: np.ndarray,
-    targets: np.ndarray,
-    box: np.ndarray,
-    coef: np.ndarray,
-    residual: np.ndarray,
-    growth: float,
-) -> None:
+def rescale(state: DualState, targets: np.ndarray, growth: float) -> None:
     """A start for a box that has grown `growth`-fold: coef grows with it, if that lowers the objective."""
+    signs, box, coef, residual = state
     linear = quadratic = 0.0
     for t in range(len(signs)):
         linear += targets[t] * coef[t]

@@ -13,7 +13,9 @@ import numpy as np
 from kernrec_core.compilation import compiled
 from kernrec_plugins.svm.gram import shared_part
 from kernrec_plugins.svm.solvers.smo import (
+    DualState,
     bias_of,
+    blank_state,
     extreme_residuals,
     optimise,
     stopping_gap,
@@ -37,16 +39,9 @@ class RowCache:
         self._gram = room[most * n : most * (n + most)].reshape(most, most)
         self._members, self._size = np.empty(most, np.int64), 0
 
-    def optimise(
-        self,
-        signs: np.ndarray,
-        box: np.ndarray,
-        coef: np.ndarray,
-        residual: np.ndarray,
-        tolerance: float,
-        check_time: Callable[[], None],
-    ) -> bool:
-        """Improve `coef` and `residual` in place. Returns whether that reached the optimum."""
+    def optimise(self, state: DualState, tolerance: float, check_time: Callable[[], None]) -> bool:
+        """Improve `state` in place. Returns whether that reached the optimum."""
+        signs = state.signs
         first = 0 if self._size else _FEWEST_NEW_ROWS // 2
         new = np.concatenate([np.flatnonzero(signs == sign)[:first] for sign in (1, -1)])
         violators, pulls = np.empty(len(signs), np.int64), np.empty(len(signs))
@@ -61,7 +56,7 @@ class RowCache:
                 if not _keep(values, self._offset, *kept):
                     return False
             self._size = size
-            found = _solve(*kept, signs, box, coef, residual, tolerance, len(new) > 4, violators, pulls)
+            found = _solve(*kept, state, tolerance, len(new) > 4, violators, pulls)
             # If much of the pair is inside the margin, its whole Gram matrix is the quicker way.
             if found < 0 or (size > _FEWEST_ROWS_TO_JUDGE and size + found > len(signs) / 2):
                 return found == _OPTIMAL
@@ -90,41 +85,37 @@ def _solve(
     rows: np.ndarray,
     gram: np.ndarray,
     members: np.ndarray,
-    signs: np.ndarray,
-    box: np.ndarray,
-    coef: np.ndarray,
-    residual: np.ndarray,
+    state: DualState,
     tolerance: float,
     is_rough: bool,
     violators: np.ndarray,
     pulls: np.ndarray,
 ) -> int:
     """Solve for the members, list the other rows that are inside the margin, and return their number."""
+    signs, box, coef, residual = state
     size = len(members)
-    own, diagonal = np.empty((4, size)), np.empty(size, np.float32)
-    for t in range(size):
-        row, diagonal[t] = members[t], gram[t, t]
-        own[0, t], own[1, t], own[2, t], own[3, t] = signs[row], box[row], coef[row], residual[row]
-    gap = 0.8 * stopping_gap(signs, box, residual, tolerance)
+    own = blank_state(size)
+    for t, row in enumerate(members):
+        own.signs[t], own.box[t] = signs[row], box[row]
+        own.coef[t], own.residual[t] = coef[row], residual[row]
+    gap = 0.8 * stopping_gap(state, tolerance)
     if is_rough:  # the next rows would undo an exact answer
-        highest, lowest = extreme_residuals(own[0], own[1], own[2], own[3])
+        highest, lowest = extreme_residuals(own)
         gap = max(gap, min((highest - lowest) / 5, 0.2))
-    _, converged = optimise(
-        gram, diagonal, own[0], own[1], own[2], own[3], gap, work_limit(size), np.bool_(False)
-    )
+    _, converged = optimise(gram, own, gap, work_limit(size), np.bool_(False))
 
     moved, change, changed = np.empty(size, np.int64), np.empty(size), 0
-    for t in range(size):
-        moved[changed], change[changed] = t, own[2, t] - coef[members[t]]
-        changed += own[2, t] != coef[members[t]]
-        coef[members[t]] = own[2, t]
+    for t, row in enumerate(members):
+        moved[changed], change[changed] = t, own.coef[t] - coef[row]
+        changed += own.coef[t] != coef[row]
+        coef[row] = own.coef[t]
     subtract_rows(rows, moved[:changed], change[:changed], residual)
     if not is_rough:
-        highest, lowest = extreme_residuals(signs, box, coef, residual)
-        if highest - lowest <= stopping_gap(signs, box, residual, tolerance):
+        highest, lowest = extreme_residuals(state)
+        if highest - lowest <= stopping_gap(state, tolerance):
             return _OPTIMAL
 
-    bias, found, is_outside = bias_of(own[0], own[1], own[2], own[3]), 0, np.ones(len(signs), np.bool_)
+    bias, found, is_outside = bias_of(own), 0, np.ones(len(signs), np.bool_)
     for t in range(size):
         is_outside[members[t]] = False
     for t in range(len(signs)):

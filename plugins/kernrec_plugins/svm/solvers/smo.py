@@ -13,7 +13,7 @@ Steps are taken in float32, in rounds. Each round ends by bringing the float64 r
 rounding cannot build up, and the next round works only on the rows that can still move (shrinking).
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,21 @@ _BARRED = np.float32(-1e30)
 _LEAST_CURVATURE = 1e-12
 
 
+class DualState(NamedTuple):
+    """A binary problem and its solution so far, with an entry for each row. Solvers change it in place."""
+
+    signs: np.ndarray
+    box: np.ndarray
+    coef: np.ndarray
+    residual: np.ndarray
+
+
+@compiled
+def blank_state(n_rows: int) -> DualState:
+    """Zeros, to be filled in."""
+    return DualState(np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows), np.zeros(n_rows))
+
+
 @compiled
 def work_limit(n_rows: int) -> int:
     """The work after which a fit is given up as capped: about a hundred times that of a hard one."""
@@ -45,39 +60,31 @@ def solve_binary(
     gram: np.ndarray, signs: np.ndarray, box: np.ndarray, start: np.ndarray | None = None
 ) -> tuple[np.ndarray, float, int]:
     """One binary SVM's coef, bias and work, starting from zero or from a feasible coef."""
-    signs, box = np.array(signs, dtype=np.float64), np.array(box, dtype=np.float64)
-    coef = np.zeros(len(signs)) if start is None else np.array(start, dtype=np.float64)
-    residual = signs.copy()
-    subtract_rows(gram, np.flatnonzero(coef), coef[coef != 0], residual)
-    work, _ = optimise(
-        gram, gram.diagonal().copy(), signs, box, coef, residual, TOLERANCE, work_limit(len(box)), True
-    )
-    return coef, bias_of(signs, box, coef, residual), work
+    state = blank_state(len(signs))
+    state.signs[:], state.box[:], state.residual[:] = signs, box, signs
+    if start is not None:
+        state.coef[:] = start
+        subtract_rows(gram, np.flatnonzero(start), state.coef[start != 0], state.residual)
+    work, _ = optimise(gram, state, TOLERANCE, work_limit(len(box)), True)
+    return state.coef, bias_of(state), work
 
 
 @compiled
 def optimise(
-    gram: np.ndarray,
-    diagonal: np.ndarray,
-    signs: np.ndarray,
-    box: np.ndarray,
-    coef: np.ndarray,
-    residual: np.ndarray,
-    tolerance: float,
-    max_work: int,
-    tighten: bool | np.bool_,
+    gram: np.ndarray, state: DualState, tolerance: float, max_work: int, tighten: bool | np.bool_
 ) -> tuple[int, bool]:
-    """Improve `coef` and `residual` in place. Returns the work done, and whether the optimum was reached.
+    """Improve `state` in place. Returns the work done, and whether the optimum was reached.
 
     With `tighten`, it goes on to the `stopping_gap`.
     """
+    signs, box, coef, residual = state
     n = len(signs)
     rows, change = np.empty(n, np.int64), np.empty(n)
     work = checked = 0
     converged = False
     while True:
-        highest, lowest = extreme_residuals(signs, box, coef, residual)
-        gap = stopping_gap(signs, box, residual, tolerance) if tighten else tolerance
+        highest, lowest = extreme_residuals(state)
+        gap = stopping_gap(state, tolerance) if tighten else tolerance
         if not converged and highest - lowest <= tolerance:
             converged, max_work = True, min(max_work, _PATIENCE * (work + n * n))
         if not highest - lowest > gap or work >= max_work:
@@ -92,10 +99,9 @@ def optimise(
             rows[size] = t
             size += ((rise > 0) & (residual[t] > lowest)) | ((fall > 0) & (residual[t] < highest))
         if 3 * size < n and size <= _MOST_SHRUNK_ROWS and n > 100:
-            block, block_diagonal = _submatrix(gram, rows[:size])
-            max_steps = 10 * size + 1000
+            block, max_steps = _submatrix(gram, rows[:size]), 10 * size + 1000
         else:
-            block, block_diagonal, size = gram, diagonal, n
+            block, size = gram, n
             for t in range(n):
                 rows[t] = t
             max_steps = min(n // 2 + 100, 2 * _WORK_BETWEEN_SIGNAL_CHECKS // n)
@@ -104,7 +110,7 @@ def optimise(
         for t in range(size):
             bound[t], moved[t] = signs[rows[t]] * box[rows[t]], coef[rows[t]]
             centred[t] = residual[rows[t]] - (highest + lowest) / 2
-        steps = _take_steps(block, block_diagonal, bound, moved, centred, 0.9 * gap, max_steps)
+        steps = _take_steps(block, bound, moved, centred, 0.9 * gap, max_steps)
 
         changed = 0
         for t in range(size):
@@ -120,13 +126,7 @@ def optimise(
 
 @compiled
 def _take_steps(
-    gram: np.ndarray,
-    diagonal: np.ndarray,
-    bound: np.ndarray,
-    coef: np.ndarray,
-    residual: np.ndarray,
-    gap: float,
-    max_steps: int,
+    gram: np.ndarray, bound: np.ndarray, coef: np.ndarray, residual: np.ndarray, gap: float, max_steps: int
 ) -> int:
     """Each step raises coef[i] and lowers coef[j] by the same amount.
 
@@ -139,8 +139,9 @@ def _take_steps(
     while index_bits < n:
         index_bits = np.int32(2 * index_bits + 1)
     value_bits = np.int32(~index_bits)
-    no_rise, no_fall = np.empty(n, np.float32), np.empty(n, np.float32)
+    no_rise, no_fall, diagonal = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
     for t in range(n):
+        diagonal[t] = gram[t, t]
         no_rise[t], no_fall[t] = _masks(bound[t], coef[t])
 
     i: Any = 0
@@ -196,14 +197,13 @@ def _masks(bound: float, coef: float) -> tuple[np.float32, np.float32]:
 
 
 @compiled
-def _submatrix(gram: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    block, diagonal = np.empty((len(rows), len(rows)), np.float32), np.empty(len(rows), np.float32)
+def _submatrix(gram: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    block = np.empty((len(rows), len(rows)), np.float32)
     for a in range(len(rows)):
         source = gram[rows[a]]
         for b in range(len(rows)):
             block[a, b] = source[np.uint64(rows[b])]
-        diagonal[a] = block[a, a]
-    return block, diagonal
+    return block
 
 
 @compiled
@@ -225,10 +225,9 @@ def subtract_rows(gram: np.ndarray, rows: np.ndarray, weights: np.ndarray, resid
 
 
 @compiled
-def extreme_residuals(
-    signs: np.ndarray, box: np.ndarray, coef: np.ndarray, residual: np.ndarray
-) -> tuple[float, float]:
+def extreme_residuals(state: DualState) -> tuple[float, float]:
     """The highest residual among rows that can rise, and the lowest among rows that can fall."""
+    signs, box, coef, residual = state
     highest, lowest = -np.inf, np.inf
     for t in range(len(signs)):
         rise, fall = _room(signs[t] * box[t], coef[t])
@@ -238,8 +237,9 @@ def extreme_residuals(
 
 
 @compiled_sums
-def stopping_gap(signs: np.ndarray, box: np.ndarray, residual: np.ndarray, tolerance: float) -> float:
+def stopping_gap(state: DualState, tolerance: float) -> float:
     """`tolerance`, tightened when the decision values lie close together, as their order decides the AUC."""
+    signs, box, _, residual = state
     count = total = deviation = 0.0
     for t in range(len(signs)):
         count += box[t] > 0
@@ -251,16 +251,17 @@ def stopping_gap(signs: np.ndarray, box: np.ndarray, residual: np.ndarray, toler
 
 
 @compiled
-def bias_of(signs: np.ndarray, box: np.ndarray, coef: np.ndarray, residual: np.ndarray) -> float:
+def bias_of(state: DualState) -> float:
     """The mean residual of the rows on the margin, or else the middle of the range that is optimal."""
+    _, box, coef, residual = state
     count = total = 0.0
-    for t in range(len(signs)):
+    for t in range(len(box)):
         free = (coef[t] != 0) & (abs(coef[t]) < box[t])
         count += free
         total += free * residual[t]
     if count:
         return total / count
-    highest, lowest = extreme_residuals(signs, box, coef, residual)
+    highest, lowest = extreme_residuals(state)
     # If a class has no training row, one side is infinite, and the other class wins everywhere.
     if highest == -np.inf:
         return lowest if lowest < np.inf else 0.0

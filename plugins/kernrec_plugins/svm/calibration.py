@@ -34,7 +34,7 @@ class Calibration:
     ) -> "Calibration":
         """From the out-of-fold decision values (rows, pairs) of rows sorted by class."""
         # Imported here, so that predicting needs no numba.
-        from kernrec_plugins.svm.calibration.sigmoids import fit_sigmoids
+        from kernrec_plugins.svm.calibration_fit import fit_sigmoids
 
         calibration = cls(np.empty(decisions.shape[1]), np.empty(decisions.shape[1]))
         weights = np.ones(len(decisions)) if weights is None or not len(weights) else weights / weights.mean()
@@ -57,18 +57,19 @@ class Calibration:
         """The probabilities, (rows, classes)."""
         odds = np.multiply(decisions.T, self.slope[:, None], order="C")
         odds += self.intercept[:, None]
-        probabilities = _coupled(np.exp(odds.clip(-300, 300, out=odds), out=odds))
-        if self.power != 1:
-            probabilities = sharpened(probabilities, self.power)
-        if self.class_weights is not None:
-            probabilities = prior_shifted(probabilities, self.class_weights)
-        if self.follows_votes:
-            from kernrec_plugins.svm.scores import ovr_scores
+        probabilities = self.adjusted(_coupled(np.exp(odds.clip(-300, 300, out=odds), out=odds)))
+        if not self.follows_votes:
+            return probabilities
+        from kernrec_plugins.svm.scores import ovr_scores
 
-            probabilities = _led_by(
-                ovr_scores(decisions, probabilities.shape[1]).argmax(axis=1), probabilities
-            )
-        return probabilities
+        return led_by(ovr_scores(decisions, probabilities.shape[1]).argmax(axis=1), probabilities)
+
+    def adjusted(self, coupled: np.ndarray) -> np.ndarray:
+        """Coupled probabilities, with the power and the class weights applied. None falls to zero."""
+        if self.power != 1:
+            raised = (coupled**self.power).clip(min=1e-300)
+            coupled = raised / raised.sum(axis=1, keepdims=True)
+        return coupled if self.class_weights is None else prior_shifted(coupled, self.class_weights)
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,8 @@ class MeanCorrection:
     high: float | None = None
 
     def __call__(self, decisions: np.ndarray) -> np.ndarray:
-        return (
-            decisions + self.shift if self.low is None else (decisions + self.shift).clip(self.low, self.high)
-        )
-
-
-def sharpened(probabilities: np.ndarray, power: float) -> np.ndarray:
-    """The probabilities raised to a power, and normalised. None falls to zero."""
-    raised = (probabilities**power).clip(min=1e-300)
-    return raised / raised.sum(axis=1, keepdims=True)
+        means = decisions + self.shift
+        return means if self.low is None else means.clip(self.low, self.high)
 
 
 def prior_shifted(probabilities: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
@@ -97,10 +91,10 @@ def prior_shifted(probabilities: np.ndarray, class_weights: np.ndarray) -> np.nd
     return weighted / weighted.sum(axis=1, keepdims=True)
 
 
-def _led_by(chosen: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+def led_by(chosen: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Level each row's chosen class with those above it, and give it a lead that keeps the rows' order."""
     is_chosen = chosen[:, None] == np.arange(probabilities.shape[1])
-    own = probabilities[is_chosen][:, None]
+    own = (probabilities * is_chosen).sum(axis=1, keepdims=True)
     level = probabilities >= own
     count = level.sum(axis=1, keepdims=True)
     mean = (probabilities * level).sum(axis=1, keepdims=True) / count
