@@ -25,7 +25,7 @@ from kernrec_core import read_table
 from kernrec_core.data.dataset import stratified_sample
 from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
-from kernrec_plugins.assessment import ClassAssessment
+from kernrec_plugins.assessment import Answers, Predictions, assessment_of
 from kernrec_plugins.assessment.auc import auc_of
 from kernrec_plugins.auto import FitSettings
 from kernrec_plugins.fit.assessed import fit_assessed
@@ -46,7 +46,8 @@ def measure(
     scores = dict(zip(model.classes.tolist(), probabilities.T, strict=True))
     labels, sizes = np.unique(y, return_counts=True)
     aucs = [roc_auc_score(y == label, scores.get(label, np.zeros(len(y)))) for label in labels]
-    held = ClassAssessment.of(y, probabilities, model.classes, groups=unseen)
+    answers = Answers(np.arange(len(y)), model.classes, probabilities)
+    held = assessment_of(Predictions.gather(y, [answers], unseen))
     assert result.assessment and held.predictions
     return {
         "rows": len(train),

@@ -34,7 +34,7 @@ def main() -> None:
         table = read_table(entry.path, entry.target, entry.drop, task=args.task)
         columns, _, data = training_data(set_text_aside(table.X)[0], table.y, args.task == "regression")
         start = time.process_time()
-        design = Design.screened(data, columns, None, table.suspect_columns)
+        design = Design(table.y, data.y).screened(data, columns, table.suspect_columns)
         slowest = max(slowest, time.process_time() - start)
         warnings = [*design.warnings, *(text for text in table.warnings if "replicates" in text)]
         if design.order and (

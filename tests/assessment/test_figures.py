@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from kernrec_plugins.assessment import ClassAssessment
 from kernrec_plugins.assessment.auc import auc_of
+from kernrec_plugins.assessment.classes import ClassAssessment
 from kernrec_plugins.assessment.curves import Curve, reliability
 from kernrec_plugins.assessment.importance import Tested as Model
 from kernrec_plugins.assessment.importance import column_importance
@@ -23,6 +23,11 @@ def answers(classes, rows=300, seed=0):
     y = random.choice(classes, rows, p=np.arange(1, classes + 1) / sum(range(classes + 1)))
     odds = random.integers(1, 5, (rows, classes)) + 2.0 * (y[:, None] == np.arange(classes))
     return y, odds / odds.sum(axis=1, keepdims=True)
+
+
+def assessed(y, probabilities, classes, groups=None):
+    given = Answers(np.arange(len(y)), classes, probabilities)
+    return ClassAssessment.measure(Predictions.gather(y, [given], groups))
 
 
 def two_columns(p):
@@ -66,7 +71,7 @@ def test_the_variance_is_delongs():
     y, p = answers(2)
     wins = (np.sign(p[y == 1, 1][:, None] - p[y == 0, 1]) + 1) / 2
     delong = sum(wins.mean(axis=axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
-    held = ClassAssessment.of(y, p, [0, 1]).predictions
+    held = assessed(y, p, [0, 1]).predictions
     assert held.variance(auc_of(held).influence) == pytest.approx(delong, rel=0.01)
 
 
@@ -76,7 +81,7 @@ def test_the_interval_covers_the_true_auc_only_if_it_knows_the_groups():
     for _ in range(200):
         score = y + 0.8 * random.normal(size=60)[groups] + 0.6 * random.normal(size=len(y))
         p = two_columns(stats.norm.cdf(score))
-        bounds = [ClassAssessment.of(y, p, [0, 1], groups=given).auc_interval for given in (groups, None)]
+        bounds = [assessed(y, p, [0, 1], groups=given).auc_interval for given in (groups, None)]
         covered.append([low <= truth <= high for low, high in bounds])
     with_groups, without = np.mean(covered, axis=0)
     assert 0.92 <= with_groups <= 0.99
@@ -85,7 +90,7 @@ def test_the_interval_covers_the_true_auc_only_if_it_knows_the_groups():
 
 def test_a_perfect_result_on_few_rows_leaves_doubt():
     y = np.arange(20) % 2
-    low, high = ClassAssessment.of(y, two_columns(y * 0.8 + 0.1), [0, 1]).auc_interval
+    low, high = assessed(y, two_columns(y * 0.8 + 0.1), [0, 1]).auc_interval
     assert 0.7 < low < 0.9
     assert high == pytest.approx(1)
 
@@ -97,7 +102,7 @@ def test_the_critical_value_is_students(units):
 
 def test_a_class_that_is_never_found_is_named_with_a_remedy():
     y = np.array(["no"] * 180 + ["yes"] * 20)
-    result = ClassAssessment.of(y, two_columns(np.where(y == "yes", 0.3, 0.05)), ["no", "yes"])
+    result = assessed(y, two_columns(np.where(y == "yes", 0.3, 0.05)), ["no", "yes"])
     assert (result.auc, result.accuracy, result.baseline_accuracy) == (1, 0.9, 0.9)
     baseline, never = result.warnings
     assert "no better than the baseline of always answering 'no'" in baseline
@@ -109,15 +114,11 @@ def test_a_class_that_is_never_found_is_named_with_a_remedy():
 def test_a_good_model_draws_no_warning_even_on_a_few_rows():
     y = np.arange(100) % 2
     p = two_columns(y * 0.8 + 0.1)
-    assert (
-        ClassAssessment.of(y, p, [0, 1]).warnings == ClassAssessment.of(y[:3], p[:3], [0, 1]).warnings == []
-    )
+    assert assessed(y, p, [0, 1]).warnings == assessed(y[:3], p[:3], [0, 1]).warnings == []
 
 
 def test_a_label_unknown_to_the_model_counts_as_missed():
-    result = ClassAssessment.of(
-        ["a", "b", "new", "new"], two_columns(np.array([0.2, 0.8, 0.3, 0.3])), ["a", "b"]
-    )
+    result = assessed(["a", "b", "new", "new"], two_columns(np.array([0.2, 0.8, 0.3, 0.3])), ["a", "b"])
     assert (result.accuracy, result.recall) == (0.5, {"a": 1, "b": 1, "new": 0})
     assert result.log_loss == pytest.approx(-np.log(0.8))
     assert "fitted without the class 'new'" in result.notes[0]
@@ -125,19 +126,19 @@ def test_a_label_unknown_to_the_model_counts_as_missed():
 
 
 def test_rows_of_one_class_have_no_auc():
-    result = ClassAssessment.of(["a", "a"], two_columns(np.array([0.2, 0.8])), ["a", "b"])
+    result = assessed(["a", "a"], two_columns(np.array([0.2, 0.8])), ["a", "b"])
     assert (result.auc, result.auc_interval, result.recall) == (None, None, {"a": 0.5})
 
 
 def test_json_gives_the_same_assessment_back():
-    result = ClassAssessment.of(*answers(8), range(8))
+    result = assessed(*answers(8), range(8))
     restored = ClassAssessment.from_json(json.loads(json.dumps(result.json(), allow_nan=False)))
     assert restored.json() == result.json()
     assert restored._repr_html_() == result._repr_html_()
 
 
 def test_a_notebook_shows_labels_as_text():
-    html = ClassAssessment.of(["<b>", "x"], np.eye(2), ["<b>", "x"])._repr_html_()
+    html = assessed(["<b>", "x"], np.eye(2), ["<b>", "x"])._repr_html_()
     assert "<td>&lt;b&gt;</td>" in html
     assert "<b>" not in html
 
@@ -146,7 +147,7 @@ def test_true_probabilities_lie_on_the_diagonal():
     random = np.random.default_rng(0)
     p = random.random(20_000)
     y = random.random(len(p)) < p
-    bins = reliability(ClassAssessment.of(y, two_columns(p), [False, True]).predictions, p, y)
+    bins = reliability(assessed(y, two_columns(p), [False, True]).predictions, p, y)
     assert bins.observed == pytest.approx(np.arange(0.05, 1, 0.1), abs=0.03)
 
 
@@ -175,7 +176,7 @@ def test_measuring_loads_nothing_heavy():
 
 def test_no_threshold_is_advised_for_a_class_that_the_probabilities_miss():
     y = np.array(["no"] * 180 + ["yes"] * 20)
-    warning = ClassAssessment.of(y, two_columns(np.tile([0.05, 0.15], 100)), ["no", "yes"]).warnings[-1]
+    warning = assessed(y, two_columns(np.tile([0.05, 0.15], 100)), ["no", "yes"]).warnings[-1]
     assert "never finds" in warning
     assert "--threshold" not in warning
 
@@ -187,5 +188,5 @@ def test_no_threshold_is_advised_for_a_class_that_the_probabilities_miss():
 def test_probabilities_that_the_labels_belie_draw_a_warning(truth, words):
     random = np.random.default_rng(0)
     p = random.random(2000)
-    warnings = ClassAssessment.of(random.random(2000) < truth(p), two_columns(p), [False, True]).warnings
+    warnings = assessed(random.random(2000) < truth(p), two_columns(p), [False, True]).warnings
     assert [words in warning for warning in warnings] == [True] * bool(words)

@@ -28,7 +28,7 @@ def X(random):
 
 def screened(X, y):
     columns, _, data = training_data(X, y, np.asarray(y).dtype.kind == "f")
-    return Design.screened(data, columns, None)
+    return Design(y, data.y).screened(data, columns)
 
 
 @pytest.mark.parametrize("leak", ["measured", "missing", "category", "number"])

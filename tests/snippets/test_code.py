@@ -15,7 +15,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from kernrec_core import KernelSVC, KernelSVR, read_table
 from kernrec_core.catalog import component, component_names
 from kernrec_core.registry import preset
-from kernrec_plugins.snippets import code_for, has_code
+from kernrec_plugins.snippets import SpeltOut, code_for, has_code
 from kernrec_plugins.svm import Candidate
 
 NAMES = ["1", 'it\'s "a\\b" $(x) `y`', "größe 😀", "END {0}"]
@@ -147,9 +147,8 @@ def test_libsvm(task, name, tmp_path, evaluated):
 def test_r(task, name, scaling, tmp_path):
     _, table = written(tmp_path, task)
     C, epsilon = 0.1 if name == "sigmoid" else 1, 0.1 if task == "regression" else None
-    code = code_for(
-        Candidate(name, component("kernels", name), C, scaling, epsilon=epsilon), "r", table, None
-    )
+    candidate = Candidate(name, component("kernels", name), C, scaling, epsilon=epsilon)
+    code = code_for(SpeltOut(candidate, table), "r", None)
     use = """
         X <- read.csv("table.csv", check.names = FALSE, na.strings = "", encoding = "UTF-8")
         found <- fit_svm(X, X$y)(X, decision.values = TRUE)

@@ -1,7 +1,6 @@
 """`assess`: test any scikit-learn model on rows that had no part in fitting or tuning it."""
 
 import logging
-from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, check_random_state, get_tags, indexable
+from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
@@ -25,13 +24,13 @@ from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
 from kernrec_core.threads import job_count
-from kernrec_plugins import grouping
 from kernrec_plugins.assessment.importance import Tested, column_importance
 from kernrec_plugins.assessment.numbers import LEVEL
 from kernrec_plugins.assessment.predictions import Answers, positive_class
-from kernrec_plugins.assessment.resampling import Design, Tests, run_splits, usual_folds
+from kernrec_plugins.assessment.resampling import Design, Test, Tests, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
-from kernrec_plugins.grouping import Split
+from kernrec_plugins.classifiers import draw_seed
+from kernrec_plugins.grouping import Split, encode_groups, encode_times
 from kernrec_plugins.preprocessing import (
     checked_sample_weight,
     numeric_target,
@@ -127,26 +126,27 @@ def assess(
         raise InputError(f"X has {rows:,} rows and y has {len(codes):,}. Give one target for each row.")
     if repeats is not None:
         require_whole("repeats", repeats, 1)
-    times = grouping.encode_times(time, X, rows)
+    times = encode_times(time, X, rows)
     if times is not None and ((repeats or 1) > 1 or not isinstance(cv, Integral | None)):
         raise InputError("time decides the splits. Leave out repeats, and give cv only as a number of steps.")
     X, names = _shufflable(estimator, X) if importance else (X, [])
-    groups, weights = (
-        grouping.encode_groups(groups, rows),
-        checked_sample_weight(sample_weight, codes, classes),
-    )
+    groups, weights = encode_groups(groups, rows), checked_sample_weight(sample_weight, codes, classes)
     estimator, is_routed = _taking_weights(estimator, weights)
     with config_context(enable_metadata_routing=is_routed):
         params = _fit_params(estimator, groups, times, weights)
-    design = _design(estimator, X, labels, Design(codes, groups, weights, times))
+    design = _screened(Design(labels, codes, groups, weights, times), estimator, X)
     for warning in [*design.dependence.warnings, *design.warnings]:
         logging.getLogger("kernrec").warning("%s", warning)
 
     # scikit-learn keeps its configuration for each thread, so the other threads need this one's.
     config = get_config() | {"enable_metadata_routing": is_routed}
-    copy = _copier(estimator, X, labels, weights, groups)
+    copy = partial(clone, estimator)
+    # `AutoSVC` plans by a table's size, and its copies must follow the plan of the whole table.
+    if copier := getattr(estimator, "_copier_for_parts_of", None):
+        with muted():  # the screening has said what there is to say about the table
+            copy = copier(X, labels, weights, groups)
 
-    def answer(split: Split) -> tuple[Answers, Tested]:
+    def answer(split: Split) -> Test:
         train, test = (_safe_indexing(X, part) for part in split)
         if get_tags(estimator).input_tags.pairwise:
             train, test = (_safe_indexing(part, split.train, axis=1) for part in (train, test))
@@ -164,20 +164,20 @@ def assess(
             splits = [Split(train, test[weights[test] > 0]) for train, test in splits if weights[test].any()]
         return run_splits(answer, splits, job_count(n_jobs))
 
-    seed = random_state if isinstance(random_state, int) else check_random_state(random_state).randint(2**31)
+    seed = draw_seed(random_state)
     if cv is None:
         folds = usual_folds(design, np.prod(getattr(X, "shape", ())[1:], dtype=int))
-        tests, notes = design.repeated(labels, test, folds, seed, repeats)
+        tests, notes = design.repeated(test, folds, seed, repeats)
     elif isinstance(cv, Integral):
         require_whole("cv", cv, 2)
-        tests, notes = design.repeated(labels, test, int(cv), seed, repeats or 1)
+        tests, notes = design.repeated(test, int(cv), seed, repeats or 1)
     elif repeats is None:
         tests, notes = test(_given_splits(design, cv, X, groups)), []
     else:
         raise InputError("repeats needs cv to be a number of folds. Leave it out, or use RepeatedKFold.")
-    result = design.assessment(labels, tests, notes, **({} if positive is None else {"positive": positive}))
+    result = design.assessment(tests, notes, positive)
     if isinstance(cv, Integral | None):
-        result = design.checked_by_time(result, labels, test, seed)
+        result = design.checked_by_time(result, test, seed)
     if importance and result.predictions:
         with muted(), config_context(**config):
             found = column_importance(result.predictions, [tested for _, tested in tests], names, seed)
@@ -202,31 +202,20 @@ def _shufflable(estimator: Any, X: Any) -> tuple[Any, list[str]]:
     return X, [str(name) for name in getattr(X, "columns", (f"x{j}" for j in range(X.shape[1])))]
 
 
-def _copier(estimator: Any, *table: Any) -> Callable[[], Any]:
-    """`AutoSVC` plans by a table's size, and its copies must follow the plan of the whole table."""
-    if not (copier := getattr(estimator, "_copier_for_parts_of", None)):
-        return partial(clone, estimator)
-    with muted():  # `_design` has said what there is to say about the table
-        return copier(*table)
-
-
-def _design(estimator: Any, X: Any, y: np.ndarray, design: Design) -> Design:
+def _screened(design: Design, estimator: Any, X: Any) -> Design:
     is_ours = isinstance(estimator, TableEstimator)
     try:
         with nullcontext() if is_ours else muted():  # advice on our encoding is no use to other estimators
             table = set_text_aside(X, getattr(estimator, "text", None))[0] if is_ours else X
-            columns, _, data = training_data(table, y, is_regressor(estimator))
+            columns, _, data = training_data(table, design.y, is_regressor(estimator))
     except (InputError, TypeError):
         if is_ours:
             raise
         design = replace(design, notes=["X is not a plain table, so it was not checked for copies or leaks."])
     else:
-        design = Design.screened(
-            replace(data, groups=design.groups, weights=design.weights), columns, design.times
-        )
-    if any(
-        isinstance(p, FrozenEstimator) or str(getattr(p, "cv", "")) == "prefit" for p in _parts(estimator)
-    ):
+        design = design.screened(data, columns)
+    parts = _parts(estimator)
+    if any(isinstance(part, FrozenEstimator) or str(getattr(part, "cv", "")) == "prefit" for part in parts):
         frozen = (
             "Part of the estimator is frozen or already fitted, and was not refitted for each fold. If it "
             "has seen these rows, the figures are far too good. Assess the unfitted estimator, or other rows."
@@ -237,7 +226,7 @@ def _design(estimator: Any, X: Any, y: np.ndarray, design: Design) -> Design:
 
 def _given_splits(design: Design, cv: Any, X: Any, groups: Any) -> list[Split]:
     rows = np.arange(len(design.y))
-    splits = [Split(rows[train], rows[test]) for train, test in check_cv(cv).split(X, design.y, groups)]
+    splits = [Split(rows[train], rows[test]) for train, test in check_cv(cv).split(X, design.strata, groups)]
     if not (splits := [split for split in splits if len(split.test)]):
         raise InputError("cv tests no row. Use a splitter such as StratifiedKFold.")
     units = rows if design.groups is None else design.groups
@@ -313,28 +302,26 @@ def _route(estimator: Any, name: str) -> str | None:
 
 
 def _scores(model: Any, X: Any) -> np.ndarray:
+    """A column for each class, or one for a number."""
     if is_regressor(model):
         return np.reshape(model.predict(X), (-1, 1))
-    has_probabilities = hasattr(model, "predict_proba")
-    return (
-        np.asarray(model.predict_proba(X)) if has_probabilities else _answers(model, X, np.arange(0)).scores
-    )
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(X))
+    if not hasattr(model, "decision_function"):
+        return np.ravel(model.predict(X))[:, None] == model.classes_
+    scores, classes = model.decision_function(X), len(model.classes_)
+    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    by_pairs = classes > 2 and "ovo" in [v for v in model.get_params().values() if isinstance(v, str)]
+    if by_pairs or scores.shape[1] != classes:
+        raise InputError("The AUC needs a decision value for each class. Set decision_function_shape='ovr'.")
+    return scores
 
 
 def _answers(model: Any, X: Any, rows: np.ndarray) -> Answers:
-    if is_regressor(model):
-        scores = _scores(model, X)
-        if isinstance(model, TableEstimator) and getattr(getattr(model, "_model", None), "intervals", None):
-            scores = np.column_stack([scores, model.predict_interval(X, LEVEL)])
-        return Answers(rows, (), scores)
-    classes, predicted = model.classes_, np.ravel(model.predict(X))
-    if hasattr(model, "predict_proba"):
-        return Answers(rows, classes, np.asarray(model.predict_proba(X)), predicted)
-    if not hasattr(model, "decision_function"):
-        return Answers(rows, classes, predicted[:, None] == classes, predicted, are_probabilities=False)
-    scores = model.decision_function(X)
-    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    by_pairs = len(classes) > 2 and "ovo" in [v for v in model.get_params().values() if isinstance(v, str)]
-    if by_pairs or scores.shape[1] != len(classes):
-        raise InputError("The AUC needs a decision value for each class. Set decision_function_shape='ovr'.")
-    return Answers(rows, classes, scores, predicted, are_probabilities=False)
+    scores = _scores(model, X)
+    if not is_regressor(model):
+        predicted = np.ravel(model.predict(X))
+        return Answers(rows, model.classes_, scores, predicted, hasattr(model, "predict_proba"))
+    if isinstance(model, TableEstimator) and getattr(getattr(model, "_model", None), "intervals", None):
+        scores = np.column_stack([scores, model.predict_interval(X, LEVEL)])
+    return Answers(rows, (), scores)

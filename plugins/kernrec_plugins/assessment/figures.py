@@ -39,26 +39,21 @@ def confusion(axes: "Axes", labels: Sequence[str], counts: np.ndarray) -> None:
     axes.spines[:].set_visible(True)
 
 
-def roc(axes: "Axes", curves: Mapping[int, Curve], named: Mapping[int, str]) -> None:
+def ranking(left: "Axes", right: "Axes", curves: Mapping[int, Curve], named: Mapping[int, str]) -> None:
     """The classes in `named` come last, and are drawn in colour; the others are grey."""
-    axes.plot([0, 1], [0, 1], **_CHANCE)
+    left.plot([0, 1], [0, 1], **_CHANCE)
+    colours = dict(zip(named, PALETTE, strict=False))
     for code, curve in curves.items():
-        points = _thinned(curve)
-        axes.plot(1 - curve.specificity[points], curve.sensitivity[points], **_line(code, named))
-    _unit_square(axes, "ROC curve", "1 \N{MINUS SIGN} specificity", "sensitivity (recall)")
-    labels = [chart_label(label, 20) for label in named.values()]
-    axes.legend(axes.lines[-len(named) :], labels, loc="lower right")
-
-
-def precision_recall(axes: "Axes", curves: Mapping[int, Curve], named: Mapping[int, str]) -> None:
-    for code, curve in curves.items():
-        points = _thinned(curve)
-        axes.plot(
-            curve.sensitivity[points], curve.precision[points], drawstyle="steps-pre", **_line(code, named)
-        )
+        at = _thinned(curve)
+        line: dict[str, Any] = {"color": colours.get(code, MUTED), "linewidth": 1.6 if code in named else 0.6}
+        left.plot(1 - curve.specificity[at], curve.sensitivity[at], **line)
+        right.plot(curve.sensitivity[at], curve.precision[at], drawstyle="steps-pre", **line)
         if len(curves) == 1:
-            axes.axhline(curve.precision[-1], **_CHANCE)
-    _unit_square(axes, "Precision and recall", "recall", "precision")
+            right.axhline(curve.precision[-1], **_CHANCE)
+    _unit_square(left, "ROC curve", "1 \N{MINUS SIGN} specificity", "sensitivity (recall)")
+    _unit_square(right, "Precision and recall", "recall", "precision")
+    labels = [chart_label(label, 20) for label in named.values()]
+    left.legend(left.lines[-len(named) :], labels, loc="lower right")
 
 
 def calibration(axes: "Axes", bins: Reliability, said: str, observed: str) -> None:
@@ -87,16 +82,17 @@ def importance(axes: "Axes", found: Importance, shown: int) -> None:
     axes.grid(axis="x")
 
 
-def against_truth(axes: "Axes", y: np.ndarray, predicted: np.ndarray) -> None:
-    axes.axline((y.mean(), y.mean()), slope=1, **_CHANCE)
-    _cloud(axes, y, predicted, abs(y - predicted))
-    axes.set(title="Predicted against true", xlabel="true value", ylabel="predicted value")
-
-
-def residuals(axes: "Axes", y: np.ndarray, predicted: np.ndarray) -> None:
-    axes.axhline(0, **_CHANCE)
-    _cloud(axes, predicted, y - predicted, abs(y - predicted))
-    axes.set(title="Residuals", xlabel="predicted value", ylabel="true \N{MINUS SIGN} predicted")
+def errors(left: "Axes", right: "Axes", y: np.ndarray, predicted: np.ndarray) -> None:
+    """Of many rows, every so many in order of their error, so that the worst is always among them."""
+    rows = np.argsort(-abs(y - predicted), kind="stable")[:: len(y) // _MOST_DOTS + 1]
+    left.axline((y.mean(), y.mean()), slope=1, **_CHANCE)
+    left.set(title="Predicted against true", xlabel="true value", ylabel="predicted value")
+    right.axhline(0, **_CHANCE)
+    right.set(title="Residuals", xlabel="predicted value", ylabel="true \N{MINUS SIGN} predicted")
+    for axes, across, up in (left, y, predicted), (right, predicted, y - predicted):
+        axes.plot(across[rows], up[rows], "o", color=ACCENT, markersize=3, markeredgewidth=0, alpha=0.5)
+        axes.locator_params(nbins=5)
+        axes.grid()
 
 
 def coverage(axes: "Axes", bins: Reliability, level: float) -> None:
@@ -110,20 +106,6 @@ def coverage(axes: "Axes", bins: Reliability, level: float) -> None:
 def _shares(axes: "Axes", bins: Reliability) -> None:
     axes.vlines(bins.said, bins.low, bins.high, color=MUTED, linewidth=1.5)
     axes.plot(bins.said, bins.observed, "o-", color=ACCENT, markersize=4, linewidth=1)
-
-
-def _cloud(axes: "Axes", x: np.ndarray, y: np.ndarray, errors: np.ndarray) -> None:
-    """Of many rows, every so many in order of their error, so that the worst is always among them."""
-    rows = np.argsort(-errors, kind="stable")[:: len(x) // _MOST_DOTS + 1]
-    axes.plot(x[rows], y[rows], "o", color=ACCENT, markersize=3, markeredgewidth=0, alpha=0.5)
-    axes.locator_params(nbins=5)
-    axes.grid()
-
-
-def _line(code: int, named: Mapping[int, str]) -> dict[str, Any]:
-    if code in named:
-        return {"color": PALETTE[list(named).index(code)], "linewidth": 1.6}
-    return {"color": MUTED, "linewidth": 0.6}
 
 
 def _thinned(curve: Curve) -> np.ndarray:

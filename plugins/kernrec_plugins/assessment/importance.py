@@ -59,10 +59,8 @@ def column_importance(
     """`tested` holds each fold of `held`, in order. None if the rows all have one class or value."""
     if not np.ptp(held.y):
         return None
-    size, is_wide = (
-        int(np.clip(_PREDICTIONS // len(names), _FEWEST_ROWS, _MOST_ROWS)),
-        len(names) > _MOST_COLUMNS,
-    )
+    size = int(np.clip(_PREDICTIONS // len(names), _FEWEST_ROWS, _MOST_ROWS))
+    is_wide = len(names) > _MOST_COLUMNS
     shuffler = _Shuffler(held, tested, names, size, seed)
     sample, shuffles = shuffler.sample, min(max(size // len(shuffler.sample.y), 1), _MOST_SHUFFLES)
     # One column among hundreds hardly reorders any rows, so the AUC would be too coarse.
@@ -127,13 +125,10 @@ class _Shuffler:
             total, own = model.values.shape[0], np.tile(self._positions[rows], shuffles)
             # Drawn from all of the fold's other rows, as the sample has too many of the rare classes.
             donors = (own + self._random.integers(1, max(total, 2), len(own))) % total
-            cells = [
-                np.tile(own, len(blocks)),
-                np.tile(donors, len(blocks)),
-                np.arange(len(blocks)).repeat(len(own)),
-            ]
-            batches = 1 + len(cells[0]) * model.values.size // total // _BATCH_CELLS
-            parts = np.array_split(np.array(cells), min(batches, len(cells[0])), axis=1)
+            # Each column is one row to predict: its own position, its donor's, and its block.
+            cells = np.vstack([np.tile([own, donors], len(blocks)), np.arange(len(blocks)).repeat(len(own))])
+            batches = 1 + cells.shape[1] * model.values.size // total // _BATCH_CELLS
+            parts = np.array_split(cells, min(batches, cells.shape[1]), axis=1)
             places = block_of[self._places[fold]]
             answers = np.concatenate([model.scores(_mixed(model.values, places, *part)) for part in parts])
             known = [codes[label] for label in np.asarray(model.classes).tolist()] or [0]
@@ -153,10 +148,8 @@ class _Shuffler:
         """The columns that are most correlated with the target, or with the classes' indicators."""
         truth = _truth(self.sample)
         truth = truth - truth.mean(axis=0)
-        products, (sums, squares) = (
-            np.zeros((self._width + 1, truth.shape[1])),
-            np.zeros((2, self._width + 1)),
-        )
+        products = np.zeros((self._width + 1, truth.shape[1]))
+        sums, squares = np.zeros((2, self._width + 1))
         for fold in np.unique(self.sample.folds):
             values, rows = self._tested[fold].values, self.sample.folds == fold
             places, own = np.unique(self._places[fold], return_index=True)  # without the derived columns

@@ -12,7 +12,6 @@ from kernrec_plugins.assessment.result import (
     BEYOND_CHANCE,
     FEWEST_TO_JUDGE,
     FIGURES_HEADER,
-    LABELLED_ROWS,
     LATER_ROWS,
     Assessment,
     Headline,
@@ -91,15 +90,9 @@ class NumberAssessment(Assessment):
     @property
     def headline(self) -> Headline:
         low, high = self.rmse_interval
-        return Headline("RMSE", amount(self.rmse), self.rmse, high, low, _NEGLIGIBLE_RISE * self.rmse, True)
-
-    @property
-    def brief(self) -> str:
-        return f"the RMSE is {amount(self.rmse)}, and that of answering the mean {amount(self.baseline_rmse)}"
-
-    @property
-    def is_small_file(self) -> bool:
-        return self.method == LABELLED_ROWS and self.rows < FEWEST_TO_JUDGE
+        shown, negligible = amount(self.rmse), _NEGLIGIBLE_RISE * self.rmse
+        brief = f"the RMSE is {shown}, and that of answering the mean {amount(self.baseline_rmse)}"
+        return Headline("RMSE", shown, brief, self.rmse, high, low, negligible, is_error=True)
 
     @property
     def tables(self) -> list[ShownTable]:
@@ -124,19 +117,17 @@ class NumberAssessment(Assessment):
         return not self.beats_baseline and (self.r2 or 0) >= _PROMISING_R2
 
     def _findings(self) -> list[str]:
-        errors = (
-            f"Its predictions are off by {amount(self.mae)} on average, and its RMSE is {amount(self.rmse)}"
-        )
+        mae, rmse = amount(self.mae), amount(self.rmse)
+        errors = f"Its predictions are off by {mae} on average, and its RMSE is {rmse}"
         if self.r2 is None or not self.r2_interval:
-            return [
-                "These rows all have one value, so they cannot show what the model explains.",
-                f"{errors}.",
-            ]
+            one_value = "These rows all have one value, so they cannot show what the model explains."
+            return [one_value, f"{errors}."]
+        low, high = self.r2_interval
         if self.is_small_file or self._is_undecided:
             conclusion = f"These {self.units} are too few to show whether the model is better than the mean."
         elif self.beats_baseline:
             conclusion = f"{self.the_model} is clearly better than always answering the mean."
-        elif self.r2_interval[1] < 0 and self.folds == 1:  # in folds, even the training mean is worse
+        elif high < 0 and self.folds == 1:  # in folds, even the training mean is worse
             conclusion = "The model is worse than always answering the mean of these rows."
         else:
             conclusion = "This test cannot tell the model from always answering the mean."
@@ -144,9 +135,7 @@ class NumberAssessment(Assessment):
             conclusion,
             f"{errors}; always answering the mean, {amount(self.mean)}, would get "
             f"{amount(self.baseline_mae)} and {amount(self.baseline_rmse)}.",
-            "Its R² is {:.3f} (95% interval {:.3f} to {:.3f}; the mean gets 0).".format(
-                self.r2, *self.r2_interval
-            ),
+            f"Its R² is {self.r2:.3f} (95% interval {low:.3f} to {high:.3f}; the mean gets 0).",
         ]
         if self.coverage is not None and self.interval_width is not None:
             sentences.append(
@@ -177,9 +166,8 @@ class NumberAssessment(Assessment):
         # Few groups make the standard error itself uncertain.
         bar = BEYOND_CHANCE * critical_value(held.independent_units) / 1.96
         bias, noise = held.mean(held.predicted - held.y)
-        if abs(bias) > max(
-            bar * noise, _NEGLIGIBLE_BIAS * self.rmse, _NEGLIGIBLE_COVERAGE * self.baseline_rmse
-        ):
+        negligible = max(_NEGLIGIBLE_BIAS * self.rmse, _NEGLIGIBLE_COVERAGE * self.baseline_rmse)
+        if abs(bias) > max(bar * noise, negligible):
             found.append(
                 f"The predictions are too {'high' if bias > 0 else 'low'} by {amount(abs(bias))} on average, "
                 f"which is more than chance. {check}, and {refit}."

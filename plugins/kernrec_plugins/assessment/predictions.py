@@ -1,6 +1,6 @@
 """What one or several models answered for rows that they were not fitted on, beside the truth."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -55,15 +55,12 @@ class Predictions:
         """`y`, `groups` and `weights` cover the whole table, which the answers' `rows` index."""
         rows = np.concatenate([part.rows for part in answers])
         folds = np.repeat(np.arange(len(answers)), [len(part.rows) for part in answers])
-        truth = np.asarray(y)[rows]
+        truth, codes = np.asarray(y)[rows], dict[Any, int]()
+        units = rows if groups is None else np.asarray(groups)[rows]
         held = cls(
-            *(
-                _classes(truth.tolist(), answers, folds)
-                if len(answers[0].classes)
-                else _numbers(truth, answers)
-            ),
+            *(_classes(truth, answers, folds) if len(answers[0].classes) else _numbers(truth, answers)),
             folds=folds,
-            groups=_numbered(rows if groups is None else np.asarray(groups)[rows]),
+            groups=np.array([codes.setdefault(unit, len(codes)) for unit in units.tolist()]),
             weights=(1 if weights is None else weights[rows]) / np.bincount(rows)[rows],
             rows=rows,
         )
@@ -72,9 +69,11 @@ class Predictions:
         return held
 
     def take(self, places: np.ndarray) -> "Predictions":
-        """Some of the tests."""
-        names = "y", "predicted", "scores", "unknown", "folds", "groups", "weights", "rows"
-        return replace(self, **{name: getattr(self, name)[places] for name in names})
+        """Some of the tests. Those of one row share its whole weight again."""
+        names = "y", "predicted", "scores", "unknown", "folds", "groups", "rows"
+        rows = self.rows[places]
+        weights = self.weights[places] * (np.bincount(self.rows)[rows] / np.bincount(rows)[rows])
+        return replace(self, weights=weights, **{name: getattr(self, name)[places] for name in names})
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -136,25 +135,26 @@ def positive_class(label: Any, classes: Sequence[Any]) -> Any:
     return classes[code]
 
 
+# The first six fields of `Predictions`.
 _Gathered = tuple[list[Any], np.ndarray, np.ndarray, np.ndarray, bool, np.ndarray]
 
 
-def _classes(truth: list[Any], answers: Sequence[Answers], folds: np.ndarray) -> _Gathered:
+def _classes(truth: np.ndarray, answers: Sequence[Answers], folds: np.ndarray) -> _Gathered:
     known = [np.asarray(part.classes).tolist() for part in answers]
-    labels = {*truth}.union(*known)
+    labels = set(truth.tolist()).union(*known)
     classes = known[0] if labels == set(known[0]) else sorted(labels)
     index = {label: code for code, label in enumerate(classes)}
 
-    def coded(labels: Iterable[Any]) -> np.ndarray:
-        return np.array([index[label] for label in labels], dtype=np.int64)
+    def coded(labels: Any) -> np.ndarray:
+        return np.array([index[label] for label in np.asarray(labels).tolist()], dtype=np.int64)
 
     are_probabilities = all(part.are_probabilities for part in answers)
     scores = np.full((len(truth), len(classes)), 0.0 if are_probabilities else -np.inf)
     codes, predicted, unknown = coded(truth), [], []
-    for fold, (part, columns) in enumerate(zip(answers, map(coded, known), strict=True)):
+    for fold, part in enumerate(answers):
+        columns = coded(part.classes)
         scores[np.ix_(folds == fold, columns)] = part.scores
-        given = part.predicted
-        predicted += [columns[part.scores.argmax(1)] if given is None else coded(np.asarray(given).tolist())]
+        predicted += [columns[part.scores.argmax(1)] if part.predicted is None else coded(part.predicted)]
         unknown += [~np.isin(codes[folds == fold], columns)]
     return classes, codes, np.concatenate(predicted), scores, are_probabilities, np.concatenate(unknown)
 
@@ -163,8 +163,3 @@ def _numbers(truth: np.ndarray, answers: Sequence[Answers]) -> _Gathered:
     width = min(part.scores.shape[1] for part in answers)  # intervals count only if every model has them
     scores = np.concatenate([part.scores[:, :width] for part in answers], dtype=float)
     return [], truth.astype(float), scores[:, 0], scores, False, np.zeros(len(truth), dtype=bool)
-
-
-def _numbered(groups: np.ndarray) -> np.ndarray:
-    index: dict[Any, int] = {}
-    return np.array([index.setdefault(group, len(index)) for group in groups.tolist()])

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernrec_plugins.assessment import figures
 from kernrec_plugins.assessment.auc import auc_of
-from kernrec_plugins.assessment.class_scores import ClassScores
+from kernrec_plugins.assessment.classes import ClassAssessment
 from kernrec_plugins.assessment.curves import Curve, reliability
 from kernrec_plugins.assessment.importance import Importance
 from kernrec_plugins.assessment.numbers import NumberAssessment, covered
@@ -35,9 +35,9 @@ def add_assessment(report: Report, result: Assessment) -> None:
     assert held is not None  # only a model file's assessment lacks its rows
     if isinstance(result, NumberAssessment):
         _add_errors(report, result, held)
-    elif isinstance(result, ClassScores) and result.auc is None:
+    elif isinstance(result, ClassAssessment) and result.auc is None:
         _add_classes(report, result, np.full(len(held.classes), np.nan))
-    elif isinstance(result, ClassScores):
+    elif isinstance(result, ClassAssessment):
         aucs, focus = auc_of(held).by_class, _focus(result, held)
         _add_curves(report, held, aucs, focus, is_chosen=held.classes[focus] == result.positive)
         _add_classes(report, result, aucs)
@@ -68,13 +68,12 @@ def _add_errors(report: Report, result: NumberAssessment, held: Predictions) -> 
     alternative = "Predicted against true values, residuals" + ", and interval coverage" * has_intervals
     with report.chart(10.6, 3.4, f"{caption}.", alternative) as figure:
         left, middle, *right = figure.subplots(1, 2 + has_intervals)
-        figures.against_truth(left, held.y, held.predicted)
-        figures.residuals(middle, held.y, held.predicted)
+        figures.errors(left, middle, held.y, held.predicted)
         if has_intervals:
             figures.coverage(right[0], reliability(held, held.predicted, covered(held)), result.level)
 
 
-def _focus(result: ClassScores, held: Predictions) -> int:
+def _focus(result: ClassAssessment, held: Predictions) -> int:
     """The class that the reader wants found. By default: of two the rarer, and of more the weakest."""
     if result.positive in result.recall:
         return held.classes.index(result.positive)
@@ -106,12 +105,11 @@ def _add_curves(report: Report, held: Predictions, aucs: np.ndarray, focus: int,
     named = {code: str(held.classes[code]) for code in coloured}
     with report.chart(10.6, 3.4, caption, "ROC, precision-recall and calibration curves") as figure:
         left, middle, right = figure.subplots(1, 3)
-        figures.roc(left, curves, named)
-        figures.precision_recall(middle, curves, named)
+        figures.ranking(left, middle, curves, named)
         figures.calibration(right, bins, *axis_names)
 
 
-def _add_classes(report: Report, result: ClassScores, aucs: np.ndarray) -> None:
+def _add_classes(report: Report, result: ClassAssessment, aucs: np.ndarray) -> None:
     report.heading("Confusion matrix")
     counts, labels = result.confusion, [str(label) for label in result.classes]
     right, sizes, calls = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
@@ -144,9 +142,6 @@ def _add_thresholds(report: Report, held: Predictions, focus: int) -> None:
     with report.side_by_side():
         with report.chart(5.2, 3.3, "", "Sensitivity, specificity and precision by threshold") as figure:
             figures.by_threshold(figure.subplots(), curve, label)
-        columns = (
-            values[curve.at(thresholds)] for values in (curve.sensitivity, curve.specificity, curve.precision)
-        )
-        report.table(
-            ["threshold", "sensitivity", "specificity", "precision"], zip(thresholds, *columns, strict=True)
-        )
+        at = curve.at(thresholds)
+        rows = zip(thresholds, curve.sensitivity[at], curve.specificity[at], curve.precision[at], strict=True)
+        report.table(["threshold", "sensitivity", "specificity", "precision"], rows)

@@ -5,7 +5,7 @@ import math
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +18,16 @@ from kernrec_core.threads import one_blas_thread, thread_map
 from kernrec_plugins import grouping
 from kernrec_plugins.assessment.by_task import assessment_of
 from kernrec_plugins.assessment.importance import Tested
-from kernrec_plugins.assessment.periods import by_period
 from kernrec_plugins.assessment.predictions import Answers, Predictions
 from kernrec_plugins.assessment.result import CROSS_VALIDATION, HELD_OUT_ROWS, LATER_ROWS, Assessment
-from kernrec_plugins.grouping import Dependence, Split
+from kernrec_plugins.grouping import SHARE_IN_PERIODS, Dependence, Split
 from kernrec_plugins.reports import muted
 
-T = TypeVar("T")
-#: What each split's model answered, and the model with its rows.
-Tests = list[tuple[Answers, Tested]]
+#: What a split's model answered, and that model with its rows.
+Test = tuple[Answers, Tested]
+Tests = list[Test]
+#: Fits and tests a model for each split.
+Tester = Callable[[list[Split]], Tests]
 
 # A fold's model learns from fewer rows than the final one, and so does worse. That matters most on the
 # smallest tables, where more folds also cost least. See `usual_folds` for the unit of work.
@@ -40,13 +41,15 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 10_000
 _STEADY_AUC, _STEADY_R2, _MOST_REPEATS, _MOST_ROWS_REPEATED = 0.12, 0.24, 5, 300
 _FEWEST_OF_UNSEEN_SUBJECTS = 100
 _MOST_STEPS_IN_TIME, _LATER_SHARE = 5, 0.3
+_MOST_PERIODS, _FEWEST_ROWS_IN_PERIOD = 5, 30
 
 
 @dataclass(frozen=True)
 class Design:
-    """A table's strata, what ties its rows together, and what the reader should know of that."""
+    """A table's target, what ties its rows together, and what the reader should know of that."""
 
-    y: np.ndarray  # classes as indices, or ranges of a number
+    y: np.ndarray  # labels or numbers
+    strata: np.ndarray  # classes as indices, or ranges of a number
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
     times: np.ndarray | None = None
@@ -54,89 +57,73 @@ class Design:
     order: tuple[str, np.ndarray] | None = None
     notes: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
-    #: A column that looks like a subject although it was not given as the groups: its name and its groups.
-    suspect: tuple[str, np.ndarray] | None = None
     dependence: Dependence = Dependence(None, None)  # noqa: RUF009 (a tuple)
+    #: The groups of a column that looks like a subject, although it was not given as the groups.
+    subjects: np.ndarray | None = None
     #: Of leaks and near copies. A fit gives those of `dependence` itself.
     warnings: list[str] = field(default_factory=list)
     suspect_columns: list[str] = field(default_factory=list)
 
-    @classmethod
-    def screened(
-        cls, data: Dataset, columns: Columns, times: np.ndarray | None, warned_of: Collection[str] = ()
-    ) -> "Design":
+    def screened(self, data: Dataset, columns: Columns, warned_of: Collection[str] = ()) -> "Design":
         """With copies kept together, and subjects and leaks noted. Some columns were `warned_of` before."""
+        data = replace(data, groups=self.groups, weights=self.weights)
         found = grouping.find_dependence(data, columns.names)
-        design, suspects = cls(data.y, data.groups, data.weights, times, dependence=found), [*warned_of]
-        if times is None:
-            design = replace(design, order=grouping.find_order(data, columns))
+        order = grouping.find_order(data, columns) if self.times is None else None
+        design = replace(self, dependence=found, order=order)
         if found.copies:
             note = "A row's copies were kept in one group, so none was tested on its own copy."
             design = replace(design, groups=found.copies.groups, notes=[note])
-        data = replace(data, groups=design.groups)
         if found.subject:
-            groups = np.unique(data.values[:, found.subject.column], return_inverse=True, equal_nan=False)[1]
-            design, data = replace(design, suspect=(found.subject.name, groups)), replace(data, groups=groups)
-        leaks = [leak for leak in grouping.find_leaks(data, columns) if leak.name not in suspects]
-        leaks = [leak for leak in leaks if times is None or not leak.is_order]  # later rows test that fairly
+            values = data.values[:, found.subject.column]
+            design = replace(design, subjects=np.unique(values, return_inverse=True, equal_nan=False)[1])
+        data = replace(data, groups=design.subjects if found.subject else design.groups)
+        leaks = [leak for leak in grouping.find_leaks(data, columns) if leak.name not in warned_of]
+        if self.times is not None:  # on later rows, a column that only gives the order cannot flatter
+            leaks = [leak for leak in leaks if not leak.is_order]
         warnings = [leak.warning for leak in leaks[:MOST_WARNINGS]]
         if others := [leak.name for leak in leaks[MOST_WARNINGS:]]:
             warnings.append(f"The same holds for {listed(others)}.")
-        suspects += [leak.name for leak in leaks]
+        suspects = [*warned_of, *(leak.name for leak in leaks)]
         causes = [f"of {listed(suspects)}"] if suspects else []
         if near_copies := grouping.near_copies_warning(data):
             warnings, causes = [*warnings, near_copies], [*causes, "many rows are near copies of others"]
-        caveats = [
-            f"These figures may be far too good, because {cause}: see the warning." for cause in causes
-        ]
-        suspects += [found.subject.name] if found.subject else []
-        return replace(
-            design, warnings=warnings, caveats=caveats, suspect_columns=list(dict.fromkeys(suspects))
-        )
+        if found.subject and found.subject.name not in suspects:
+            suspects.append(found.subject.name)
+        caveats = [f"These figures may be far too good, because {why}: see the warning." for why in causes]
+        return replace(design, warnings=warnings, caveats=caveats, suspect_columns=suspects)
 
     @property
     def can_be_split(self) -> bool:
         """Whether some rows can be tested and others learned from, with two classes on each side."""
-        return grouping.count_folds(self.y, self.groups, 2) == 2
+        return grouping.count_folds(self.strata, self.groups, 2) == 2
 
-    def cross_validation(self, folds: int, seed: int) -> list[Split]:
-        """Fewer folds are made if there are too few rows or groups for so many."""
-        if self.times is not None:
-            steps = min(folds, _MOST_STEPS_IN_TIME)
-            return grouping.forward_splits(
-                self.y, self.times, self.groups, steps, grouping.SHARE_IN_PERIODS, seed
+    def splits(self, folds: int | None, seed: int, share: float = _HELD_OUT_SHARE) -> list[Split]:
+        """As many of the `folds` as can be made. For None, one split that tests this `share` of the rows."""
+        if self.times is not None:  # a short period would show little of the drift, so its size has no limit
+            steps, share = (min(folds, _MOST_STEPS_IN_TIME), SHARE_IN_PERIODS) if folds else (1, share)
+            return grouping.forward_splits(self.strata, self.times, self.groups, steps, share, seed)
+        if not self.can_be_split:
+            raise InputError(
+                f"There are too few {self._units} to learn from some and test on others, with two classes or "
+                f"values on each side. Add {self._units}, so that two of those are in at least two of them."
             )
-        self._require_two_folds()
-        (fold_of,) = grouping.grouped_folds(self.y, self.groups, 1, folds, seed)
-        return [Split.by_mask(fold_of == fold) for fold in range(fold_of.max() + 1)]
-
-    def held_out(self, seed: int, share: float = _HELD_OUT_SHARE) -> list[Split]:
-        """One split, which tests on this share of the rows, up to a limit."""
+        if folds:
+            return grouping.random_splits(self.strata, self.groups, folds, 0, seed)
         size = min(round(share * len(self.y)), _MOST_HELD_OUT)
-        if self.times is not None:  # a short period would show little of the drift, so there is no limit
-            return grouping.forward_splits(self.y, self.times, self.groups, 1, share, seed)
-        self._require_two_folds()
-        tested = grouping.held_out_split(self.y, self.groups, size, seed)
-        # A few large groups may leave a single class there, whereas every fold has two.
-        mixed = len(np.unique(self.y[tested])) > 1
-        return [Split.by_mask(tested)] if mixed else self.cross_validation(round(1 / share), seed)[:1]
+        return grouping.random_splits(self.strata, self.groups, round(1 / share), size, seed)[:1]
 
     def repeated(
-        self, y: Any, test: Callable[[list[Split]], Tests], folds: int | None, seed: int, repeats: int | None
+        self, test: Tester, folds: int | None, seed: int, repeats: int | None
     ) -> tuple[Tests, list[str]]:
-        """The tests on several draws of the `folds`, or of held-out rows, and notes on them.
+        """The tests on several draws of the splits, and notes on them.
 
         By default a small table is drawn again until another seed would matter little.
         """
-
-        def draw(repeat: int) -> list[Split]:
-            own_seed = (seed + repeat * 1_000_003) % 2**32
-            return self.cross_validation(folds, own_seed) if folds else self.held_out(own_seed)
-
+        tests = test(self.splits(folds, seed % 2**32))
         if self.times is not None:
-            return test(draw(0)), []
-        tests, notes = test(draw(0)), []
-        possible = grouping.count_folds(self.y, self.groups, _FEWEST_AMPLE_FOLDS) if folds else 0
+            return tests, []
+        notes = []
+        possible = grouping.count_folds(self.strata, self.groups, _FEWEST_AMPLE_FOLDS) if folds else 0
         if len(tests) == possible < _FEWEST_AMPLE_FOLDS:
             notes.append(
                 f"So few {self._units} allow only {len(tests)} folds. "
@@ -144,56 +131,47 @@ class Design:
             )
         is_one_each = self.groups is not None and len(tests) == len(np.unique(self.groups))
         if repeats is None and len(self.y) <= _MOST_ROWS_REPEATED and not is_one_each:
-            first = assessment_of(self._gathered(y, [answers for answers, _ in tests])).json()
+            first = assessment_of(self._gathered(tests)).json()
             key, steady = ("r2_interval", _STEADY_R2) if "r2" in first else ("auc_interval", _STEADY_AUC)
             if (repeats := min(round((np.ptp(first[key] or 0) / steady) ** 2), _MOST_REPEATS)) > 1:
                 notes.append(
                     f"The folds were drawn {repeats} times, so that the seed matters less (--repeats)."
                 )
-        if more := [split for repeat in range(1, repeats or 1) for split in draw(repeat)]:
+        seeds = ((seed + repeat * 1_000_003) % 2**32 for repeat in range(1, repeats or 1))
+        if more := [split for other_seed in seeds for split in self.splits(folds, other_seed)]:
             tests += test(more)
         return tests, notes
 
     def assessment(
-        self,
-        y: Any,
-        tests: Tests,
-        notes: Sequence[str] = (),
-        by_suspect: Assessment | None = None,
-        **given: Any,
+        self, tests: Tests, notes: Sequence[str] = (), positive: Any = None, unseen: Assessment | None = None
     ) -> Assessment:
-        """From each split's answers. `y` holds the table's target, and `given` any further fields.
-
-        `by_suspect` is the assessment with the suspect column as the groups, if one was made.
-        """
-        held, notes = self._gathered(y, [answers for answers, _ in tests]), [*self.notes, *notes]
-        if held.classes and (untested := int(self.y.max() + 1 - np.count_nonzero(held.class_weights))):
+        """From each split's answers. `unseen` is the assessment by `subjects`, if one was made."""
+        held, notes = self._gathered(tests), [*self.notes, *notes]
+        if held.classes and (untested := int(self.strata.max() + 1 - np.count_nonzero(held.class_weights))):
             notes.append(
                 f"{counted(untested, 'class', 'classes')} had too few rows to be among those tested."
             )
         method = CROSS_VALIDATION if len(tests) > 1 else HELD_OUT_ROWS
+        given = {} if positive is None else {"positive": positive}
         if self.times is not None:
-            method, given["periods"] = LATER_ROWS, by_period(held, self.times)
+            method, given["periods"] = LATER_ROWS, _by_period(held, self.times[held.rows])
         given |= {"caveats": self.caveats, "notes": notes, "suspect_columns": self.suspect_columns}
         result = assessment_of(held, method, **given)
-        if not self.suspect:
+        if self.subjects is None or not self.dependence.subject:
             return result
-        column, unseen = self.suspect[0], by_suspect or self._on_unseen_subjects(y, tests)
+        column, unseen = self.dependence.subject.name, unseen or _on_unseen_subjects(held, self.subjects)
         seems, there = f"{column!r} seems to name subjects with several rows each", unseen and unseen.headline
-        figures = f" On unseen subjects {unseen.brief}." if unseen and there else ""
+        figures = f" On unseen subjects {there.brief}." if there else ""
         if there and result.headline and there.behind(result.headline) <= result.headline.negligible:
-            return replace(
-                result, notes=[*result.notes, f"{seems}, but that hardly flatters the figures.{figures}"]
-            )
+            note = f"{seems}, but that hardly flatters the figures.{figures}"
+            return replace(result, notes=[*result.notes, note])
         caveat = (
             f"These figures may be far too good, as {seems}.{figures} To fit and assess for new subjects, "
             "give that column as --group."
         )
         return replace(result, caveats=[caveat, *result.caveats], subject=column)
 
-    def checked_by_time(
-        self, result: Assessment, y: Any, test: Callable[[list[Split]], Tests] | None, seed: int
-    ) -> Assessment:
+    def checked_by_time(self, result: Assessment, test: Tester | None, seed: int) -> Assessment:
         """With a caveat if the latest rows do clearly worse. Without a `test`, a date only gets a note."""
         if self.order is None or not result.headline:
             return result
@@ -201,15 +179,15 @@ class Design:
         by = "in the table's order" if name == grouping.ROW_ORDER else f"by {name!r}"
         advice = f"If the model is for later rows, give --time {shlex.quote(name)} (in Python, time=)."
         if test is None:
-            unchecked = [
+            note = (
                 f"To save time, it was not checked whether the rows that are latest {by} do worse. {advice}"
-            ]
-            return replace(result, notes=result.notes + unchecked * (name != grouping.ROW_ORDER))
+            )
+            return result if name == grouping.ROW_ORDER else replace(result, notes=[*result.notes, note])
         try:
-            tests = test(grouping.forward_splits(self.y, times, self.groups, 1, _LATER_SHARE, seed))
+            tests = test(replace(self, times=times).splits(None, seed, _LATER_SHARE))
         except InputError:  # the earlier rows alone give no model, so there is no figure to compare
             return result
-        later = assessment_of(held := self._gathered(y, [tests[0][0]])).headline
+        later = assessment_of(held := self._gathered(tests)).headline
         if not later or held.unknown.any() or not later.is_clearly_behind(result.headline):
             return result
         caveat = (
@@ -220,36 +198,12 @@ class Design:
         logging.getLogger("kernrec").warning("%s", caveat)
         return replace(result, caveats=[*result.caveats, caveat])
 
-    def _on_unseen_subjects(self, y: Any, tests: Tests) -> Assessment | None:
-        """From the tested rows whose subject had no row outside their split, if there are enough."""
-        assert self.suspect
-        subjects, parts = self.suspect[1], []
-        for answers, _ in tests:
-            tested = np.bincount(subjects[answers.rows], minlength=subjects.max() + 1)
-            if (unseen := (tested == np.bincount(subjects))[subjects[answers.rows]]).any():
-                predicted = None if answers.predicted is None else np.asarray(answers.predicted)[unseen]
-                parts.append(
-                    answers._replace(
-                        rows=answers.rows[unseen], scores=answers.scores[unseen], predicted=predicted
-                    )
-                )
-        if len({row for part in parts for row in part.rows}) < _FEWEST_OF_UNSEEN_SUBJECTS:
-            return None
-        return assessment_of(self._gathered(y, parts))
-
-    def _gathered(self, y: Any, answers: Sequence[Answers]) -> Predictions:
-        return Predictions.gather(y, answers, self.groups, self.weights)
+    def _gathered(self, tests: Tests) -> Predictions:
+        return Predictions.gather(self.y, [answers for answers, _ in tests], self.groups, self.weights)
 
     @property
     def _units(self) -> str:
         return "rows" if self.groups is None else "groups"
-
-    def _require_two_folds(self) -> None:
-        if not self.can_be_split:
-            raise InputError(
-                f"There are too few {self._units} to learn from some and test on others, with two classes or "
-                f"values on each side. Add {self._units}, so that two of those are in at least two of them."
-            )
 
 
 def usual_folds(design: Design, columns: int) -> int | None:
@@ -258,7 +212,7 @@ def usual_folds(design: Design, columns: int) -> int | None:
     None if the table is large enough for one set of held-out rows. No clock is read, so that the same
     table always gets the same assessment.
     """
-    rows, classes = len(design.y), design.y.max() + 1
+    rows, classes = len(design.y), design.strata.max() + 1
     few_groups = design.groups is not None and len(np.unique(design.groups)) < _FEW_GROUPS
     if rows > (_MOST_ROWS_IN_FEW_GROUPS if few_groups else _MOST_ROWS_IN_FOLDS):
         return None
@@ -266,10 +220,10 @@ def usual_folds(design: Design, columns: int) -> int | None:
     return next(folds for folds, most in _FOLDS_UP_TO_WORK.items() if work <= most)
 
 
-def run_splits(work: Callable[[Split], T], splits: Sequence[Split], jobs: int) -> list[T]:
+def run_splits(work: Callable[[Split], Test], splits: Sequence[Split], jobs: int) -> Tests:
     """In threads, with the log muted, since each fit would repeat what is known of the whole table."""
 
-    def quietly(split: Split) -> T:
+    def quietly(split: Split) -> Test:
         with muted():
             found = work(split)
         advance()
@@ -281,3 +235,32 @@ def run_splits(work: Callable[[Split], T], splits: Sequence[Split], jobs: int) -
         # Each fit limits BLAS and then restores it, which would lift the limit under another thread's fit.
         with one_blas_thread(), thread_map(jobs) as run:
             return run(quietly, splits)
+
+
+def _on_unseen_subjects(held: Predictions, subjects: np.ndarray) -> Assessment | None:
+    """From the tested rows whose subject had no row outside their split, if there are enough."""
+    own = subjects[held.rows]
+    _, pair, tested = np.unique(held.folds * len(subjects) + own, return_inverse=True, return_counts=True)
+    unseen = np.flatnonzero(tested[pair] == np.bincount(subjects)[own])
+    if len(np.unique(held.rows[unseen])) < _FEWEST_OF_UNSEEN_SUBJECTS:
+        return None
+    return assessment_of(held.take(unseen))
+
+
+def _by_period(held: Predictions, times: np.ndarray) -> list[dict[str, Any]]:
+    """The main figures in periods of about equally many rows."""
+    count = int(np.clip(len(times) // _FEWEST_ROWS_IN_PERIOD, 1, _MOST_PERIODS))
+    period = np.searchsorted(np.sort(times)[len(times) * np.arange(count) // count], times, "right")
+    keys = ("auc", "accuracy", "baseline_accuracy") if held.classes else ("rmse", "mae", "baseline_rmse")
+    found = []
+    for places in (np.flatnonzero(period == each) for each in np.unique(period)):
+        figures, own = assessment_of(held.take(places)), times[places]
+        span = {"from": _written(own.min()), "to": _written(own.max()), "rows": len(places)}
+        found.append(span | {key: getattr(figures, key) for key in keys})
+    return found
+
+
+def _written(time: Any) -> str:
+    if isinstance(time, np.datetime64):
+        return str(time.astype("M8[m]")).removesuffix("T00:00").replace("T", " ")
+    return f"{time:.10g}"

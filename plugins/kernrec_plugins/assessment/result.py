@@ -25,9 +25,12 @@ _NOT_IN_JSON = "predictions", "claim", "importance", "suspect_columns"
 
 
 class ShownTable(NamedTuple):
+    """The arguments of `grid`, which a report or a notebook can show too."""
+
     header: Sequence[str]
     rows: list[list[Any]]
     title: str | None = None
+    bold: Sequence[int] = ()
 
 
 class Headline(NamedTuple):
@@ -35,6 +38,7 @@ class Headline(NamedTuple):
 
     name: str
     shown: str
+    brief: str  # a clause that gives it with the other main figures
     value: float
     worst: float
     best: float
@@ -178,12 +182,11 @@ class Assessment(ABC):
         """One, if several periods were tested."""
         if len(self.periods) < 2:
             return []
-        header = [
-            re.sub("auc|rmse|mae", lambda m: m[0].upper(), key).replace("_", " ") for key in self.periods[0]
-        ]
+        header = [key.replace("_", " ") for key in self.periods[0]]
+        header = [re.sub("auc|rmse|mae", lambda found: found[0].upper(), name) for name in header]
         rows = [
-            [amount(v) if "rmse" in p and isinstance(v, float) else v for v in p.values()]
-            for p in self.periods
+            [amount(v) if "rmse" in period and isinstance(v, float) else v for v in period.values()]
+            for period in self.periods
         ]
         return [ShownTable(header, rows, "Score by period")]
 
@@ -198,19 +201,14 @@ class Assessment(ABC):
         return "On subjects that it has seen, the model" if self.subject else "The model"
 
     @property
+    def is_small_file(self) -> bool:
+        """Whether these are labelled rows that are too few to find fault with a model."""
+        return self.method == LABELLED_ROWS and self.rows < FEWEST_TO_JUDGE
+
+    @property
     @abstractmethod
     def headline(self) -> Headline | None:
         """The AUC or the RMSE; None where it is undefined."""
-
-    @property
-    @abstractmethod
-    def brief(self) -> str:
-        """The main figures as a clause."""
-
-    @property
-    @abstractmethod
-    def is_small_file(self) -> bool:
-        """Whether these are labelled rows that are too few to find fault with a model."""
 
     @property
     @abstractmethod

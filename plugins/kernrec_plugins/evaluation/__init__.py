@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from kernrec_plugins.evaluation.command import Beta, Code
     from kernrec_plugins.evaluation.measurement import measure
     from kernrec_plugins.evaluation.protocol import Protocol
-    from kernrec_plugins.evaluation.settings import CrossValidation, SampleSize
+    from kernrec_plugins.evaluation.settings import EPSILON, USUAL_ROWS, CrossValidation, SampleSize
     from kernrec_plugins.evaluation.shared_folds import SharedFolds
-    from kernrec_plugins.evaluation.task import EPSILON, USUAL_ROWS, is_regression
+    from kernrec_plugins.evaluation.task import is_regression
 else:
     __getattr__ = import_on_use(__name__)
 

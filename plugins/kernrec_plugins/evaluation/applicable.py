@@ -4,6 +4,7 @@ The two distributions have closed forms here, which spares `recommend` the impor
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -67,13 +68,7 @@ def applicable_kernels(
     return reported, applicable
 
 
-def _ratios(
-    auc: np.ndarray | np.float64,
-    cost: np.ndarray | np.float64,
-    aucs: np.ndarray,
-    costs: np.ndarray,
-    beta: float,
-) -> np.ndarray:
+def _ratios(auc: Any, cost: Any, aucs: np.ndarray, costs: np.ndarray, beta: float) -> np.ndarray:
     slowness = np.maximum(1 + beta * np.log10(cost / costs), _FLOOR)
     return np.maximum(auc, _FLOOR) / np.maximum(aucs, _FLOOR) / slowness
 

@@ -15,12 +15,13 @@ from kernrec_core.parameters import require_number, require_positive
 from kernrec_core.progress import progress as shown_progress
 from kernrec_core.threads import job_count
 from kernrec_plugins.evaluation.applicable import applicable_kernels, skill
-from kernrec_plugins.evaluation.measurement import error_scores, measure
-from kernrec_plugins.evaluation.protocol import Measurement, Protocol
+from kernrec_plugins.evaluation.measurement import Measurement, error_scores, measure_on
+from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.evaluation.result import Evaluation, Setting, over_folds
+from kernrec_plugins.evaluation.settings import EPSILON, USUAL_ROWS
 from kernrec_plugins.evaluation.shared_folds import SharedFolds
-from kernrec_plugins.evaluation.task import EPSILON, USUAL_ROWS, is_regression
-from kernrec_plugins.grouping import count_folds, encode_times, find_dependence, with_groups
+from kernrec_plugins.evaluation.task import is_regression
+from kernrec_plugins.grouping import encode_times, find_dependence, with_groups
 from kernrec_plugins.preprocessing import target_deviation, training_data
 from kernrec_plugins.svm import Candidate, candidates_for
 
@@ -121,30 +122,28 @@ def evaluate(
     )
     grid = candidate_grid(kernels, C, widths, scaling, epsilon)
     warn_of_other_order(X, y=y, groups=groups, time=time)
-    columns, _, whole = training_data(X, y, regression)
-    deviation = math.nan if whole.numbers is None else target_deviation(whole.numbers)
-    whole = with_groups(whole, columns.names, groups)
-    data, times = whole.sample(max_rows, random_state), encode_times(time, X, len(whole.y))
-    warnings, notes = find_dependence(whole, columns.names).warnings, list(columns.notes)
-    used_folds = count_folds(data.y, data.groups, folds)
+    columns, _, data = training_data(X, y, regression)
+    deviation = math.nan if data.numbers is None else target_deviation(data.numbers)
+    data, times = with_groups(data, columns.names, groups), encode_times(time, X, len(data.y))
+    for warning in (warnings := find_dependence(data, columns.names).warnings):
+        _log.warning(warning)
+    shared, notes = SharedFolds.of(data, protocol, job_count(n_jobs), times), list(columns.notes)
+    repeats = repeats if times is None else 1
+    used_folds = len(shared.held_out) // repeats
     if times is not None:
-        repeats = 1
         notes.append("Tested on periods of the later half of the rows, each after training on all before it.")
-    elif 2 <= used_folds < folds:
+    elif used_folds < folds:
         held = "high and low targets" if regression else "two classes"
         notes.append(f"Used {used_folds} folds, not {folds}, so that every fold holds {held}.")
-    if data is not whole:
-        notes.append(f"Measured on a stratified sample of {len(data.y):,} of the {len(whole.y):,} rows.")
-    for level, lines in ((logging.WARNING, warnings), (logging.INFO, notes)):
-        for line in lines:
-            _log.log(level, line)
+    if len(shared.y) < len(data.y):
+        notes.append(f"Measured on a stratified sample of {len(shared.y):,} of the {len(data.y):,} rows.")
+    for note in notes:
+        _log.info(note)
 
     label_of = {id(candidate): label for label, (candidate, _) in grid.items()}
     results: dict[str, Measurement] = {}
     with shown_progress("Measuring kernels", len(grid)) as advance:
-        for result in measure(
-            whole, [candidate for candidate, _ in grid.values()], protocol, job_count(n_jobs), times
-        ):
+        for result in measure_on(shared, [candidate for candidate, _ in grid.values()]):
             results[label := label_of[id(result.candidate)]] = result
             advance()
             if progress:
@@ -154,7 +153,7 @@ def evaluate(
     failures = {label: result.failure for label, result in results.items() if result.failure}
     if len(failures) == len(labels):
         raise InputError(" ".join(["No kernel could be measured.", *failures.values()]))
-    unknown = np.full_like(next(r.scores["cost"] for r in results.values() if not r.failure), np.nan)
+    unknown = np.full(len(shared.held_out), np.nan)
     scores: dict[str, Any] = {
         name: np.array([results[label].scores.get(name, unknown) for label in labels], dtype=np.float64).T
         for name in ("auc", "accuracy", "rmse", "mae", "cost", "support_vectors")
@@ -178,16 +177,16 @@ def evaluate(
         notes=notes,
         beta=beta,
         repeats=repeats,
-        folds=len(unknown) // repeats,
+        folds=used_folds,
         settings=[setting for _, setting in grid.values()],
         warnings=warnings,
         epsilon=epsilon,
         deviation=deviation,
-        **_baselines(SharedFolds.of(whole, protocol, times=times)),
+        **_baselines(shared, deviation),
     )
 
 
-def _baselines(validation: SharedFolds) -> dict[str, Any]:
+def _baselines(validation: SharedFolds, deviation: float) -> dict[str, Any]:
     """Taken over folds, like the kernels' scores. Folds of whole groups differ in size."""
     y, numbers, tests = validation.y, validation.numbers, validation.tested
     if numbers is None:
@@ -195,7 +194,7 @@ def _baselines(validation: SharedFolds) -> dict[str, Any]:
         return {"baseline_accuracy": float(np.mean([is_commonest[test].mean() for test in tests]))}
     splits = zip(tests, validation.held_out, strict=True)
     errors = np.concatenate([numbers[test] - numbers[~held].mean() for test, held in splits])
-    scores = error_scores(errors, validation.test_starts)
+    scores = error_scores(errors * deviation, validation.test_starts)
     return {f"baseline_{name}": float(over_folds(name, values)) for name, values in scores.items()}
 
 
@@ -217,8 +216,6 @@ def candidate_grid(
             label = f"{candidate.label}, C={C:g}" if len(Cs) > 1 else candidate.label
             if label in grid:
                 raise InputError(f"{label} would be measured twice. List each kernel and value once.")
-            grid[label] = (
-                replace(candidate, C=C, scaling=scaling, epsilon=epsilon),
-                Setting(kernel.label, width, C),
-            )
+            candidate = replace(candidate, C=C, scaling=scaling, epsilon=epsilon)
+            grid[label] = candidate, Setting(kernel.label, width, C)
     return grid

@@ -2,16 +2,15 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kernrec_core.data.dataset import Dataset
-from kernrec_core.errors import InputError
 from kernrec_core.threads import one_blas_thread
-from kernrec_plugins.evaluation.protocol import Measurement, Protocol
-from kernrec_plugins.evaluation.shared_folds import SharedFolds
-from kernrec_plugins.preprocessing import Scaling, target_deviation
+from kernrec_plugins.evaluation.protocol import Protocol
+from kernrec_plugins.evaluation.shared_folds import Scores, SharedFolds
+from kernrec_plugins.preprocessing import Scaling
 from kernrec_plugins.svm import (
     METRICS,
     BinarySVMs,
@@ -27,41 +26,37 @@ from kernrec_plugins.svm import (
     work_cost,
 )
 
-# Arrays of (Cs, splits), by name.
-Scores = dict[str, np.ndarray]
+
+@dataclass(frozen=True)
+class Measurement:
+    """One candidate's scores, each with a float32 value per fold; or the reason why there are none."""
+
+    candidate: Candidate
+    scores: dict[str, np.ndarray] = field(default_factory=dict)
+    capped: int = 0  # folds in which the solver stopped short of the optimum
+    failure: str | None = None
 
 
 def measure(
-    data: Dataset,
-    candidates: Sequence[Candidate],
-    protocol: Protocol,
-    n_jobs: int = 1,
-    times: np.ndarray | None = None,
+    data: Dataset, candidates: Sequence[Candidate], protocol: Protocol, n_jobs: int = 1
 ) -> Iterator[Measurement]:
-    """Each candidate's measurement, as it finishes. Those that differ only in C share a warm start.
+    """Each candidate's measurement on the protocol's folds, as it finishes."""
+    yield from measure_on(SharedFolds.of(data, protocol, n_jobs), candidates)
 
-    In a regression, C, epsilon and the errors are in deviations of the target.
-    """
-    if data.numbers is not None:
-        if protocol.solver != "smo" or protocol.calibrated:
-            raise InputError("A regression takes neither `solver: libsvm` nor `calibrated`. Leave them out.")
-        data = replace(data, numbers=data.numbers / target_deviation(data.numbers))
-    validation = SharedFolds.of(data, protocol, n_jobs, times)
-    for path in paths_along_C(candidates):
+
+def measure_on(validation: SharedFolds, candidates: Sequence[Candidate]) -> Iterator[Measurement]:
+    """Candidates that differ only in C share a warm start, from the smallest C upwards."""
+    paths: dict[str, list[Candidate]] = {}
+    for candidate in candidates:
+        paths.setdefault(repr(candidate.key() | {"C": None}), []).append(candidate)
+    for path in paths.values():
+        path.sort(key=lambda candidate: candidate.C)
         try:
             with one_blas_thread():
                 measurements = _measure_path(validation, path)
         except KernelFailure as failure:
             measurements = [Measurement(candidate, failure=str(failure)) for candidate in path]
         yield from measurements
-
-
-def paths_along_C(candidates: Sequence[Candidate]) -> list[list[Candidate]]:
-    """The candidates in groups that differ only in C, which ascends."""
-    paths: dict[str, list[Candidate]] = {}
-    for candidate in candidates:
-        paths.setdefault(repr(candidate.key() | {"C": None}), []).append(candidate)
-    return [sorted(path, key=lambda candidate: candidate.C) for path in paths.values()]
 
 
 def _measure_path(validation: SharedFolds, path: list[Candidate]) -> list[Measurement]:
@@ -86,14 +81,12 @@ def _measure_path(validation: SharedFolds, path: list[Candidate]) -> list[Measur
 def _scores_of_decisions(validation: SharedFolds, path: list[Candidate]) -> Scores:
     def summarise(svms: BinarySVMs, held_out: np.ndarray) -> Scores:
         (rows, starts), classes = list_held_out(held_out), len(validation.starts) - 1
-        counts = {"support_vectors": svms.support_vectors, "work": svms.work, "capped": svms.capped}
         if validation.numbers is not None:
-            return error_scores(svms.decisions[..., 0] - validation.numbers[rows], starts) | counts
+            return error_scores(svms.decisions[..., 0] - validation.numbers[rows], starts)
         metrics = [split_metrics(validation.y[rows], ovr_scores(d, classes), starts) for d in svms.decisions]
-        return dict(zip(METRICS, np.stack(metrics, axis=1), strict=True)) | counts
+        return dict(zip(METRICS, np.stack(metrics, axis=1), strict=True))
 
-    parts = validation.train(path, summarise)
-    return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
+    return validation.train(path, summarise)
 
 
 def error_scores(errors: np.ndarray, starts: np.ndarray) -> Scores:

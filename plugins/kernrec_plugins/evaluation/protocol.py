@@ -1,16 +1,14 @@
-"""How candidates are cross-validated (a protocol), and what comes of it (a measurement)."""
+"""How candidates are cross-validated, with all that a stored result depends on."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from pydantic import ValidationError
 
 from kernrec_core.data.encoding import ENCODER_VERSION
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import Seed
 from kernrec_plugins.evaluation.settings import CrossValidation
-from kernrec_plugins.svm import SOLVER_VERSION, Candidate
+from kernrec_plugins.svm import SOLVER_VERSION
 
 
 class Protocol(CrossValidation):
@@ -37,13 +35,3 @@ class Protocol(CrossValidation):
     def key(self) -> dict[str, Any]:
         """Everything about the protocol that a result depends on."""
         return self.model_dump() | {"encoder_version": ENCODER_VERSION, "solver_version": SOLVER_VERSION}
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """One candidate's scores, each with a float32 value per fold; or the reason why there are none."""
-
-    candidate: Candidate
-    scores: dict[str, np.ndarray] = field(default_factory=dict)
-    capped: int = 0  # folds in which the solver stopped short of the optimum
-    failure: str | None = None

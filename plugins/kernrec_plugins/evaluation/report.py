@@ -1,16 +1,14 @@
 """The report of `evaluate`."""
 
+import math
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from kernrec_core.recipes.step import Run
 from kernrec_plugins.evaluation.result import Evaluation, headers, legend, measures, over_folds, ranking
 from kernrec_plugins.reports import Report, chart_label
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_BOXES = 20
 _SURFACES_IN_A_ROW = 2
@@ -21,15 +19,20 @@ def write_report(path: Path, run: Run, result: Evaluation, subtitle: str) -> Non
     report = Report(f"Kernels measured on {run.data_name}", subtitle)
     failures = [f"{label} failed: {reason}" for label, reason in result.failures.items()]
     report.notes([*run.table.warnings, *result.warnings, *result.notes, *failures])
+    (name, title), _ = measures(result).items()
     kernels = list(dict.fromkeys(setting.kernel for setting in result.settings))
     if len(kernels) < len(result.settings):
-        _surfaces(report, result, kernels)
+        report.heading(f"{title} by C and width")
+        across, down = min(len(kernels), _SURFACES_IN_A_ROW), math.ceil(len(kernels) / _SURFACES_IN_A_ROW)
+        caption = "darker is better. If the best cell is on an edge, extend the grid."
+        with report.chart(7.5, 3.0 * down, f"Mean {title} over the folds; {caption}") as figure:
+            for place, kernel in enumerate(kernels, start=1):
+                _surface(figure.add_subplot(down, across, place), result, kernel, name)
     report.heading("Ranking")
     report.text(legend(result))
     rows, marked = ranking(result), range(len(result.applicable))
     report.table(headers(result), rows, marked=marked)
     labels = [row[0] for row in rows[:-1]][:_MOST_BOXES]
-    (name, title), _ = measures(result).items()
     scores = getattr(result, name)[:, [result.kernels.index(label) for label in labels]]
     report.boxes(labels, scores, axis=title, marked=marked, caption=f"{title} over the folds.")
     report.data(run.data_json)
@@ -38,20 +41,7 @@ def write_report(path: Path, run: Run, result: Evaluation, subtitle: str) -> Non
     report.save(path)
 
 
-def _surfaces(report: Report, result: Evaluation, kernels: list[str]) -> None:
-    (name, title), _ = measures(result).items()
-    report.heading(f"{title} by C and width")
-    columns = min(len(kernels), _SURFACES_IN_A_ROW)
-    rows = -(-len(kernels) // columns)
-    caption = (
-        f"Mean {title} over the folds; darker is better. If the best cell is on an edge, extend the grid."
-    )
-    with report.chart(7.5, 3.0 * rows, caption) as figure:
-        for place, kernel in enumerate(kernels, start=1):
-            _surface(figure.add_subplot(rows, columns, place), result, kernel, name)
-
-
-def _surface(axes: "Axes", result: Evaluation, kernel: str, name: str) -> None:
+def _surface(axes: Axes, result: Evaluation, kernel: str, name: str) -> None:
     means = over_folds(name, getattr(result, name))
     own = {(s.width, s.C): mean for s, mean in zip(result.settings, means, strict=True) if s.kernel == kernel}
     widths, Cs = (sorted(set(values)) for values in zip(*own, strict=True))

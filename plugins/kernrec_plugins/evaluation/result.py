@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_TITLES = {"auc": "AUC", "accuracy": "accuracy", "rmse": "RMSE", "mae": "MAE"}
-
 
 class Setting(NamedTuple):
     """Where a measured SVM lies on the grid. `width` is the factor on the kernel's own width."""
@@ -82,8 +80,9 @@ class Evaluation:
 
 def measures(result: Evaluation) -> dict[str, str]:
     """The task's two measures, each with its title. The first decides."""
-    names = ("auc", "accuracy") if result.task == "classification" else ("rmse", "mae")
-    return {name: _TITLES[name] for name in names}
+    if result.task == "regression":
+        return {"rmse": "RMSE", "mae": "MAE"}
+    return {"auc": "AUC", "accuracy": "accuracy"}
 
 
 def headers(result: Evaluation) -> list[str]:

@@ -7,6 +7,11 @@ from pydantic import Field
 from kernrec_core.recipes.fields import Count
 from kernrec_core.recipes.section import Section
 
+#: The half-width of an SVR's tube, in deviations of the target.
+EPSILON = 0.1
+#: The default sample, for classes and for numbers. An SVR's problem has two copies of each row.
+USUAL_ROWS = {False: 20_000, True: 5_000}
+
 SampleSize = Annotated[Count, Field(ge=4)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.grouping import SHARE_IN_PERIODS, forward_splits, grouped_folds, held_out_rows
-from kernrec_plugins.preprocessing import LEARNED_FROM_CLASSES, Scaling, encoder_for
+from kernrec_plugins.preprocessing import LEARNED_FROM_CLASSES, Scaling, encoder_for, target_deviation
 from kernrec_plugins.svm import (
     BinarySVMs,
     Candidate,
@@ -25,7 +25,8 @@ from kernrec_plugins.svm import (
     trainer,
 )
 
-T = TypeVar("T")
+#: Arrays by name, with the Cs of a path on their first axis and the splits on their second.
+Scores = dict[str, np.ndarray]
 
 _MOST_ROWS, _MOST_SVR_ROWS = 32_768, 14_000  # Gram matrices of 4 GiB
 _BYTES_PER_CALL = 2**25
@@ -86,7 +87,14 @@ class SharedFolds:
 
     @classmethod
     def of(cls, data: Dataset, protocol: Protocol, n_jobs: int = 1, times: np.ndarray | None = None) -> Self:
-        """On the protocol's sample. With `times`, each fold is a period, and trains on the rows before it."""
+        """On the protocol's sample. With `times`, each fold is a period, and trains on the rows before it.
+
+        In a regression, C, epsilon and the errors are in deviations of the target.
+        """
+        if data.numbers is not None and (protocol.solver != "smo" or protocol.calibrated):
+            raise InputError("A regression takes neither `solver: libsvm` nor `calibrated`. Leave them out.")
+        if data.numbers is not None:
+            data = replace(data, numbers=data.numbers / target_deviation(data.numbers))
         rows = data.sample_rows(protocol.max_rows, protocol.seed)
         data = data.take(rows)
         if len(data.y) > (most := _MOST_ROWS if data.numbers is None else _MOST_SVR_ROWS):
@@ -96,9 +104,8 @@ class SharedFolds:
             )
         if times is None:
             return cls(data, protocol, n_jobs)
-        splits = forward_splits(
-            data.y, times[rows], data.groups, protocol.folds, SHARE_IN_PERIODS, protocol.seed
-        )
+        periods = protocol.folds
+        splits = forward_splits(data.y, times[rows], data.groups, periods, SHARE_IN_PERIODS, protocol.seed)
         masks = np.array([[np.bincount(part, minlength=len(data.y)) for part in split] for split in splits])
         return cls(data, protocol, n_jobs, masks[:, 0], masks[:, 1] > 0)
 
@@ -113,10 +120,13 @@ class SharedFolds:
     def train(
         self,
         path: Sequence[Candidate],
-        summarise: Callable[[BinarySVMs, np.ndarray], T],
+        summarise: Callable[[BinarySVMs, np.ndarray], Scores],
         class_weights: np.ndarray | None = None,
-    ) -> list[T]:
-        """Train every split. They come in batches, to bound memory: `summarise` gets each with its mask."""
+    ) -> Scores:
+        """Every split's counts, and what `summarise` makes of its SVMs and the mask of its tested rows.
+
+        The splits come in batches, to bound memory.
+        """
         first, Cs = path[0], [candidate.C for candidate in path]
         weights = first.row_weights(self.y, class_weights, self.weights)
         if self.numbers is None:
@@ -126,7 +136,7 @@ class SharedFolds:
         options = self.protocol.solver_options(len(self.y))
         builder = self._builder(LEARNED_FROM_CLASSES.get(first.scaling, first.scaling))
 
-        def solve(splits: np.ndarray) -> T:
+        def solve(splits: np.ndarray) -> Scores:
             held_out, own = self.held_out[splits], weights
             if self._repeats is not None:  # these come one split at a time
                 own = self._repeats[splits[0]] * (1.0 if weights is None else weights)
@@ -134,33 +144,32 @@ class SharedFolds:
             advance(len(held_out))
             if self.tested is not self.held_out:
                 svms = replace(svms, decisions=svms.decisions.compress(self.tested[splits][held_out], axis=1))
-            return summarise(svms, self.tested[splits])
+            counts = {"support_vectors": svms.support_vectors, "work": svms.work, "capped": svms.capped}
+            return summarise(svms, self.tested[splits]) | counts
 
         is_long = self.held_out.size > _ROWS_BETWEEN_REPORTS
         with thread_map(self._jobs) as run, progress("Folds", len(self.held_out), shown=is_long) as advance:
-            if first.scaling not in LEARNED_FROM_CLASSES:
+            if first.scaling in LEARNED_FROM_CLASSES:  # so each split has a Gram matrix of its own
+                parts = []
+                for split in range(len(self.held_out)):
+                    X = self._scaled_for_split(first.scaling, builder.X, split)
+                    own = GramBuilder(X, share=False, low_precision=self.protocol.calibrated)
+                    own.build(first.fitted_kernel(X), self._gram, run)
+                    parts.append(solve(np.array([split])))
+            else:
                 builder.build(first.fitted_kernel(builder.X), self._gram, run)
-                return run(solve, self._batches_of_splits(len(Cs)))
-            summaries = []
-            for split, held in enumerate(self.held_out):
-                if (first.scaling, split) not in self._fold_scalings:
-                    learned = Scaling.from_labels(first.scaling, builder.X[~held], self.y[~held])
-                    self._fold_scalings[first.scaling, split] = learned
-                X = self._fold_scalings[first.scaling, split](builder.X)
-                GramBuilder(X, share=False, low_precision=self.protocol.calibrated).build(
-                    first.fitted_kernel(X), self._gram, run
-                )
-                summaries.append(solve(np.array([split])))
-            return summaries
+                parts = run(solve, self._batches_of_splits(len(Cs)))
+        return {name: np.concatenate([part[name] for part in parts], axis=1) for name in parts[0]}
 
     def out_of_fold(self, path: Sequence[Candidate], class_weights: np.ndarray | None = None) -> OutOfFold:
         """Train every split, and keep all decision values."""
+        return OutOfFold(**self.train(path, lambda svms, _: {"decisions": svms.decisions}, class_weights))
 
-        def summarise(svms: BinarySVMs, _: np.ndarray) -> tuple[Any, ...]:
-            return svms.decisions, svms.support_vectors, svms.work, svms.capped
-
-        parts = zip(*self.train(path, summarise, class_weights), strict=True)
-        return OutOfFold(*(np.concatenate(part, axis=1) for part in parts))
+    def _scaled_for_split(self, scaling: str, X: np.ndarray, split: int) -> np.ndarray:
+        if (scaling, split) not in self._fold_scalings:
+            trained = ~self.held_out[split]
+            self._fold_scalings[scaling, split] = Scaling.from_labels(scaling, X[trained], self.y[trained])
+        return self._fold_scalings[scaling, split](X)
 
     def _builder(self, scaling: str) -> GramBuilder:
         if scaling not in self._builders:

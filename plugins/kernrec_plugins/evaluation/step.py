@@ -14,7 +14,7 @@ from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Number, OutputFile, Positive, Several, Share, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
-from kernrec_plugins.evaluation.settings import CrossValidation, SampleSize
+from kernrec_plugins.evaluation.settings import USUAL_ROWS, CrossValidation, SampleSize
 from kernrec_plugins.preprocessing import SCALINGS
 from kernrec_plugins.snippets import Language
 
@@ -121,7 +121,7 @@ class Evaluate(Step, CrossValidation):
 
     def _code(self, run: Run, language: str, result: "Evaluation") -> str:
         from kernrec_plugins.evaluation.result import ranking
-        from kernrec_plugins.snippets import code_for, has_code
+        from kernrec_plugins.snippets import SpeltOut, code_for, has_code
 
         candidates = self._candidates(result.epsilon)
         ranked = [row[0] for row in ranking(result)[:-1] if row[0] not in result.failures]
@@ -133,11 +133,9 @@ class Evaluate(Step, CrossValidation):
                 f"--code {language} cannot write {ranked[0]}, so the code is for {label}, the best that it "
                 f"can{'' if label in result.applicable else ', which is not applicable'}."
             )
-        return code_for(candidates[label], language, run.table, run.data)
+        return code_for(SpeltOut(candidates[label], run.table), language, run.data)
 
     def _max_rows(self, run: Run) -> int | None:
-        from kernrec_plugins.evaluation.task import USUAL_ROWS
-
         is_given = "max_rows" in self.model_fields_set
         return self.max_rows if is_given else USUAL_ROWS[run.table.task == "regression"]
 

@@ -1,4 +1,4 @@
-"""Whether a target holds classes or numbers, and the SVR that is measured on numbers."""
+"""Whether a target holds classes or numbers."""
 
 import logging
 from typing import Any
@@ -7,11 +7,6 @@ import numpy as np
 
 from kernrec_core.data.labels import MAX_CLASSES, label_array
 from kernrec_core.parameters import require_choice
-
-#: The half-width of an SVR's tube, in deviations of the target.
-EPSILON = 0.1
-#: The default sample, for classes and for numbers. An SVR's problem has two copies of each row.
-USUAL_ROWS = {False: 20_000, True: 5_000}
 
 _MANY_CLASSES = 20
 _log = logging.getLogger("kernrec")

@@ -10,4 +10,4 @@ def kernrec_steps() -> Components:
 
 @hookimpl
 def kernrec_commands() -> Components:
-    return {"fit": f"{__name__}.command:fit", "describe": f"{__name__}.describe_command:describe"}
+    return {"fit": f"{__name__}.command:fit", "describe": f"{__name__}.command:describe"}

@@ -1,8 +1,8 @@
-"""The `fit` command."""
+"""The `fit` and `describe` commands."""
 
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from kernrec_core.cli.options import AsJson, Jobs, Kernels, KnowledgePath, ReportPath, Seed, run_step
 from kernrec_plugins.auto import METHODS
@@ -66,3 +66,12 @@ def fit(
 ) -> None:
     """Choose, fit and save a kernel model for a table, and say how good it is."""
     run_step(context, "fit", data_of(context, path), yaml_lists=["kernels", "C"])
+
+
+def describe(
+    context: Context,
+    model: Annotated[str, Argument(metavar="MODEL", help="A model that `kernrec fit` saved.")],
+    as_json: AsJson = False,
+) -> None:
+    """Show how good a saved model is, and how it was made."""
+    run_step(context, "describe")

@@ -39,8 +39,7 @@ class Describe(Step):
         ]
         winner = {key: members[0][key] for key in ("kernel", "params", "gamma")}
         found = {"assessment": None, "plan": None, "notes": [], "parameters": {}, **winner, **record}
-        found |= {"classes": model.class_names, "columns": model.columns.names}
-        found["task"] = model.task
+        found |= {"classes": model.class_names, "columns": model.columns.names, "task": model.task}
         try:
             for warning in found.pop("warnings", []):
                 logging.getLogger("kernrec").warning("%s", warning)
@@ -62,15 +61,12 @@ class Describe(Step):
             f": predicts {data['target']}, from a table of {counted(data['rows'], 'row')}" if data else ""
         )
         given = {name: value for name, value in found["parameters"].items() if value is not None}
-        facts = {
-            **(
-                {counted(len(found["classes"]), "class", "classes"): _some(found["classes"])}
-                if found["classes"]
-                else {"task": "regression, which predicts a number"}
-            ),
-            counted(len(found["columns"]), "column"): _some(found["columns"]),
-            "parameters": ", ".join(f"{name}={value}" for name, value in given.items()) or "not kept",
-        }
+        classes, columns = found["classes"], found["columns"]
+        facts = {"task": "regression, which predicts a number"}
+        if classes:
+            facts = {counted(len(classes), "class", "classes"): _some(classes)}
+        facts[counted(len(columns), "column")] = _some(columns)
+        facts["parameters"] = ", ".join(f"{name}={value}" for name, value in given.items()) or "not kept"
         width = max(map(len, facts))
         lines = [f"{self.model}{origin}", *(f"  {name:<{width}}  {text}" for name, text in facts.items())]
         return [plain(line) for line in [*lines, *found["notes"]]]

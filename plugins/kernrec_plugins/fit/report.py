@@ -43,5 +43,5 @@ def write_report(
     if (table := view.candidates(record)).rows:
         report.heading("Candidates")
         caption = f"{table.title}. {view.CANDIDATES_CAUTION}"
-        report.table(table.header, table.rows, marked=table.used, caption=caption)
+        report.table(table.header, table.rows, marked=table.bold, caption=caption)
     report.save(path)

@@ -1,7 +1,7 @@
 """The `fit` step."""
 
 import logging
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -14,8 +14,7 @@ from kernrec_plugins.auto import METHODS
 from kernrec_plugins.preprocessing import SCALINGS
 from kernrec_plugins.reports import captured_warnings
 
-if TYPE_CHECKING:
-    from kernrec_plugins.fit.assessed import Assessed
+_FINDINGS = ("kernel", "params", "gamma", "trials", "default_is_as_good", "explanation", "notes")
 
 
 class Fit(Step):
@@ -105,9 +104,10 @@ class Fit(Step):
             include={"method", "C", "scaling", "scoring", "class_weight", "budget", "memory_mb", "date_parts"}
         )
         options["kernels"] = [k.spec for k in self.kernels] if "kernels" in self.model_fields_set else None
-        options |= (
-            {"outliers": self.outliers} if table.task == "regression" else {"positive": self._positive(run)}
-        )
+        if table.task == "regression":
+            options["outliers"] = self.outliers
+        else:
+            options["positive"] = self._positive(run)
         settings = FitSettings(
             knowledge=self.knowledge, n_jobs=run.jobs, seed=run.seed, task=table.task, **options
         )
@@ -123,18 +123,21 @@ class Fit(Step):
         is_wanted = (self.report or not self.budget) if self.importance is None else self.importance
         importance = result.importance(run.seed) if is_wanted else None
 
-        knowledge = self.knowledge and self.knowledge.name
-        parameters = options | {
-            "knowledge": knowledge,
-            "group": table.group,
-            "time": table.time,
-            "random_state": run.seed,
+        fitted, knowledge = result.fitted, self.knowledge and self.knowledge.name
+        context = {"knowledge": knowledge, "group": table.group, "time": table.time, "random_state": run.seed}
+        record = {
+            "data": run.data_json,
+            "task": table.task,
+            "assessment": result.assessment and result.assessment.json(),
+            "plan": fitted.account,
+            "suspect_columns": result.suspect_columns,
+            **{name: getattr(fitted, name) for name in _FINDINGS},
+            "parameters": options | context,
+            "importance": importance.json() if importance else None,
+            "words": fitted.model.words,
+            "warnings": [*table.warnings, *warnings],
         }
-        record = {"data": run.data_json, "task": table.task, **_findings(result), "parameters": parameters}
-        record["importance"] = importance.json() if importance else None
-        record["words"] = result.fitted.model.words
-        record["warnings"] = [*table.warnings, *warnings]
-        save_model(self.model, result.fitted.model, record)
+        save_model(self.model, fitted.model, record)
         view = [*record_view(record), f"Saved {self.model}"]
         if self.report:
             from kernrec_plugins.fit.report import write_report
@@ -147,13 +150,3 @@ class Fit(Step):
         from kernrec_plugins.assessment import positive_class
 
         return positive_class(self.positive, list(run.data_json.get("classes", ())))
-
-
-def _findings(result: "Assessed") -> dict[str, Any]:
-    names = ("kernel", "params", "gamma", "trials", "default_is_as_good", "explanation", "notes")
-    assessment = result.assessment and result.assessment.json()
-    return {
-        "assessment": assessment,
-        "plan": result.fitted.account,
-        "suspect_columns": result.suspect_columns,
-    } | {name: getattr(result.fitted, name) for name in names}

@@ -1,10 +1,10 @@
 """Show the record of a fit, which is the JSON of `kernrec fit`: at once, or later from the model file."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from kernrec_core.terminal import grid, plain
-from kernrec_plugins.assessment import amount, stored_assessment
+from kernrec_plugins.assessment import ShownTable, amount, stored_assessment
 
 CANDIDATES_CAUTION = (
     "These figures chose the winner, so they are optimistic. Weight is the share in the model."
@@ -13,13 +13,6 @@ CANDIDATES_CAUTION = (
 _MOST_SHOWN, _MOST_COLUMNS, _LEAST_SHARE = 10, 5, 0.05
 _LABELS = {"learned": "learned kernel", "linear": "linear model"}
 _LABELS |= {f"{method}_log": f"{label} of log" for method, label in _LABELS.items()}
-
-
-class Candidates(NamedTuple):
-    header: list[str]
-    rows: list[list[Any]]
-    used: list[int]  # the rows that are in the model
-    title: str
 
 
 def record_view(record: Mapping[str, Any], members: Sequence[Any] = ()) -> list[Any]:
@@ -33,7 +26,7 @@ def record_view(record: Mapping[str, Any], members: Sequence[Any] = ()) -> list[
     view += [record[key] for key in ("plan", "explanation") if record.get(key)]
     view += members
     if (table := candidates(record)).rows:
-        view += [grid(table.header, table.rows, table.title, bold=table.used), CANDIDATES_CAUTION]
+        view += [grid(*table), CANDIDATES_CAUTION]
     return view
 
 
@@ -47,7 +40,7 @@ def words(record: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def candidates(record: Mapping[str, Any]) -> Candidates:
+def candidates(record: Mapping[str, Any]) -> ShownTable:
     """The leading finalists at their best C, and the default, with the metric that was asked for first."""
     trials, scoring = record.get("trials", []), record.get("parameters", {}).get("scoring")
     is_regression = record.get("task") == "regression"
@@ -59,22 +52,14 @@ def candidates(record: Mapping[str, Any]) -> Candidates:
     for trial in (trial for trial in trials if trial.get("finalist", trial["rows"] == trials[0]["rows"])):
         params, label = trial["params"], _LABELS.get(trial.get("method"), trial["label"])
         if len(best) < _MOST_SHOWN or trial["default"]:
-            best.setdefault(
-                (label, params["scaling"], params.get("balanced", False), trial["default"]), trial
-            )
-    rows = [
-        [
-            f"default {label}" if default else label + " *" * balanced,
-            f"{trial['params']['C']:.4g}",
-            scaling,
-            *(
-                amount(trial[key]) if is_regression and trial[key] is not None else trial[key]
-                for key in metrics.values()
-            ),
-            trial["weight"] or None,
-        ]
-        for (label, scaling, balanced, default), trial in best.items()
-    ]
+            kind = label, params["scaling"], params.get("balanced", False), trial["default"]
+            best.setdefault(kind, trial)
+    rows = []
+    for (label, scaling, balanced, default), trial in best.items():
+        name = f"default {label}" if default else label + " *" * balanced
+        scores = [trial[key] for key in metrics.values()]
+        scores = [amount(score) if is_regression and score is not None else score for score in scores]
+        rows.append([name, f"{trial['params']['C']:.4g}", scaling, *scores, trial["weight"] or None])
     used = [place for place, trial in enumerate(best.values()) if trial["weight"]]
     title = "Candidates, each at its best C" + " (* balanced classes)" * (not is_regression)
-    return Candidates(["kernel", "C", "scaling", *metrics, "weight"], rows, used, title)
+    return ShownTable(["kernel", "C", "scaling", *metrics, "weight"], rows, title, bold=used)

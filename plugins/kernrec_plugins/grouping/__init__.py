@@ -8,7 +8,13 @@ if TYPE_CHECKING:
     from kernrec_plugins.grouping.codes import encode_groups, with_groups
     from kernrec_plugins.grouping.copies import find_copies
     from kernrec_plugins.grouping.dependence import Dependence, find_dependence
-    from kernrec_plugins.grouping.folds import Split, count_folds, grouped_folds, held_out_split
+    from kernrec_plugins.grouping.folds import (
+        Split,
+        count_folds,
+        grouped_folds,
+        held_out_split,
+        random_splits,
+    )
     from kernrec_plugins.grouping.forward import (
         ROW_ORDER,
         SHARE_IN_PERIODS,

@@ -65,6 +65,21 @@ def held_out_split(y: np.ndarray, groups: np.ndarray | None, size: int, seed: in
     return held
 
 
+def random_splits(
+    y: np.ndarray, groups: np.ndarray | None, folds: int, held_out_rows: int, seed: int
+) -> list[Split]:
+    """One split that tests so many rows, if any; else as many of the `folds` as can be made, perhaps none."""
+    if held_out_rows:
+        is_held = held_out_split(y, groups, held_out_rows, seed)
+        # A few large groups may leave a single class there, whereas every fold has two.
+        if len(np.unique(y[is_held])) > 1:
+            return [Split.by_mask(is_held)]
+    if count_folds(y, groups, 2) < 2:
+        return []
+    (fold_of,) = grouped_folds(y, groups, 1, folds, seed)
+    return [Split.by_mask(fold_of == fold) for fold in range(fold_of.max() + 1)]
+
+
 def _plain_folds(y: np.ndarray, groups: np.ndarray, folds: int) -> np.ndarray:
     """The most folds that hold two classes each, dealt without a seed; all 0 if not even two do."""
     outside_largest_class = len(np.unique(groups[y != np.bincount(y).argmax()]))

@@ -56,12 +56,8 @@ class Experience:
         is_regression = complete.datasets[0].task == "regression"
         auc = (skill(results.scores("rmse")) if is_regression else results.scores("auc"))[:, columns]
         cost = results.scores("cost")[:, columns]
-        applicable = np.array(
-            [
-                applicable_kernels(auc[i, :, :n].T, cost[i, :, :n].T, beta)[1]
-                for i, n in enumerate(results.folds)
-            ]
-        )
+        by_dataset = ((auc[i, :, :n].T, cost[i, :, :n].T) for i, n in enumerate(results.folds))
+        applicable = np.array([applicable_kernels(*folds, beta)[1] for folds in by_dataset])
         kernels = [results.labels[j] for j in columns]
         measured = zip(results.datasets, results.protocols, strict=True)
         rows = np.array([protocol["max_rows"] or known.rows for known, protocol in measured])

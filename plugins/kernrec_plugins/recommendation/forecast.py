@@ -52,13 +52,10 @@ class Forecast:
         """`cost` and `applicable` are (data sets, kernels). The cost of a kernel that failed is NaN."""
         self.learned = {}
         table, traits = self._described(features, rows)
-        log_cost = _centred(np.ma.log10(np.ma.masked_invalid(cost)))
-        self.learned["cost"] = _ridge(
-            self._cost_inputs(table, traits), np.ma.filled(log_cost, 0), _COST_PENALTY
-        )
-        self.learned["verdict"] = _logistic(
-            self._inputs(features, table, traits), applicable, _VERDICT_PENALTY
-        )
+        log_cost = np.ma.filled(_centred(np.ma.log10(np.ma.masked_invalid(cost))), 0)
+        self.learned["cost"] = _ridge(self._cost_inputs(table, traits), log_cost, _COST_PENALTY)
+        inputs = self._inputs(features, table, traits)  # which needs the model of the cost
+        self.learned["verdict"] = _logistic(inputs, applicable, _VERDICT_PENALTY)
         return self
 
     def predict(self, features: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

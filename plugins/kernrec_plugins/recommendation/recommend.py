@@ -42,13 +42,6 @@ class Recommendation:
     settings : dict
         What the advice assumes of the first kernel: its `params`, `C`, `scaling` and, for an SVR, `epsilon`.
         An SVR's C and epsilon are in standard deviations of the target.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_iris
-    >>> result = recommend(*load_iris(return_X_y=True))
-    >>> result.recommended[0] == max(result.scores, key=result.scores.get)
-    True
     """
 
     recommended: list[str]
@@ -103,8 +96,9 @@ def recommend(
     Examples
     --------
     >>> from sklearn.datasets import load_wine
-    >>> len(recommend(*load_wine(return_X_y=True)).scores)
-    11
+    >>> result = recommend(*load_wine(return_X_y=True))
+    >>> len(result.scores), result.recommended[0] == max(result.scores, key=result.scores.get)
+    (11, True)
     """
     require_number("beta", beta, 0, 1)
     warn_of_other_order(X, y=y)
@@ -123,17 +117,17 @@ def recommend(
         sets, (scores,) = model.predict(features[None], np.array([min(len(data.y), USUAL_ROWS[regression])]))
     else:
         sets, (scores,) = model.predict(features[None], probabilities=True)
-    (chosen,) = never_empty(sets, scores[None])
     ranking = np.argsort(-scores, kind="stable")
+    chosen = ranking[never_empty(sets, scores[None])[0, ranking]]
     neighbourhood = Neighbourhood(experience, features)
     return Recommendation(
-        recommended=[experience.kernels[j] for j in ranking if chosen[j]],
+        recommended=[experience.kernels[j] for j in chosen],
         scores={experience.kernels[j]: float(scores[j]) for j in ranking},
         similar=neighbourhood.most_similar(),
         warnings=[*caveats, *neighbourhood.warnings(data)],
         beta=float(beta),
         task=task,
-        settings=dict(experience.candidates[next(j for j in ranking if chosen[j])]),
+        settings=dict(experience.candidates[chosen[0]]),
     )
 
 

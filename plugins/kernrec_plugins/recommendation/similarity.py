@@ -35,11 +35,8 @@ class Neighbourhood:
         used = [
             not name.startswith(f"{FAMILY}.") or name.endswith(("_loss", "_auc")) for name in experience.names
         ]
-        self._experience, self._known, self._features = (
-            experience,
-            experience.features[:, used],
-            features[used],
-        )
+        self._experience = experience
+        self._known, self._features = experience.features[:, used], features[used]
         scaler = RankScaler.learn(self._known)
         self._ranks = scaler.transform(self._known)
         self._distances = self._distances_from(scaler.transform(self._features[None])[0])
@@ -66,9 +63,8 @@ class Neighbourhood:
                 f"them have one within {usual_distance:.3f}"
             )
         if (outside := _outside(self._features, self._known)) > max(usual_outside, 1):
-            reasons.append(
-                f"{outside} of its {len(self._features)} meta-features lie outside the known range"
-            )
+            total = len(self._features)
+            reasons.append(f"{outside} of its {total} meta-features lie outside the known range")
         return [f"This table is unlike anything known: {'; '.join(reasons)}. {advice}"] if reasons else []
 
     def _outsize(self, data: Dataset) -> list[str]:

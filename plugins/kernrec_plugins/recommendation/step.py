@@ -66,6 +66,8 @@ class Recommend(Step):
 
     def run(self, run: Run) -> Outcome:
         from kernrec_plugins.recommendation.recommend import recommend
+        from kernrec_plugins.snippets import SpeltOut, code_for
+        from kernrec_plugins.svm import Candidate
 
         choices = {name: value for name, value in self if name not in ("code", "report")}
         choices |= {"task": run.table.task, "kernels": (usable := self._usable_kernels(run))}
@@ -77,11 +79,17 @@ class Recommend(Step):
         result = recommend(run.table.X, run.table.y, **choices)
         for warning in result.warnings:
             logging.getLogger("kernrec").warning(warning)
+        first = result.settings
+        if self.code or first["kernel"] in component_names("kernels"):
+            svm = SpeltOut(Candidate.from_key(first), run.table)
+            assumed = svm.assumptions()
+        else:  # a knowledge base may outlive the plugin of a kernel
+            assumed = f"The advice assumes C = {first['C']:g} and the scaling {first['scaling']!r}."
         title = f"Predicted from known data sets (beta = {result.beta:g})"
         view: list[Any] = [
             grid(_RANKING, _ranking_rows(result), title, bold=range(len(result.recommended))),
             grid(*_similar(result), _SIMILAR_TITLE),
-            *textwrap.wrap(assumed := _assumed(result, run), 100, break_on_hyphens=False),
+            *textwrap.wrap(assumed, 100, break_on_hyphens=False),
             "",
             f"Recommended: {', '.join(result.recommended)}",
         ]
@@ -91,10 +99,7 @@ class Recommend(Step):
         similar = [known._asdict() for known in result.similar]
         found = {"data": run.data_json, **vars(result), "similar": similar}
         if self.code:
-            from kernrec_plugins.snippets import code_for
-            from kernrec_plugins.svm import Candidate
-
-            found["code"] = code_for(Candidate.from_key(result.settings), self.code, run.table, run.data)
+            found["code"] = code_for(svm, self.code, run.data)
             view += ["", found["code"].rstrip()]
         return Outcome(found, view)
 
@@ -110,17 +115,6 @@ class Recommend(Step):
         require_code(candidates, self.code, run.table)
         usable = list(compress(choices, (has_code(c, self.code, run.table) for c in candidates)))
         return self.kernels if usable == choices else usable
-
-
-def _assumed(result: "Recommendation", run: Run) -> str:
-    from kernrec_plugins.snippets import assumptions
-    from kernrec_plugins.svm import Candidate
-
-    if result.settings["kernel"] not in component_names("kernels"):  # a base may outlive a plugin
-        return (
-            f"The advice assumes C = {result.settings['C']:g} and the scaling {result.settings['scaling']!r}."
-        )
-    return assumptions(Candidate.from_key(result.settings), run.table)
 
 
 def _ranking_rows(result: "Recommendation") -> list[list[Any]]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from kernrec_core.data.encoding import MAX_INDICATORS
 from kernrec_core.errors import InputError
-from kernrec_core.kernel import DistanceKernel
 from kernrec_plugins.snippets.spelt_out import BUILT_IN, SpeltOut, is_built_in, wrapped
 from kernrec_plugins.svm import Candidate
 
@@ -79,30 +78,12 @@ def require_code(candidates: Iterable[Candidate], language: str, table: Any) -> 
         )
 
 
-def code_for(candidate: Candidate, language: str, table: Any, source: Any) -> str:
-    """`source` is the recipe's `data`, from which `table` was read."""
-    require_code([candidate], language, table)
-    svm = SpeltOut(candidate, table)
-    return (
-        _libsvm(svm, source) if language == "libsvm" else _r(svm) if language == "r" else _sklearn(svm)
-    ) + "\n"
-
-
-def assumptions(candidate: Candidate, table: Any) -> str:
-    """The settings behind a kernel's name, in a sentence or two."""
-    svm = SpeltOut(candidate, table)
-    columns = f"the scaling {candidate.scaling!r}"
-    if candidate.scaling == "standard" and not svm.is_sparse:
-        columns = "standardised numbers, medians for gaps, and categories as 0/1 columns"
-    elif candidate.scaling == "standard":
-        columns = "columns shrunk to [-1, 1]"
-    settings = ", ".join(f"{name} = {value}" for name, value in svm.parameters.items() if name != "tol")
-    if not is_built_in(candidate) and isinstance(candidate.kernel, DistanceKernel):
-        settings += f", and a width relative to {svm.kernel.scale_:.4g}, the typical distance between rows"
-    return (
-        f"The advice assumes {columns}{', with balanced classes' * candidate.balanced}. In scikit-learn's "
-        f"terms, {candidate.label} has {settings}. With other settings, another kernel may do better."
-    )
+def code_for(svm: SpeltOut, language: str, source: Any) -> str:
+    """`source` is the recipe's `data`, from which the SVM's table was read."""
+    require_code([svm.candidate], language, svm.table)
+    if language == "libsvm":
+        return _libsvm(svm, source) + "\n"
+    return (_r if language == "r" else _sklearn)(svm) + "\n"
 
 
 def _sklearn(svm: SpeltOut) -> str:
@@ -135,14 +116,11 @@ def _libsvm(svm: SpeltOut, source: Any) -> str:
     ]
     flags = " ".join(f"-{_LIBSVM_FLAGS[name]} {value}" for name, value in svm.parameters.items())
     kind = f"-s {3 if svm.regression else 0} -t {list(BUILT_IN).index(svm.candidate.name)}"
-    usage = [
-        "The first command encodes the table, so svm-scale is not needed. New rows need encode.transform."
-    ]
-    usage += ["Classes are numbered from 0, in the order of their sorted text."] * (not svm.regression)
+    usage = "The first command encodes the table, so svm-scale is not needed. New rows need encode.transform."
+    classes = [] if svm.regression else ["Classes are numbered from 0, in the order of their sorted text."]
+    script = ["python3 - <<'END'", _with_imports("\n".join(conversion)), "END"]
     train = f"svm-train {kind} {flags} encoded.libsvm encoded.model"
-    return "\n".join(
-        [*svm.comment(*usage), "python3 - <<'END'", _with_imports("\n".join(conversion)), "END", train]
-    )
+    return "\n".join([*svm.comment(usage, *classes), *script, train])
 
 
 def _r(svm: SpeltOut) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from kernrec_core.data.encoding import MAX_INDICATORS
 from kernrec_core.errors import InputError
+from kernrec_core.kernel import DistanceKernel
 from kernrec_plugins.preprocessing import Scaling, encoder_for, target_deviation, training_data
 from kernrec_plugins.svm import Candidate
 
@@ -46,10 +47,8 @@ class SpeltOut:
     @cached_property
     def kernel(self) -> Any:
         """Fitted on the table."""
-        data, encoder = self._data, self._encoder
-        _, X = Scaling.learn(
-            self.candidate.scaling, encoder.encode(data.values), len(encoder.numeric), data.y
-        )
+        encoded, numeric = self._encoder.encode(self._data.values), len(self._encoder.numeric)
+        _, X = Scaling.learn(self.candidate.scaling, encoded, numeric, self._data.y)
         return self.candidate.fitted_kernel(X)
 
     @property
@@ -67,6 +66,23 @@ class SpeltOut:
             found |= {"epsilon": self.candidate.epsilon * unit, "tol": float(f"{unit / 1000:.1g}")}
         return {name: f"{value:.6g}" for name, value in found.items()}
 
+    def assumptions(self) -> str:
+        """The settings behind a kernel's name, in a sentence or two."""
+        candidate, columns = self.candidate, f"the scaling {self.candidate.scaling!r}"
+        if candidate.scaling == "standard" and not self.is_sparse:
+            columns = "standardised numbers, medians for gaps, and categories as 0/1 columns"
+        elif candidate.scaling == "standard":
+            columns = "columns shrunk to [-1, 1]"
+        settings = ", ".join(f"{name} = {value}" for name, value in self.parameters.items() if name != "tol")
+        if not is_built_in(candidate) and isinstance(candidate.kernel, DistanceKernel):
+            typical = self.kernel.scale_
+            settings += f", and a width relative to {typical:.4g}, the typical distance between rows"
+        return (
+            f"The advice assumes {columns}{', with balanced classes' * candidate.balanced}. "
+            f"In scikit-learn's terms, {candidate.label} has {settings}. "
+            "With other settings, another kernel may do better."
+        )
+
     def shrinks_sparse_columns(self) -> bool:
         """Whether each column is divided by its largest absolute value. If not, all stay as they are."""
         encoder, values = self._encoder, self._data.values
@@ -82,10 +98,8 @@ class SpeltOut:
 
     def comment(self, *usage: str) -> list[str]:
         """The script's opening lines. Names from the table are quoted, so none can end the comment."""
-        lines = [
-            f"An {'SVR' if self.regression else 'SVM'} with the kernel {self.candidate.label!r}.",
-            *usage,
-        ]
+        kind = "SVR" if self.regression else "SVM"
+        lines = [f"An {kind} with the kernel {self.candidate.label!r}.", *usage]
         if self.dates:
             lines.append(f"Give these columns as days since 1970: {', '.join(map(repr, self.dates))}.")
         return [f"# {line}" for line in lines]

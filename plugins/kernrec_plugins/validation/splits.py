@@ -9,7 +9,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
-from kernrec_plugins.grouping import Split, count_folds, forward_splits, grouped_folds, held_out_split
+from kernrec_plugins.grouping import Split, forward_splits, held_out_split, random_splits
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,7 @@ class Splits:
     @classmethod
     def own(cls, data: Dataset, folds: int, held_out_rows: int, seed: int) -> "Splits":
         """One split, if it has a size and holds two classes; else as many of the folds as can be made."""
-        if held_out_rows:
-            is_held = held_out_split(data.y, data.groups, held_out_rows, seed)
-            if len(np.unique(data.y[is_held])) > 1:
-                return cls([Split.by_mask(is_held)])
-        if count_folds(data.y, data.groups, 2) < 2:
-            return cls([])
-        [fold_of] = grouped_folds(data.y, data.groups, 1, folds, seed)
-        return cls([Split.by_mask(fold_of == fold) for fold in range(fold_of.max() + 1)])
+        return cls(random_splits(data.y, data.groups, folds, held_out_rows, seed))
 
     @classmethod
     def forward(cls, data: Dataset, times: np.ndarray, count: int, share: float, seed: int) -> "Splits":
