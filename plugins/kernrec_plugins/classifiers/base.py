@@ -58,7 +58,10 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self.classes_[likeliest]
 
     def prepare(self, values: np.ndarray, levels: np.ndarray | None = None) -> SortedTable:
-        """Check the parameters, and wrap `values` (as `Columns` gives them) for `fit_prepared`."""
+        """Check the parameters, and wrap a matrix of floats for any number of calls of `fit_prepared`.
+
+        A categorical column holds indices, and `levels` gives its number of categories; 0 means numeric.
+        """
         self.check_parameters()
         return SortedTable(values, np.zeros(values.shape[1], np.int64) if levels is None else levels)
 
