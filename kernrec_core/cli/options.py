@@ -38,7 +38,7 @@ def run_step(
     flags = {str(p.name): max(p.opts, key=len) for p in context.command.params if p.opts[0].startswith("-")}
     given = {key: value for key, value in context.params.items() if value not in (None, (), [])}
     settings = {key: value for key, value in given.items() if key not in (data or ())}
-    recipe = {key: settings.pop(key) for key in ("jobs", "seed") if key in settings}
+    recipe: dict[str, Any] = {key: settings.pop(key) for key in ("jobs", "seed") if key in settings}
     if data:
         recipe["data"] = data
     with screen_for(settings.pop("as_json", False)) as screen:
