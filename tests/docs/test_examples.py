@@ -110,9 +110,10 @@ def test_links_lead_somewhere(page):
 def test_the_quickstart_runs(folder, cli):
     recommended, evaluated, fitted = cli("run", "examples/quickstart.yaml", "--json").json["steps"]
     assert recommended["recommended"]
-    # LIBSVM's RBF reaches about 0.995 on this table.
-    assert evaluated["kernels"]["rbf"]["auc"] > 0.99
-    assert Path(fitted["model"]).samefile("examples/out/breast_cancer.kernrec")
+    assert recommended["similar"][0]["distance"] > 0.1  # so the knowledge base does not hold this table
+    # scikit-learn's SVC reaches about 0.973 on this table.
+    assert evaluated["kernels"]["rbf"]["auc"] == pytest.approx(0.973, abs=0.005)
+    assert Path(fitted["model"]).samefile("examples/out/penguins.kernrec")
 
 
 def test_the_regression_recipe_runs(folder, cli):
