@@ -78,7 +78,7 @@ class Decomposition:
         pairs = list(combinations(range(len(counts)), 2))
         most = min(np.sort(counts)[-2:].sum(), _MOST_WORKING_ROWS, max(16, math.sqrt(self.max_bytes / 4)))
         room = np.empty(int(most) ** 2, dtype=np.float32)  # memory is taken only as it is written
-        random, is_used = np.random.RandomState(0), np.zeros(len(X), dtype=bool)
+        random, uses = np.random.RandomState(0), np.zeros(len(X), dtype=np.int16)
         percents = np.array([(counts[a] + counts[b]) ** 2 for a, b in pairs], dtype=np.float64)
         percents *= 100 / percents.sum()
         shared = KernelMatrix.of(self.kernel, X, X, np.float32) if len(counts) > 3 else None
@@ -89,7 +89,7 @@ class Decomposition:
                 # Shuffled, so that ties are broken evenly, and the terms of float32 sums alternate in sign.
                 rows = random.permutation(np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]])
                 # Other pairs' support vectors are likely to be this one's too, so they get the first turn.
-                rows = rows[np.argsort(~is_used[rows], kind="stable")]
+                rows = rows[np.argsort(-uses[rows], kind="stable")]
                 signs = np.where(rows < starts[b], 1.0, -1.0)
                 # A small class limits the number of support vectors, however hard the other pairs are.
                 is_lopsided = _LOPSIDED * min(counts[a], counts[b]) < len(rows)
@@ -103,7 +103,7 @@ class Decomposition:
                 svms.coef[0, 0, np.where(signs > 0, b - 1, a), rows] = problem.coef
                 svms.bias[0, 0, pair] = smo.bias_of(problem.state)
                 svms.capped[0, 0] |= not problem.converged
-                is_used[rows] |= problem.coef != 0
+                uses[rows] += problem.coef != 0
                 if matrix and matrix.dtype is not problem.matrix.dtype:  # the next pairs would switch too
                     shared = KernelMatrix.of(self.kernel, X, X)
                 elif matrix and not is_lopsided:
@@ -246,7 +246,8 @@ class _Problem:
             return 0.0
         some, coef = used[:_ROWS_CHECKED], self.coef[used]
         exact = KernelMatrix.of(self.settings.kernel, self.X[some], self.X[used]).times(coef)
-        return float(np.abs(self.matrix.times(coef, some, used) - exact).max())
+        found = (self.targets - self.residual)[some] if self.cache else self.matrix.times(coef, some, used)
+        return float(np.abs(found - exact).max())
 
     def _switch_to_float64(self) -> None:
         self.working, self.residual[:], self.converged = np.arange(0), self.targets, False
