@@ -89,6 +89,30 @@ def test_easy_pairs_among_many_classes_need_few_kernel_values():
     assert sum(computed) < 10 * 1200**2 / 8  # ten pairs; their whole Gram matrices would take half the square
 
 
+def test_a_numpy_scalar_as_gamma_leaves_the_formula_in_float32():
+    X, _ = table(rows=50)
+    kernel = Candidate.of({"rbf": {"gamma": np.float64(0.5)}}).fitted_kernel(X)
+    assert kernel.of_squared_distance(np.ones(3, np.float32)).dtype == np.float32
+
+
+def test_pairs_with_a_small_class_need_few_kernel_values_after_hard_ones():
+    computed = []
+
+    class Counted(DistanceKernel):
+        def of_squared_distance(self, squared):
+            computed.append(squared.size)
+            return np.exp(-squared)
+
+    def values_for(sizes):
+        computed.clear()
+        X, y = make_blobs(sizes, centers=np.eye(5)[: len(sizes)], shuffle=False, random_state=0)
+        fit_svm(Counted(), X, y, 1)
+        return sum(computed)
+
+    # The first pairs overlap, so the cache fails on them. A whole Gram matrix takes half the square.
+    assert values_for([700] * 4 + [10]) - values_for([700] * 4) < 4 * 710**2 / 2
+
+
 def test_float32_is_given_up_where_its_rounding_matters():
     X, y = table()
     expected = libsvm(np.exp(-cdist(X, X, "sqeuclidean") / 20), y, 1)

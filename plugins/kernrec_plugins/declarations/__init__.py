@@ -38,16 +38,17 @@ def check_fields(component: Any) -> None:
 @dataclass_transform()
 def declared(**options: bool) -> Callable[[type[T]], type[T]]:
     """Like `dataclass`, but the docstring gains the parameters and attributes that base classes describe."""
-    return lambda cls: _documented(dataclass(**options)(cls))
+    return lambda cls: documented(dataclass(**options)(cls))
 
 
 @dataclass_transform(eq_default=False)
 def estimator(cls: type[T]) -> type[T]:
     """`declared` for scikit-learn's estimators, which it prints in its own way."""
-    return _documented(dataclass(eq=False, repr=False)(cls))
+    return documented(dataclass(eq=False, repr=False)(cls))
 
 
-def _documented(cls: type[T]) -> type[T]:
+def documented(cls: type[T]) -> type[T]:
+    """Complete the docstring alone, for a class that writes its own constructor."""
     ours = (each for each in cls.__mro__ if each is cls or each.__module__.startswith("kernrec_plugins"))
     own, *bases = map(_sections, ours)
 

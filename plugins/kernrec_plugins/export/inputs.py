@@ -14,7 +14,7 @@ import numpy as np
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.data.frames import positions_among
-from kernrec_plugins.export.tracing import Graph, Traced
+from kernrec_plugins.export.tracing import Traced
 from kernrec_plugins.models import LearnedMember, Model
 from kernrec_plugins.preprocessing import FACTS, date_part_columns
 
@@ -33,9 +33,6 @@ class GraphInput:
     dtype: Any
     holds: str
     width: int = 1
-
-    def traced(self, graph: Graph) -> Traced:
-        return Traced(graph, self.name, np.zeros((1, self.width), self.dtype))
 
 
 def inputs_of(model: Model, double: bool) -> list[GraphInput]:

@@ -25,7 +25,7 @@ def onnx_model(model: Model, classes: np.ndarray, inputs: list[GraphInput]) -> M
             f"The model reads the words in {listed(texts)}, and ONNX has no standard operator that finds "
             "words. Fit it again with --drop or --categorical for those columns; in Python, with text=[]."
         )
-    given = [each.traced(graph) for each in inputs]
+    given = [Traced(graph, each.name, np.zeros((1, each.width), each.dtype)) for each in inputs]
     is_rounded = np.array([each.dtype is np.float32 for each in inputs])
     traced = TracedModel(model, is_rounded if columns.sparse else is_rounded[origins_of(columns)])
     with np.errstate(all="ignore"):

@@ -6,10 +6,8 @@ import numpy as np
 
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_choice
-from kernrec_plugins.preprocessing import (
-    weighted_rows,
-    weights_of_classes,
-)
+from kernrec_plugins.declarations import documented
+from kernrec_plugins.preprocessing import weighted_rows, weights_of_classes
 from kernrec_plugins.svm import SOLVERS
 from kernrec_plugins.svm.estimator import TableClassifier
 from kernrec_plugins.svm.fitted import fit_svm
@@ -17,6 +15,7 @@ from kernrec_plugins.svm.scores import ovr_scores
 from kernrec_plugins.svm.single import SingleSVM
 
 
+@documented
 class KernelSVC(TableClassifier, SingleSVM):
     """A C-support vector classifier, one against one like scikit-learn's `SVC`.
 
@@ -24,40 +23,20 @@ class KernelSVC(TableClassifier, SingleSVM):
 
     Parameters
     ----------
-    kernel : str, dict, Kernel or callable, default="rbf"
-        An installed kernel's name, `{name: parameters}`, a kernel, or a function that gives the matrix of
-        values between two sets of encoded rows. With "precomputed", X holds each row's values against the
-        training rows.
     C : float, default=1
         The penalty on a row inside the margin.
-    width : float, default=1
-        Multiplies the kernel's width, which makes that easy to search.
-    scaling : str, default="standard"
-        "standard", "rank", "range", "relevance", "whitened", "learned_weights" or "learned_map". With "none"
-        the kernel sees numbers as they are, as in `SVC`.
     class_weight : "balanced" or dict, optional
         Multiplies C for the rows of each class.
     balanced : bool, default=False
         The same as `class_weight="balanced"`, under the name that `AutoSVC.params_` uses.
     solver : {"smo", "libsvm"}, default="smo"
         kernrec's own solver, or scikit-learn's LIBSVM.
-    memory_mb : float, default=512
-        The most to use for kernel values.
-    **kernel_params
-        The kernel's own parameters, such as `gamma` or `degree`.
 
     Attributes
     ----------
     classes_ : ndarray of shape (classes,)
-    kernel_ : Kernel
-        The fitted kernel.
     n_support_ : ndarray of shape (classes,)
         The number of support vectors in each class. On large tables, equal rows count once.
-    support_ : ndarray of shape (support vectors,)
-        Their positions among the rows of X.
-    coef_ : ndarray of shape (pairs of classes, columns)
-        With the linear kernel, each column's weight for one standard deviation, or for one unit if `scaling`
-        is "none". A column with indicators, of categories or of gaps, has the root of their summed squares.
 
     Examples
     --------
@@ -111,10 +90,9 @@ class KernelSVC(TableClassifier, SingleSVM):
         weights = candidate.row_weights(
             data.y, None if class_weights is None else class_weights[self._trained], data.weights
         )
-        options: dict[str, Any] = {"solver": self.solver, "max_bytes": self.memory_mb * 2**20}
-        self._set_svm(
-            *fit_svm(candidate.fitted_kernel(X), X, data.y, self.C, weights, **options), rows[order]
-        )
+        kernel, max_bytes = candidate.fitted_kernel(X), self.memory_mb * 2**20
+        svm, capped = fit_svm(kernel, X, data.y, self.C, weights, solver=self.solver, max_bytes=max_bytes)
+        self._set_svm(svm, capped, rows[order])
         self.n_support_ = self._for_all_classes(np.diff(self._svm.starts), 0)
         return self
 

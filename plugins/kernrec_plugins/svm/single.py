@@ -28,7 +28,34 @@ from kernrec_plugins.svm.own_kernels import PRECOMPUTED, Precomputed, checked_gr
 
 
 class SingleSVM(TableEstimator):
-    """A subclass's constructor stores these attributes."""
+    """An SVM with one kernel. A subclass's constructor stores the parameters.
+
+    Parameters
+    ----------
+    kernel : str, dict, Kernel or callable, default="rbf"
+        An installed kernel's name, `{name: parameters}`, a kernel, or a function that gives the matrix of
+        values between two sets of encoded rows. With "precomputed", X holds each row's values against the
+        training rows.
+    width : float, default=1
+        Multiplies the kernel's width, which makes that easy to search.
+    scaling : str, default="standard"
+        "standard", "rank", "range", "relevance", "whitened", "learned_weights" or "learned_map". With "none"
+        the kernel sees numbers as they are, as in `SVC` and `SVR`.
+    memory_mb : float, default=512
+        The most to use for kernel values.
+    kernel_params : keyword arguments, optional
+        The kernel's own parameters, such as `gamma` or `degree`.
+
+    Attributes
+    ----------
+    kernel_ : Kernel
+        The fitted kernel.
+    support_ : ndarray of shape (support vectors,)
+        The support vectors' positions among the rows of X.
+    coef_ : ndarray of shape (pairs of classes, columns), or (1, columns) for a regression
+        With the linear kernel, each column's weight for one standard deviation, or for one unit if `scaling`
+        is "none". A column with indicators, of categories or of gaps, has the root of their summed squares.
+    """
 
     kernel: Any
     C: float

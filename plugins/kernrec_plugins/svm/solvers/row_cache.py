@@ -42,7 +42,7 @@ class RowCache:
     def optimise(self, state: DualState, tolerance: float, check_time: Callable[[], None]) -> bool:
         """Improve `state` in place. Returns whether that reached the optimum."""
         signs = state.signs
-        first = 0 if self._size else _FEWEST_NEW_ROWS // 2
+        first = 0 if self._size else _FEWEST_NEW_ROWS  # of each class
         new = np.concatenate([np.flatnonzero(signs == sign)[:first] for sign in (1, -1)])
         violators, pulls = np.empty(len(signs), np.int64), np.empty(len(signs))
         while (size := self._size + len(new)) <= len(self._members):
