@@ -1,9 +1,11 @@
 """AutoSVC beside LightGBM, CatBoost and a random forest, on real tables of every size.
 
 python benchmarks/boosting.py SHARED_DIR [--sizes large,...] [--methods NAME...] [--released PYTHON]
+python benchmarks/boosting.py FOLDER --sizes whole,4000,1000
 
 SHARED_DIR holds `large/` and `data/`. Each table has one stratified split, with a fifth of its rows (at most
 10,000) for testing, and its family is out of the knowledge base. Times are CPU seconds on one thread.
+A FOLDER has one manifest, as those of `noisy_tables.py` do; a size is then the rows to train on.
 Results are kept in --out, one file for each table and method, and are not measured again.
 It needs `pip install lightgbm catboost`. CatBoost is slow, so it runs only on tables of two classes.
 """
@@ -26,6 +28,7 @@ from released import Released, warm_up
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.utils import _safe_indexing
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC
@@ -41,7 +44,7 @@ SIZES = {
     "further": "further tables of over 10,000 rows",
 }
 SMALL_TABLES = 24
-WITH_BUDGET, RELEASE = "kernrec, budget=60", "last release"
+TUNED, WITH_BUDGET, RELEASE = "tuned LightGBM", "kernrec with the tuning's time", "last release"
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
@@ -130,38 +133,45 @@ def catboost(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predi
 
 PEERS: dict[str, Callable[..., Predict]] = {
     "LightGBM": lightgbm,
-    "tuned LightGBM": tuned_lightgbm,
+    TUNED: tuned_lightgbm,
     "CatBoost": catboost,
     "random forest": lambda values, y, _: RandomForestClassifier(random_state=0).fit(values, y).predict_proba,
     "class shares": lambda values, y, _: DummyClassifier().fit(values, y).predict_proba,
 }
-METHODS = ["kernrec", WITH_BUDGET, RELEASE, *PEERS]
+METHODS = ["kernrec", RELEASE, *PEERS, WITH_BUDGET]
+
+
+def split(y: np.ndarray, size: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to train on, and those to test."""
+    train = np.sort(stratified_sample(y, len(y) - min(len(y) // 5, 10_000), seed=1))
+    test = np.setdiff1d(np.arange(len(y)), train)
+    return train[np.sort(stratified_sample(y[train], int(size), seed=1))] if size.isdigit() else train, test
 
 
 def measure(
-    method: str, X: Any, y: np.ndarray, knowledge: Knowledge, release: Released | None
+    method: str, X: Any, y: np.ndarray, size: str, model: AutoSVC, release: Released | None
 ) -> dict[str, float]:
     """The peers are handed numbers, so only kernrec's times include the conversion of a DataFrame."""
-    train = np.isin(np.arange(len(y)), stratified_sample(y, len(y) - min(len(y) // 5, 10_000), seed=1))
+    train, test = split(y, size)
+    X_train, X_test = _safe_indexing(X, train), _safe_indexing(X, test)
     if method == RELEASE:
         assert release
-        found = scores(y[~train], release.fit(X[train], y[train], knowledge).predict_proba(X[~train]))
+        found = scores(y[test], release.fit(X_train, y[train], model.knowledge).predict_proba(X_test))
         return {"fit": release.seconds, "predict": np.nan} | found
     if method in PEERS:
-        columns, values = Columns.learn(X[train])
+        columns, values = Columns.learn(X_train)
         fit = partial(PEERS[method], values, y[train], np.flatnonzero(columns.levels).tolist())
-        test = columns.values(X[~train])
+        X_test = columns.values(X_test)
     else:
-        model, test = AutoSVC(knowledge=knowledge, budget=60 if method == WITH_BUDGET else None), X[~train]
 
         def fit() -> Predict:
-            return model.fit(X[train], y[train]).predict_proba
+            return model.fit(X_train, y[train]).predict_proba
 
     start = time.process_time()
     predict = fit()
     fitted = time.process_time()
-    probabilities = predict(test)
-    return {"fit": fitted - start, "predict": time.process_time() - fitted} | scores(y[~train], probabilities)
+    probabilities = predict(X_test)
+    return {"fit": fitted - start, "predict": time.process_time() - fitted} | scores(y[test], probabilities)
 
 
 def scores(y: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
@@ -226,26 +236,28 @@ def main() -> None:
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.getLogger("kernrec").setLevel(logging.ERROR)
-    whole, tables = Knowledge.of(None), tables_by_size(args.shared_dir)
+    whole, is_folder = Knowledge.of(None), (args.shared_dir / "manifest.csv").exists()
     if not args.report_only and not set(args.methods) <= set(PEERS):
         warm_up()
     release = Released(args.released) if args.released else None
     args.methods = [method for method in args.methods if release or method != RELEASE]
     for size in args.sizes.split(","):
         results = {}
-        for entry in tables[size]:
-            paths = {method: args.out / f"{entry.name}.{method}.json" for method in METHODS}
-            due = [m for m in args.methods if not paths[m].exists() and (m != WITH_BUDGET or size == "small")]
-            if due and not args.report_only:
+        for entry in (
+            entries(args.shared_dir).values() if is_folder else tables_by_size(args.shared_dir)[size]
+        ):
+            name = f"{entry.name}.{size}" if size.isdigit() else entry.name
+            paths = {method: args.out / f"{name}.{method}.json" for method in METHODS}
+            if (due := [m for m in args.methods if not paths[m].exists()]) and not args.report_only:
                 X, labels = entry.read()
                 classes, y = np.unique(labels, return_inverse=True)
                 for method in (m for m in due if m != "CatBoost" or len(classes) == 2):
+                    budget = json.loads(paths[TUNED].read_text())["fit"] if method == WITH_BUDGET else None
+                    model = AutoSVC(knowledge=whole.without_families([entry.family]), budget=budget)
                     with replacing(paths[method]) as scratch:
-                        scratch.write_text(
-                            json.dumps(measure(method, X, y, whole.without_families([entry.family]), release))
-                        )
+                        scratch.write_text(json.dumps(measure(method, X, y, size, model, release)))
             results[entry.name] = {m: json.loads(p.read_text()) for m, p in paths.items() if p.exists()}
-        report(f"{SIZES[size]}; times are kernrec's over the method's", results)
+        report(f"{SIZES.get(size, size)}; times are kernrec's over the method's", results)
         if args.each:
             report_tables(results)
 
