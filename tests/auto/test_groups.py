@@ -27,6 +27,15 @@ def test_with_groups_the_search_sees_no_skill_and_is_unsure_of_new_subjects():
     assert np.abs(grouped.predict_proba(RNG.normal(size=(200, 6))) - 0.5).mean() < 0.1
 
 
+def test_an_exact_age_is_taken_for_a_subject_in_the_search_but_a_number_is_not():
+    ages = np.random.default_rng(1).uniform(20, 80, 120)
+    by_age = AutoSVC().fit(np.column_stack([X, ages[SUBJECT]]), Y)
+    assert best_auc(by_age) < 0.65
+    assert any("kept in one fold of the search" in note for note in by_age.notes_)
+    assert best_auc(AutoSVC(cv=KFold(3)).fit(np.column_stack([X, ages[SUBJECT]]), Y)) > 0.95
+    assert best_auc(AutoSVC().fit(np.column_stack([X, SUBJECT]), Y)) > 0.95
+
+
 @pytest.fixture(scope="module")
 def many_visits():
     subject = np.repeat(np.arange(120), 26)

@@ -33,11 +33,11 @@ NEW_SQUARES = checkerboard(1000, seed=1)
     classes=st.integers(2, 300),
     grouped=st.booleans(),
     folds=st.none() | st.integers(2, 10),
-    has_budget=st.booleans(),
+    budget=st.none() | st.floats(0.01, 1e4),
 )
-def test_every_plan_has_every_kind(rows, columns, classes, grouped, folds, has_budget):
+def test_every_plan_has_every_kind(rows, columns, classes, grouped, folds, budget):
     shape = Shape(rows, rows // 2 if grouped else None, columns, classes, rows // 2, is_sparse=False)
-    plan = make_plan(shape, folds=folds, has_budget=has_budget)
+    plan = make_plan(shape, folds=folds, budget=budget)
     assert (plan.kinds.keys(), plan.ruled_out) == ({"svm", "learned", "linear"}, {})
     assert make_plan(shape, "svm").kinds["svm"].final_rows == rows
 
@@ -111,7 +111,7 @@ def test_the_plan_says_what_an_option_ruled_out(option):
 def test_the_plan_says_what_was_tried_on_how_many_rows():
     splits, svms, learned, linear = AutoSVC().fit(*checkerboard(4000)).plan_.splitlines()
     assert "one held-out part, 800 of the 4,000 rows" in splits
-    assert "on a sample of 2,000 rows, and dropped" in svms
+    assert "on a sample of 1,000 rows, and dropped" in svms
     assert "in the model with a weight of 1.00, fitted on all rows" in learned
     assert "dropped" in linear
 

@@ -101,7 +101,7 @@ def test_the_learned_kernel_in_many_cells_with_a_rare_class(path):
     y = np.where(X.length > 9.7, "rare", classes_of(signal, 2))
     model = AutoSVC(method="learned").fit(X, y)
     learned = model._model.members[0].model
-    assert learned.rare_classes is not None and len(learned.terms[0].centres) > 2
+    assert learned.rare_classes is not None and len(learned.terms[-1].centres) > 2
     np.testing.assert_allclose(model.predict_proba(X[:3]), model.predict_proba(X)[:3], atol=1e-5)
     assert_exported(model, path)
 

@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from kernrec_core import AutoSVC, InputError, Kernel
 from kernrec_core.progress import shown_by
@@ -39,6 +39,32 @@ def test_probabilities_are_near_the_true_ones_and_the_fit_says_what_it_did(model
     winner = model.trials_[model.best_index_]
     assert (winner["kernel"], winner["params"], winner["rows"]) == (model.kernel_, model.params_, 3000)
     assert sum(trial["weight"] for trial in model.trials_) == pytest.approx(1)
+
+
+def weak_pairs(rows, classes, seed=0):
+    """A noisy table. It also gives the true chances, and those without the effects of pairs."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(random.uniform(-1, 1, (rows, 6))).add_prefix("x")
+    X["kind"] = random.choice(list("abc"), rows)
+    single, paired = X.x0 - X.x1, 0.8 * X.x2 * X.x3 + 0.5 * X.x4 * X.kind.map({"a": -1, "b": 0, "c": 1})
+    truth, additive = (softmax(np.outer(f, [0, 1, -1][:classes]), axis=1) for f in (single + paired, single))
+    return X, (random.random((rows, 1)) > truth.cumsum(axis=1)).sum(axis=1), truth, additive
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_weak_effects_of_pairs_are_found(classes):
+    model = AutoSVC(method="learned").fit(*weak_pairs(12_000, classes)[:2])
+    X, _, truth, additive = weak_pairs(2000, classes, seed=1)
+    assert np.square(model.predict_proba(X) - truth).mean() < 0.2 * np.square(additive - truth).mean()
+    assert "effects for pairs of columns" in model.explanation_
+
+
+def test_local_terms_that_add_nothing_are_left_out_unless_there_is_a_budget():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(6000, 4))
+    y = random.random(6000) < expit(X[:, 0])
+    assert "cells" not in AutoSVC(method="learned").fit(X, y).explanation_
+    assert "cells" in AutoSVC(method="learned", budget=600).fit(X, y).explanation_
 
 
 def test_a_row_gets_the_same_answer_alone_and_from_the_model_file(model, tmp_path):

@@ -74,8 +74,7 @@ class Design:
             note = "A row's copies were kept in one group, so none was tested on its own copy."
             design = replace(design, groups=found.copies.groups, notes=[note])
         if found.subject:
-            values = data.values[:, found.subject.column]
-            design = replace(design, subjects=np.unique(values, return_inverse=True, equal_nan=False)[1])
+            design = replace(design, subjects=found.subject.groups(data.values))
         data = replace(data, groups=design.subjects if found.subject else design.groups)
         leaks = [leak for leak in grouping.find_leaks(data, columns) if leak.name not in warned_of]
         if self.times is not None:  # on later rows, a column that only gives the order cannot flatter

@@ -11,7 +11,7 @@ import numpy as np
 
 from kernrec_plugins.validation import Trial, best_of_each_path
 
-_TEMPERATURE = 1.5  # times loss / sqrt(independent rows)
+_TEMPERATURE = 1.5  # times the noise
 _SHARE_OF_AVERAGE = 0.5
 _LEAST_WEIGHT = 0.1
 _MOST_CONSIDERED = 8
@@ -25,12 +25,10 @@ def blend(trials: Sequence[Trial], most: int) -> dict[Trial, float]:
     errors = np.array([(roots * held_out.target.errors(trial.predictions)).ravel() for trial in best])
     products, losses = errors @ errors.T, np.array([1 - trial.score for trial in best])
     losses[0] = losses.min()  # the user's metric may have picked the winner
-    temperature = (
-        _TEMPERATURE * (losses[0] + held_out.target.negligible_loss) / np.sqrt(held_out.independent_rows)
-    )
+    noise = (losses[0] + held_out.target.negligible_loss) / np.sqrt(held_out.independent_rows)
     kept = np.arange(len(best))
     while True:
-        weights = _weights(products[kept][:, kept], losses[kept], temperature)
+        weights = _weights(products[kept][:, kept], losses[kept], _TEMPERATURE * noise)
         order = 1 + np.argsort(-weights[1:], kind="stable")[: most - 1]
         order = np.append(0, order[weights[order] >= _LEAST_WEIGHT * weights.max() * 2])
         if len(order) == len(kept):

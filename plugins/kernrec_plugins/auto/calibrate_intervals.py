@@ -41,27 +41,19 @@ def learn_intervals(table: Validation, chosen: Sequence[Chosen], seed: int) -> I
     levels = np.append(0, data.levels)[: values.shape[1]]
     binned = BinnedTable(Dataset(values, levels, held_out.strata), seed)
     group = np.unique(held_out.groups, return_inverse=True)[1]
-    loss, weights = (
-        _LaplaceScaleLoss(0.0, float(abs(errors).mean()) or 1.0, -np.inf, np.inf),
-        held_out.shares * len(y),
-    )
+    loss = _LaplaceScaleLoss(0.0, float(abs(errors).mean()) or 1.0, -np.inf, np.inf)
 
     def spread_of(rows: np.ndarray) -> LearnedModel:
-        split = SplitTable.of(binned, loss, abs(errors), weights, (rows, rows[:0]))
+        split = SplitTable.of(binned, loss, abs(errors), held_out.shares, (rows, rows[:0]))
         fit = AdditiveFit(split, np.zeros((len(binned.values), 1), np.float32), seed)
         for _ in range(_SWEEPS):
             fit.sweep(split.train)
         return LearnedModel(binned.bins, fit.intercept, fit.effects, [], shift=np.log(loss.scale))
 
-    part, relative = (
-        np.random.default_rng(seed).permutation(group.max() + 1)[group] % _PARTS,
-        np.empty(len(y)),
-    )
-    spreads = [spread_of(np.flatnonzero(part != number)) for number in range(_PARTS)]
-    for number, spread in enumerate(spreads):
-        relative[part == number] = errors[part == number] / np.exp(
-            spread.scores(values[part == number])[:, 0]
-        )
+    part = np.random.default_rng(seed).permutation(group.max() + 1)[group] % _PARTS
+    relative = errors.copy()
+    for held in (part == number for number in range(_PARTS)):
+        relative[held] /= np.exp(spread_of(np.flatnonzero(~held)).scores(values[held])[:, 0])
     order = np.argsort(relative, kind="stable")
     # A new error is equally likely to fall in each gap between n old ones, of which there are n + 1.
     rows = len(np.unique(held_out.positions))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -14,13 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from kernrec_core.errors import InputError
 from kernrec_plugins.auto.fitting import fit_model
 from kernrec_plugins.auto.notebook import Trials
-from kernrec_plugins.auto.plan import Plan
 from kernrec_plugins.auto.results import FitResult
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.auto.training_table import TrainingTable
 from kernrec_plugins.auto.wording import Account
 from kernrec_plugins.candidates import Space
 from kernrec_plugins.classifiers import draw_seed
+from kernrec_plugins.declarations import estimator
 from kernrec_plugins.models import Model, load_model, save_model
 from kernrec_plugins.svm import TableEstimator
 
@@ -28,17 +28,75 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@estimator
 class AutoEstimator(TableEstimator):
-    """A subclass's parameters are fields of `FitSettings`."""
+    """Its parameters, and a subclass's, are fields of `FitSettings`.
+
+    Parameters
+    ----------
+    kernels : str or list, optional
+        A preset's name, or a list of names, `{name: parameters}` and kernels. Default: the paper's eleven.
+        A function of two sets of rows serves too, as in `KernelSVC`, but `save` then needs it as a plugin.
+        A list that lacks some of those narrows the search to exact SVMs, as `C` and `scaling` do.
+    method : {"auto", "svm", "learned"}, default="auto"
+        "svm" tries only exact SVMs, and fits them on all rows. "learned" fits only the learned kernel.
+    C : float or list of float, optional
+        Try only these. With one C and one kernel that has its own parameters, labels are that SVM's.
+    scaling : str, optional
+        Try only this, one of `KernelSVC`'s. "none" leaves numbers as they are, and is tried only if asked.
+    scoring : str or callable, optional
+        Any scorer that `GridSearchCV` takes. It picks the winner. Default: R² for a number, and for
+        classes 1 - the Brier score, which rewards both AUC and accuracy.
+    cv : int, splitter or iterable of (train, test) indices, optional
+        Default: five folds below 300 rows, three up to 1,500, and above that one held-out part. Folds
+        are stratified, and never split a group.
+    text : list of str, optional
+        The columns whose words are read. Default: those that look like text, unless they are categories.
+    date_parts : bool, default=True
+        Whether the model also sees the hour, weekday and season of each date.
+    budget : float, optional
+        Seconds for `fit`. It searches longer if there is time, and samples rows if there is not.
+    memory_mb : float, default=1024
+        For kernel values. If the Gram matrix is larger, this much of it is cached.
+    n_jobs : int or None, default=1
+        Threads for the search and for large fits; None or -1 for all cores. It changes no result.
+    random_state : int, RandomState or None, default=0
+        Draws the folds and samples. Without a budget, the same seed gives the same model.
+
+    Attributes
+    ----------
+    kernel_ : str
+        The name of the winner's kernel.
+    params_ : dict
+        The winner's other settings: `KernelSVC(model.kernel_, **model.params_)` rebuilds it, or for a
+        number `KernelSVR`. If the winner is no exact SVM, these name the one that is most like it.
+    best_params_ : dict
+        Both together: `KernelSVC(**model.best_params_)`.
+    gamma_ : float or None
+        The gamma that the winner's width stands for on the scaled columns, if its kernel has one.
+    plan_ : str
+        What was tried, on how many rows, and why.
+    notes_ : list of str
+        Every corner that was cut, and every kernel that failed.
+    """
+
+    kernels: Any = None
+    _: KW_ONLY
+    method: str = "auto"
+    C: Any = None
+    scaling: str | None = None
+    scoring: Any = None
+    cv: Any = None
+    text: Any = None
+    date_parts: bool = True
+    budget: float | None = None
+    memory_mb: float = 1024
+    n_jobs: int | None = 1
+    random_state: Any = 0
 
     # With metadata routing on, groups and times are asked for by default, as `GroupKFold` asks for groups.
     __metadata_request__fit: ClassVar = {"groups": True, "time": True}
-    _fitted: FitResult | None = None  # a loaded model has none
-    _plan: Plan | None = None  # of a whole table, if this is a copy that `assess` fits on a part
-
     _task: ClassVar[str]
-    notes_: list[str]
-    plan_: str
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
         """Shortlist, cross-validate and fit.
@@ -56,7 +114,8 @@ class AutoEstimator(TableEstimator):
             rows and compared on later ones.
         """
         y = self._start_fit(X, y, sample_weight=sample_weight, groups=groups, time=time)
-        fitted = fit_model(X, y, self._settings(), sample_weight, groups, self._plan, time)
+        plan = vars(self).get("_plan")  # of a whole table, if this is a copy that `assess` fits on a part
+        fitted = fit_model(X, y, self._settings(), sample_weight, groups, plan, time)
         self._set_columns(X, fitted.model.columns)
         self._set_model(fitted.model, fitted.classes)
         self._fitted, self.params_, self.notes_ = fitted, fitted.params, fitted.notes
@@ -188,9 +247,7 @@ class AutoEstimator(TableEstimator):
         self, X: Any, y: Any, sample_weight: Any, groups: Any
     ) -> Callable[[], "AutoEstimator"]:
         """For `assess`: it makes copies that follow the plan of this whole table, on any part of it."""
-        settings = replace(
-            self._settings(), cv=cv if isinstance(cv := self.get_params()["cv"], Integral) else None
-        )
+        settings = replace(self._settings(), cv=self.cv if isinstance(self.cv, Integral) else None)
         space = Space.of(settings.kernels, settings.C, settings.scaling)
         plan = TrainingTable.of(X, y, settings, space, sample_weight, groups).plan(settings, space)
 
@@ -208,15 +265,12 @@ class AutoEstimator(TableEstimator):
 
     def _set_model(self, model: Model, classes: np.ndarray) -> None:
         self._model, winner = model, model.members[0]
-        self.kernel_, self.params_, self.gamma_ = (
-            winner.candidate.name,
-            winner.candidate.settings,
-            winner.gamma,
-        )
+        self.kernel_, self.gamma_ = winner.candidate.name, winner.gamma
+        self.params_ = winner.candidate.settings
 
     def _search(self) -> FitResult:
         check_is_fitted(self)
-        if self._fitted is None:
+        if not hasattr(self, "_fitted"):
             raise AttributeError("A model file keeps no record of the search. Pickle the estimator for that.")
         return self._fitted
 

@@ -20,14 +20,12 @@ def default_is_as_good(winner: Trial, baseline: Trial | None) -> bool | None:
 def explain(chosen: Sequence[Chosen], count: int, baseline: Trial | None) -> str:
     """A few sentences on the choice among `count` trials."""
     winner, name = chosen[0].trial, _named(chosen[0].member)
-    measure = (
-        winner.scoring if math.isfinite(winner.test_score) else None
-    ) or winner.held_out.target.score_name
     if not count:
         return f"Fitted {name} without cross-validation: {winner.reason}."
+    is_asked = winner.scoring and math.isfinite(winner.test_score)
+    measure = winner.scoring if is_asked else winner.held_out.target.score_name
     how = "in cross-validation on" if len(winner.held_out.by_split) > 1 else "on a held-out part of"
-    outcome = f"{winner.score if math.isnan(winner.test_score) else winner.test_score:.3f} {how} "
-    outcome += f"{winner.rows:,} rows"
+    outcome = f"{winner.test_score if is_asked else winner.score:.3f} {how} {winner.rows:,} rows"
     if count == 1:
         sentences = [f"Fitted {name}, {winner.reason}. Its {measure} was {outcome}."]
     else:
@@ -37,14 +35,9 @@ def explain(chosen: Sequence[Chosen], count: int, baseline: Trial | None) -> str
         sentences.append(f"The model averages it with {others} that validation could hardly tell from it.")
     sentences += [_terms(each.member) for each in chosen if isinstance(each.member, LearnedMember)]
     if baseline:
-        verdict = (
-            "is as good, within the noise"
-            if default_is_as_good(winner, baseline)
-            else "trails on these folds"
-        )
-        sentences.append(
-            f"Default {baseline.candidate.name.upper()} {verdict}: it scored {baseline.test_score:.3f}."
-        )
+        kernel, is_as_good = baseline.candidate.name.upper(), default_is_as_good(winner, baseline)
+        verdict = "is as good, within the noise" if is_as_good else "trails on these folds"
+        sentences.append(f"Default {kernel} {verdict}: it scored {baseline.test_score:.3f}.")
     if count > 1 or winner.method != "svm":
         sentences.append(
             "The winner was picked for its score, so that score is optimistic: test on new rows."
@@ -62,7 +55,9 @@ def _terms(member: LearnedMember) -> str:
     """What the learned kernel's model is made of."""
     model = member.model
     parts = ["a linear term"] * bool(model.linear) + ["an effect for each column"] * bool(model.effects)
-    for term in model.terms:
+    local = [term for term in model.terms if term.candidate.scaling.startswith("learned")]
+    parts += ["effects for pairs of columns"] * (len(local) < len(model.terms))
+    for term in local:
         metric = "column weights" if term.candidate.scaling == "learned_weights" else "linear map"
         cells = f" in {len(term.centres):,} cells of nearby rows" if len(term.centres) > 1 else ""
         parts.append(f"{term.candidate.name} with learned {metric}{cells}")

@@ -34,15 +34,8 @@ from kernrec_plugins.candidates import (
 from kernrec_plugins.grouping import Dependence, Split
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.models import LearnedMember, Model
-from kernrec_plugins.preprocessing import (
-    encoder_for,
-)
-from kernrec_plugins.validation import (
-    Classes,
-    Trial,
-    Validation,
-    on_common_rows,
-)
+from kernrec_plugins.preprocessing import encoder_for
+from kernrec_plugins.validation import Classes, Trial, Validation, on_common_rows
 
 
 def fit_model(
@@ -76,20 +69,13 @@ def fit_model(
             entrants, finalists = [], [kinds.get("svm", next(iter(kinds.values()))).guess()]
         final = FinalFit(plan, kinds, limits)
         chosen = final.members(finalists)
-        intervals = (
-            None if isinstance(table.target, Classes) else learn_intervals(validation, chosen, settings.seed)
-        )
+        intervals = learn_intervals(validation, chosen, settings.seed) if plan.shape.is_regression else None
     notes += _notes(table, list(kinds.values()), chosen) + final.notes
     members, svms = [each.member for each in chosen], kinds.get("svm")
     on_samples = (e.earlier + (e.latest if e.dropped and e.has_all_splits else []) for e in entrants)
+    labels = table.target.labels if isinstance(table.target, Classes) else table.classes
     return FitResult(
-        Model(
-            table.columns,
-            encoder_for(space.scaling, table.data),
-            table.target.labels if isinstance(table.target, Classes) else table.classes,
-            members,
-            intervals,
-        ),
+        Model(table.columns, encoder_for(space.scaling, table.data), labels, members, intervals),
         table.classes,
         plan,
         account(followed, validation, settings.cv, table.times is not None, entrants, chosen),
@@ -116,7 +102,7 @@ def _notes(table: TrainingTable, kinds: list[CandidateKind], chosen: list[Chosen
 def _kinds(plan: Plan, table: Validation, space: Space, settings: FitSettings) -> dict[str, CandidateKind]:
     target = table.target
     kinds: list[CandidateKind] = [
-        LearnedKernel("learned", table, space, target.loss, plan.matern),
+        LearnedKernel("learned", table, space, target.loss, plan.learned),
         LinearModel("linear", table, space, target.loss),
     ]
     if isinstance(target, Classes):
@@ -124,7 +110,7 @@ def _kinds(plan: Plan, table: Validation, space: Space, settings: FitSettings) -
     else:
         if logs := target.loss_of_logs:
             kinds += [
-                LearnedKernel("learned_log", table, space, logs),
+                LearnedKernel("learned_log", table, space, logs, plan.learned),
                 LinearModel("linear_log", table, space, logs),
             ]
         kinds.append(EpsilonSVMs(table, space, plan.effort))
@@ -146,9 +132,8 @@ def _finalists(
 ) -> list[Trial]:
     """The trials to choose from, all on the same rows."""
     scoring = table.objective.scoring
-    trials = on_common_rows(
-        [t for entrant in entrants if not entrant.dropped for t in entrant.latest], table.objective
-    )
+    trials = [trial for entrant in entrants if not entrant.dropped for trial in entrant.latest]
+    trials = on_common_rows(trials, table.objective)
     if all(np.isnan(trial.test_score) for trial in trials):
         if given_splits:
             raise InputError(

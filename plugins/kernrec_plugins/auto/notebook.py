@@ -10,11 +10,7 @@ class Trials(list[dict[str, Any]]):
         shown = ("score", "metric", "auc", "accuracy", "balanced_accuracy", "rmse", "mae", "weight", "rows")
         rows = [
             {"method": trial["method"], "kernel": trial["label"]}
-            | {
-                name: trial["params"][name]
-                for name in ("C", "scaling", "balanced")
-                if name in trial["params"]
-            }
+            | {name: value for name, value in trial["params"].items() if name in ("C", "scaling", "balanced")}
             | {name: trial[name] for name in shown if trial.get(name) is not None}
             for trial in self
         ]

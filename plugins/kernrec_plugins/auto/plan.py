@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from kernrec_core.errors import InputError
 from kernrec_plugins.candidates import USUAL_CS
+from kernrec_plugins.learned_kernel import Effort
 
 # More folds only train on more rows, which the smallest tables need.
 _FEW_ROWS, _FOLDS_OF_FEW_ROWS, _FOLDS = 300, 5, 3
@@ -18,14 +19,18 @@ _MOST_INDEPENDENT_ROWS_IN_FOLDS, _MOST_ROWS_IN_FOLDS = 1500, 20_000
 _HELD_OUT_SHARE, _AMPLE_HELD_OUT, _AMPLE_OUTSIDE_LARGEST_CLASS = 0.2, 5000, 500
 # An exact SVM's time grows faster than the square of its rows.
 _FIRST_ROWS, _SVM_ROWS_THEN = 2000, 6000
+_FIRST_ROWS_BESIDE_LEARNED = 1000  # against a learned kernel on all rows of a large table, it seldom leads
 _SVM_ROWS_IN_BLEND, _SVM_ROWS_ALONE = 20_000, 50_000
 # The time for exact SVMs, in plain regularisation paths. Other kinds of model make up for a short list.
-_EFFORT_ALONE, _EFFORT_IN_FOLDS, _EFFORT_IF_HELD_OUT, _EFFORT_WITH_BUDGET = 4.0, 3.0, 2.0, 40.0
+_EFFORT, _EFFORT_ALONE, _EFFORT_WITH_BUDGET = 2.0, 4.0, 40.0
 _ROWS_PER_COEFFICIENT, _MOST_LINEAR_CELLS = 30, 2**25
 _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
 _LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
 _LEAD_OF_REGRESSION, _LEAD_OF_LARGE_SVM = -1.0, 1.0
+_LEAST_LOCAL_GAIN = 0.01
+# The learned kernel's metrics take their usual steps once for each such part of a budget, up to a limit.
+_SECONDS_FOR_METRICS, _MOST_METRIC_STEPS = 1.0, 5
 _BYTES_FOR_DECISIONS = 2**30
 
 
@@ -64,11 +69,10 @@ class Plan:
     held_out_share: float | None
     effort: float
     most_members: int
+    learned: Effort
     ruled_out: dict[str, str] = field(default_factory=dict)
     #: Whether the learned kernel is fitted on only one of the target and its logarithm.
     one_scale: bool = False
-    #: Whether it has its Matérn term. On few rows of classes, exact SVMs do nearly the same in less time.
-    matern: bool = True
 
 
 def make_plan(
@@ -76,11 +80,11 @@ def make_plan(
     method: str = "auto",
     narrowed_by: tuple[str, ...] = (),
     folds: int | None = None,
-    has_budget: bool = False,
+    budget: float | None = None,
     max_bytes: float = 2**30,
 ) -> Plan:
     """`narrowed_by` names those of the options kernels, C and scaling that narrow the search."""
-    ruled_out, rows = _ruled_out(shape, method, narrowed_by), shape.rows
+    ruled_out, rows, has_budget = _ruled_out(shape, method, narrowed_by), shape.rows, bool(budget)
     is_large = (shape.groups or rows) > _MOST_INDEPENDENT_ROWS_IN_FOLDS or rows > _MOST_ROWS_IN_FOLDS
     # SVMs are compared on a sample, so their folds are cheap at any size.
     holds_out = is_large and folds is None and "learned" not in ruled_out
@@ -105,24 +109,30 @@ def make_plan(
         is_asked_for = method == "svm" or {"C", "scaling"} & set(narrowed_by)
         final = rows if is_asked_for else (_SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND) // copies
         lead = _LEAD_IF_CHEAP if has_budget else _LEAD_OF_LARGE_SVM if is_large else 0.0
-        kinds["svm"] = Allowance(
-            min(_FIRST_ROWS // copies, most), min(_SVM_ROWS_THEN // copies, most), final, lead, True
-        )
+        first = _FIRST_ROWS_BESIDE_LEARNED if holds_out and not has_budget else _FIRST_ROWS // copies
+        kinds["svm"] = Allowance(min(first, most), min(_SVM_ROWS_THEN // copies, most), final, lead, True)
         # Averaging would gain little, and multiply a long wait.
         most_members = 1 if min(rows, final) > _SVM_ROWS_IN_BLEND else _MOST_MEMBERS
-    effort = (
-        _EFFORT_ALONE if "learned" in ruled_out else _EFFORT_IF_HELD_OUT if holds_out else _EFFORT_IN_FOLDS
+    folds = folds or (_FOLDS_OF_FEW_ROWS if rows < _FEW_ROWS else _FOLDS)
+    seconds_for_a_fit = (
+        (budget or 0) / (1 if holds_out else folds + 1) if is_large else 0
+    )  # few rows gain nothing
+    learned = Effort(
+        # On few rows of classes, exact SVMs do nearly the same as the smooth half, in less time.
+        all_terms=is_large or has_budget or shape.is_regression or "svm" in ruled_out,
+        least_gain=-math.inf if has_budget or shape.is_regression else _LEAST_LOCAL_GAIN,
+        steps=min(max(seconds_for_a_fit / _SECONDS_FOR_METRICS, 1), _MOST_METRIC_STEPS),
     )
     return Plan(
         shape,
         {name: allowance for name, allowance in kinds.items() if name not in ruled_out},
-        folds or (_FOLDS_OF_FEW_ROWS if rows < _FEW_ROWS else _FOLDS),
+        folds,
         _held_out_share(shape) if holds_out else None,
-        _EFFORT_WITH_BUDGET if has_budget else effort,
+        _EFFORT_WITH_BUDGET if has_budget else _EFFORT_ALONE if "learned" in ruled_out else _EFFORT,
         most_members,
+        learned,
         ruled_out,
         is_large and not has_budget and "learned_log" in kinds,
-        is_large or has_budget or shape.is_regression or "svm" in ruled_out,
     )
 
 

@@ -74,10 +74,9 @@ class Entrant:
             logging.getLogger("kernrec").info(
                 f"The budget allows a sample of about {rows:,} of the {len(table.data.y):,} rows."
             )
+        sample = table.sample(rows, limits.seed)
         try:
-            trials = self.kind.validate(
-                table.sample(rows, limits.seed), self.latest, limits.share(_MOST_SHARE)
-            )
+            trials = self.kind.validate(sample, self.latest, limits.share(_MOST_SHARE))
         except OutOfTime:
             return
         if trials:
@@ -117,6 +116,5 @@ def search(plan: Plan, kinds: Sequence[CandidateKind], limits: Limits) -> list[E
 def _lead(own: Trial, rival: Trial) -> float:
     """In standard errors of the steadier `score`, since the user's metric may be too noisy on one split."""
     noise = own.held_out.standard_error(rival.losses - own.losses)
-    return (own.score - rival.score) / (
-        noise + _NEGLIGIBLE * (1 - rival.score + 20 * own.held_out.target.negligible_loss)
-    )
+    noise += _NEGLIGIBLE * (1 - rival.score + 20 * own.held_out.target.negligible_loss)
+    return (own.score - rival.score) / noise

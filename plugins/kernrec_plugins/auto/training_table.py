@@ -89,9 +89,8 @@ class TrainingTable:
         elif settings.cv is not None and times is not None:
             raise InputError("With time, cv can only be a number of periods. Leave out one of the two.")
         elif settings.cv is not None:
-            splits = splits_of_cv(
-                settings.cv, X, classes[data.y] if data.numbers is None else data.numbers, groups
-            )
+            labels = classes[data.y] if data.numbers is None else data.numbers
+            splits = splits_of_cv(settings.cv, X, labels, groups)
             if data.groups is not None:
                 warn_of_split_groups(splits, data.groups)
         class_weight, rows = settings.class_weight, len(data.y)
@@ -101,42 +100,28 @@ class TrainingTable:
 
         data, positions, trained = weighted_rows(data)
         notes = []
-        target: Target = (
-            Classes(classes[trained], data.y, settings.positive)
-            if data.numbers is None
-            else _numbers(data.numbers, positions, settings)
-        )
-        if data.numbers is not None:
+        if data.numbers is None:
+            target: Target = Classes(classes[trained], data.y, settings.positive)
+            if weightless := np.delete(classes, trained).tolist():
+                notes.append(f"{listed(weightless)} had no weight, and is never predicted.")
+        else:
+            target = _numbers(data.numbers, positions, settings)
             data = replace(data, numbers=target.y)
-        elif len(trained) < len(classes):
-            notes.append(
-                f"{listed(np.delete(classes, trained).tolist())} had no weight, and is never predicted."
-            )
         dependence = dependence or find_dependence(data, columns.names)
         for warning in dependence.warnings:
             logging.getLogger("kernrec").warning(warning)
-        if dependence.copies and not splits:  # the user's own splits are left as they are
-            data = replace(data, groups=dependence.copies.groups)
-            notes.append("The copies of each row were kept in one fold.")
+        if not splits:  # the user's own splits are left as they are
+            data = _with_found_groups(data, dependence, notes)
         texts = {j: cells.iloc[positions] for j, cells in texts.items()}
         columns, data = with_derived(columns, data, texts, settings.date_parts, settings.seed)
         (data := with_model_encoder(data)).require_variation()
-        scorer = (
-            None if settings.scoring is None else Scorer.of(settings.scoring, target, X, weights is not None)
-        )
+        scoring = settings.scoring
+        scorer = None if scoring is None else Scorer.of(scoring, target, X, weights is not None)
         objective = Objective(scorer, None if class_weights is None else class_weights[trained])
         splits = [split.among(positions, rows) for split in splits]
-        return cls(
-            columns,
-            classes,
-            data,
-            target,
-            objective,
-            positions,
-            splits,
-            None if times is None else _if_splittable(times[positions], data, settings.seed),
-            [*notes, *(scorer.notes if scorer else ())],
-        )
+        times = None if times is None else _if_splittable(times[positions], data, settings.seed)
+        notes += scorer.notes if scorer else ()
+        return cls(columns, classes, data, target, objective, positions, splits, times, notes)
 
     def plan(self, settings: FitSettings, space: Space) -> Plan:
         data = self.data
@@ -151,30 +136,33 @@ class TrainingTable:
             has_long_tail=isinstance(self.target, Numbers) and self.target.loss_of_logs is not None,
         )
         folds = int(settings.cv) if isinstance(settings.cv, Integral) else None
-        return make_plan(
-            shape,
-            settings.method,
-            tuple(space.narrowed_by),
-            folds,
-            bool(settings.budget),
-            settings.memory_mb * 2**20,
-        )
+        max_bytes = settings.memory_mb * 2**20
+        return make_plan(shape, settings.method, tuple(space.narrowed_by), folds, settings.budget, max_bytes)
 
     def validation(self, plan: Plan, seed: int) -> Validation:
         if self.times is not None:
-            return Validation(
-                self.data, self.target, self.objective, self._forward(plan, seed), self.positions
-            )
-        held_out_rows = int((plan.held_out_share or 0) * len(self.data.y))
-        splits = Splits.own(self.data, plan.folds, held_out_rows, seed)
+            count, share = (1, plan.held_out_share) if plan.held_out_share else (plan.folds, SHARE_IN_PERIODS)
+            splits = Splits.forward(self.data, self.times, count, share, seed)
+        else:
+            held_out_rows = int((plan.held_out_share or 0) * len(self.data.y))
+            splits = Splits.own(self.data, plan.folds, held_out_rows, seed)
         if self.given_splits:
             splits = Splits.given(self.given_splits, self.data, splits, seed)
         return Validation(self.data, self.target, self.objective, splits, self.positions)
 
-    def _forward(self, plan: Plan, seed: int) -> Splits:
-        assert self.times is not None
-        count, share = (1, plan.held_out_share) if plan.held_out_share else (plan.folds, SHARE_IN_PERIODS)
-        return Splits.forward(self.data, self.times, count, share, seed)
+
+def _with_found_groups(data: Dataset, found: Dependence, notes: list[str]) -> Dataset:
+    """Otherwise the search would pick the candidate that best remembers its training rows."""
+    if found.copies:
+        notes.append("The copies of each row were kept in one fold.")
+        return replace(data, groups=found.copies.groups)
+    if data.groups is None and found.subject and found.subject.is_measurement:
+        notes.append(
+            f"Rows with the same {found.subject.name!r} were kept in one fold of the search, as they seem to "
+            "be one subject's. Give groups, or splits of your own as cv, to overrule that."
+        )
+        return replace(data, groups=found.subject.groups(data.values))
+    return data
 
 
 def _if_splittable(times: np.ndarray, data: Dataset, seed: int) -> np.ndarray | None:

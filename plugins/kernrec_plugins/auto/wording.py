@@ -72,9 +72,8 @@ def _splits(table: Validation, cv: Any, by_time: bool) -> str:
     if not scored:
         return f"The {rows} cannot be split, so no candidates were compared."
     if by_time:
-        tested = (
-            f"{sum(len(split.test) for split in scored):,} later rows in {counted(len(scored), 'period')}"
-        )
+        later = sum(len(split.test) for split in scored)
+        tested = f"{later:,} later rows in {counted(len(scored), 'period')}"
         others = " of other groups" if whole else ""
         return f"Of the {rows}, candidates were compared on {tested}, and fitted on earlier rows{others}."
     if cv is not None:
@@ -82,9 +81,8 @@ def _splits(table: Validation, cv: Any, by_time: bool) -> str:
     if len(scored) == 1:
         held = f"one held-out part{whole}, {len(scored[0].test):,} of the {rows}"
         return f"Candidates were compared on {held}, which is enough to choose on."
-    return (
-        f"Candidates were compared in {len(scored)} folds{whole} of the {rows}, so that every row is tested."
-    )
+    folds = f"{len(scored)} folds{whole} of the {rows}"
+    return f"Candidates were compared in {folds}, so that every row is tested."
 
 
 def _tried(entrant: Entrant, table: Validation) -> str:
@@ -108,17 +106,12 @@ def _outcome(plan: Plan, table: Validation, entrant: Entrant | None, members: li
     if not members:
         return "" if entrant is None or entrant.dropped else "The blend did better without."
     weight, rows, total = sum(each.member.weight for each in members), members[0].rows, len(table.data.y)
-    subject = (
-        "It is"
-        if members[0].trial.method != "svm"
-        else "One is"
-        if len(members) == 1
-        else f"{len(members)} are"
-    )
+    method = members[0].trial.method
+    subject = f"{len(members)} are" if len(members) > 1 else "One is" if method == "svm" else "It is"
     text = f"{subject} in the model with a weight of {weight:.2f}, fitted on "
     if rows == total:
         return f"{text}all rows."
-    if rows < plan.kinds[members[0].trial.method].final_rows:
+    if rows < plan.kinds[method].final_rows:
         return f"{text}the {rows:,} rows that the budget allowed."
-    way_out = "; method='svm' fits on all" * (members[0].trial.method == "svm")
+    way_out = "; method='svm' fits on all" * (method == "svm")
     return f"{text}a sample of {rows:,} rows, to save time{way_out}."

@@ -44,9 +44,7 @@ class ExactSVMs(CandidateKind):
 
     def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
         paths = _Paths(self, validation, limits)
-        baseline = (
-            self.space.within(_baseline(self.space.kernels), self._unit_of_C) if self.space.is_free else ()
-        )
+        baseline = self.space.within(_baseline(self.space), self._unit_of_C)
         suggestions = self.space.within(_leaders(earlier)) if earlier else self._shortlist(validation)
         paths.run(chain(islice(suggestions, 1), baseline, suggestions), math.inf if earlier else self._effort)
         if paths.trials and not earlier:
@@ -57,17 +55,15 @@ class ExactSVMs(CandidateKind):
 
     def guess(self) -> Trial:
         first = next(self._shortlist(self.table))
-        return self.table.untested(
-            self.method, self.completed(first.path[-1]), first.reason, self._uncalibrated()
-        )
+        candidate = self.completed(first.path[-1])
+        return self.table.untested(self.method, candidate, first.reason, self._uncalibrated())
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> SVMMember:
         candidate, data, encoder = trial.candidate, self.table.data, self._encoder
         rows = rows[np.argsort(data.y[rows], kind="stable")]
         y, weights = data.y[rows], None if data.weights is None else data.weights[rows]
-        scaling, X = Scaling.learn(
-            candidate.scaling, encoder.encode(data.values[rows]), len(encoder.numeric), y
-        )
+        encoded = encoder.encode(data.values[rows])
+        scaling, X = Scaling.learn(candidate.scaling, encoded, len(encoder.numeric), y)
         svm, capped = self._solve(
             candidate,
             X,
@@ -165,9 +161,10 @@ class _Paths:
             self.trials.append(replace(trial, capped=True) if capped.any() else trial)
 
 
-def _baseline(kernels: Sequence[Candidate]) -> list[Suggestion]:
+def _baseline(space: Space) -> list[Suggestion]:
     """The default kernel at C = 1, and at a large C too, in case the classes are an exact but odd rule."""
-    default = (kernel for kernel in kernels if kernel.label == registry.default("autosvc")["baseline"])
+    label = registry.default("autosvc")["baseline"]
+    default = (kernel for kernel in space.kernels if kernel.label == label and space.is_free)
     return [Suggestion([kernel, replace(kernel, C=30.0)], 1.0, BASELINE, required=True) for kernel in default]
 
 
@@ -175,11 +172,9 @@ def _larger_Cs(trials: Sequence[Trial]) -> list[Suggestion]:
     """Go on along the best path if its last step in C still cut the loss by a twentieth."""
     best = max(trials, key=lambda trial: trial.score)
     *earlier, last = [trial for trial in trials if trial.path == best.path]
-    if (
-        last is not best
-        or not earlier
-        or 1 - best.score >= 0.95 * (1 - earlier[-1].score) - best.held_out.target.negligible_loss / 50
-    ):
+    if last is not best or not earlier:
+        return []
+    if 1 - best.score >= 0.95 * (1 - earlier[-1].score) - best.held_out.target.negligible_loss / 50:
         return []
     path = [replace(best.candidate, C=best.candidate.C * factor) for factor in (10, 100)]
     return [Suggestion(path, 2.0, "still improving with C")]

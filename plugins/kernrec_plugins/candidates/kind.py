@@ -56,6 +56,5 @@ class CandidateKind(ABC):
         target = self.table.target
         if rows == len(target.y):
             return 0.0
-        return self.loss.constant(counts_of(target, self.loss, self.table.data.weights)) - self.loss.constant(
-            counts
-        )
+        whole = counts_of(target, self.loss, self.table.data.weights)
+        return self.loss.constant(whole) - self.loss.constant(counts)

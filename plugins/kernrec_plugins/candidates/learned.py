@@ -12,6 +12,7 @@ from kernrec_plugins.candidates.space import Space
 from kernrec_plugins.grouping import Split
 from kernrec_plugins.learned_kernel import (
     BinnedTable,
+    Effort,
     LearnedFit,
     Loss,
     SplitTable,
@@ -29,10 +30,10 @@ _ROWS_FOR_QUICK_LOSS = 20_000
 class LearnedKernel(CandidateKind):
     """If the user has narrowed `kernels`, it has one local term, with the best of them."""
 
-    def __init__(self, method: str, table: Validation, space: Space, loss: Loss, matern: bool = True) -> None:
+    def __init__(self, method: str, table: Validation, space: Space, loss: Loss, effort: Effort) -> None:
         super().__init__(method, table, space, loss)
         self._kernels = space.kernels if "kernels" in space.narrowed_by else ()
-        self._matern = matern
+        self._effort = effort
         self._tuning: Tuning | None = None
         self._binned: BinnedTable | None = None
         self._first_splits: list[LearnedFit] = []  # which the second round need not fit again
@@ -40,7 +41,7 @@ class LearnedKernel(CandidateKind):
 
     def cost(self, rows: float) -> float:
         outputs, columns = self.loss.width, self.table.data.values.shape[1]
-        return 0.05 + 0.002 * columns + rows * (5e-5 + 3e-6 * outputs + 1e-6 * columns)
+        return (0.05 + 0.002 * columns) * self._effort.steps + rows * (5e-5 + 3e-6 * outputs + 1e-6 * columns)
 
     def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
         splits, rows = validation.splits.every, len(validation.data.y)
@@ -65,11 +66,8 @@ class LearnedKernel(CandidateKind):
         data, split = sample.data, sample.splits.scored[0]
         rows = SplitTable.of(BinnedTable(data, seed), self.loss, sample.target.y, data.weights, split)
         errors = sample.target.take(split.test).errors(additive_predictions(rows, seed))
-        return float(
-            np.average(
-                (errors**2).sum(axis=1), weights=None if data.weights is None else data.weights[split.test]
-            )
-        )
+        weights = None if data.weights is None else data.weights[split.test]
+        return float(np.average((errors**2).sum(axis=1), weights=weights))
 
     def guess(self) -> Trial:
         rows = np.arange(len(self.table.data.y))
@@ -99,9 +97,9 @@ class LearnedKernel(CandidateKind):
         rows = SplitTable.of(self._binned, self.loss, sample.target.y, data.weights, split)
         return LearnedFit(
             rows,
+            self._effort,
             self._kernels,
             tuning,
-            matern=self._matern,
             offset=self._sampling_offset(rows.train, len(sample.data.y)),
             then_held_rows=then_held_rows,
             n_jobs=limits.n_jobs,

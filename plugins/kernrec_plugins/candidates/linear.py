@@ -23,12 +23,8 @@ class LinearModel(CandidateKind):
     """Its one candidate has the C with the least held-out loss."""
 
     def cost(self, rows: float) -> float:
-        values = self.table.data.values
-        cells = (
-            len(self.table.data.encoder.sources)
-            if isinstance(values, np.ndarray)
-            else values.nnz / len(values)
-        )
+        data: Any = self.table.data
+        cells = data.values.nnz / len(data.y) if self._is_sparse else len(data.encoder.sources)
         return 0.003 + rows * (1e-7 * cells + (1e-6 + 1e-8 * cells) * self.loss.width)
 
     def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
@@ -53,11 +49,8 @@ class LinearModel(CandidateKind):
         constant = loss.constant(counts)
         linear = np.concatenate(scores[C]) - constant
         terms = np.stack([0 * linear + constant + offset, linear], axis=1)
-        return [
-            validation.trial(
-                self.method, self._candidate(C), _REASON, terms, partial(self._stack, _USUAL_WEIGHT)
-            )
-        ]
+        calibrate = partial(self._stack, _USUAL_WEIGHT)
+        return [validation.trial(self.method, self._candidate(C), _REASON, terms, calibrate)]
 
     def guess(self) -> Trial:
         stacking = Stacking(self.loss, _USUAL_WEIGHT)
@@ -65,27 +58,23 @@ class LinearModel(CandidateKind):
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LinearMember:
         data, loss, stacking = self.table.data.take(rows), self.loss, trial.calibration
-        (scaling, X), counts = (
-            self._scaled(data.encoded),
-            counts_of(self.table.target.take(rows), loss, data.weights),
-        )
+        scaling, X = self._scaled(data.encoded)
+        counts = counts_of(self.table.target.take(rows), loss, data.weights)
         solver, constant = LinearSolver(X, loss), loss.constant(counts)
         coef, intercept = solver.coefficients(solver.solve(trial.candidate.C, counts))
         [weight], shift = stacking.weights, stacking.shift + self._sampling_offset(counts, len(rows))
-        return LinearMember(
-            trial.candidate,
-            1.0,
-            scaling,
-            weight * coef,
-            constant + weight * (intercept - constant) + shift,
-            loss,
-        )
+        intercept = constant + weight * (intercept - constant) + shift
+        return LinearMember(trial.candidate, 1.0, scaling, weight * coef, intercept, loss)
+
+    @property
+    def _is_sparse(self) -> bool:
+        return not isinstance(self.table.data.values, np.ndarray)
 
     def _candidate(self, C: float) -> Candidate:
         """The exact SVM that is most like it. Sparse rows are mostly text, which wants TF-IDF."""
-        is_dense = isinstance(self.table.data.values, np.ndarray)
-        return replace(Candidate.of({"linear": {"gamma": 1}}, C), scaling="standard" if is_dense else "rank")
+        scaling = "rank" if self._is_sparse else "standard"
+        return replace(Candidate.of({"linear": {"gamma": 1}}, C), scaling=scaling)
 
     def _scaled(self, X: Any) -> tuple[Scaling, Any]:
-        scaling = Scaling() if isinstance(X, np.ndarray) else Scaling.without_labels("rank", X, 0)
+        scaling = Scaling.without_labels("rank", X, 0) if self._is_sparse else Scaling()
         return scaling, scaling(X)

@@ -64,9 +64,8 @@ class Space:
         for suggestion in suggestions:
             first = suggestion.path[0]
             # Balancing changes C for each class, so it is not tried on a C that the user has set.
-            first = replace(
-                first, scaling=self.scaling or first.scaling, balanced=first.balanced and not self.Cs
-            )
+            balanced = first.balanced and not self.Cs
+            first = replace(first, scaling=self.scaling or first.scaling, balanced=balanced)
             if self.is_free or (first.label, first.scaling, first.balanced) not in seen:
                 seen.add((first.label, first.scaling, first.balanced))
                 Cs = self.Cs or [candidate.C * unit_of_C for candidate in suggestion.path]

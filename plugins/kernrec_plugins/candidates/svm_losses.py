@@ -34,16 +34,13 @@ class HingeSVMs(ExactSVMs):
     def calibrate(self, decisions: np.ndarray, rows: HeldOut) -> Calibration:
         """A sample's rare rows count in full while it is learned, and the probabilities are shifted after."""
         starts = np.searchsorted(rows.strata, np.arange(len(self.table.data.class_counts) + 1))
-        weights, sampling = (
-            np.ones(len(decisions)) if rows.weights is None else rows.weights,
-            rows.sampling_weights,
-        )
-        weights = weights if sampling is None else weights / sampling[rows.strata]
+        weights = np.ones(len(decisions)) if rows.weights is None else rows.weights
+        if (sampling := rows.sampling_weights) is not None:
+            weights = weights / sampling[rows.strata]
         calibration, power = Calibration.learn(decisions, starts, weights), 1.0
         if len(starts) > 3 and len(decisions):
-            power = learn_power(
-                calibration(decisions), rows.strata, weights / weights.sum(), rows.independent_rows
-            )
+            shares = weights / weights.sum()
+            power = learn_power(calibration(decisions), rows.strata, shares, rows.independent_rows)
         follows_votes = bool(self.space.only_svm)
         return Calibration(calibration.slope, calibration.intercept, power, follows_votes, sampling)
 
@@ -54,9 +51,8 @@ class HingeSVMs(ExactSVMs):
     def _solve(
         self, candidate: Candidate, X: Any, rows: np.ndarray, weights: np.ndarray | None, **options: Any
     ) -> tuple[FittedSVM, bool]:
-        return fit_svm(
-            candidate.fitted_kernel(X), X, self.table.target.y[rows], candidate.C, weights, **options
-        )
+        y = self.table.target.y[rows]
+        return fit_svm(candidate.fitted_kernel(X), X, y, candidate.C, weights, **options)
 
 
 class EpsilonSVMs(ExactSVMs):

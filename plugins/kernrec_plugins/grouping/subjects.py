@@ -35,6 +35,12 @@ class Subject(NamedTuple):
     column: int
     name: str
     sign: str
+    #: Whether its values are fractions, like an exact age. Nobody means a model to look rows up by those.
+    is_measurement: bool = False
+
+    def groups(self, values: np.ndarray) -> np.ndarray:
+        """A number for each row of a table's `values`. A row with a gap is a group of its own."""
+        return np.unique(values[:, self.column], return_inverse=True, equal_nan=False)[1]
 
     @property
     def warning(self) -> str:
@@ -65,7 +71,8 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     many = np.flatnonzero(repeating & spread & (distinct >= _FEWEST_VALUES))
     if len(many) and (fixing := many[_nearly_fix_the_target(data, many)].tolist()):
         j, what = max(fixing, key=lambda j: distinct[j]), "class" if data.numbers is None else "target"
-        return Subject(j, names[j], f"has {distinct[j]:,} repeated values that nearly fix the {what}")
+        sign = f"has {distinct[j]:,} repeated values that nearly fix the {what}"
+        return Subject(j, names[j], sign, is_measurement=bool((ordered[j] % 1 > 0).any()))
     return None
 
 

@@ -7,7 +7,7 @@ from kernrec_core.lazy import import_on_use
 if TYPE_CHECKING:
     from kernrec_plugins.learned_kernel.additive import AdditiveFit
     from kernrec_plugins.learned_kernel.bins import Bins, BinTables
-    from kernrec_plugins.learned_kernel.fit import LearnedFit, Tuning, additive_predictions
+    from kernrec_plugins.learned_kernel.fit import Effort, LearnedFit, Tuning, additive_predictions
     from kernrec_plugins.learned_kernel.linear import LinearSolver, best_C
     from kernrec_plugins.learned_kernel.loss import LogisticLoss, Loss, SquaredLoss
     from kernrec_plugins.learned_kernel.model import (

@@ -31,11 +31,10 @@ class AdditiveFit:
         self.shares, self.numeric, starts = rows.table.shares, rows.table.is_numeric, rows.table.starts
         self.intercept, self.scores = np.zeros(rows.loss.width, np.float32), offset.copy()
         self._effects = np.zeros((starts[-1], rows.loss.width), np.float32)
+        # How a numeric column's walk is spread over the steps from each bin to the next. They sum to 1.
         self._even = _even_steps(np.concatenate(self.shares), starts)
         self._steps = self._even.copy()
         self.effects = [self._effects[a:b] for a, b in pairwise(starts)]
-        #: How a numeric column's walk is spread over the steps from each bin to the next. They sum to 1.
-        self.steps = [self._steps[a : b - 1] for a, b in pairwise(starts)]
         #: Of each column's walk and white noise.
         self.variances = np.where(self.numeric[:, None], [0.3, 1e-3], [0.0, 0.1])
         self._varying, self._sweeps = np.flatnonzero(np.ptp(rows.table.codes, axis=1)), 0
@@ -52,6 +51,21 @@ class AdditiveFit:
             gradient, hessian = loss.derivatives(self.scores, counts)
             _update(order[first : first + every], rate, gradient, hessian, *bins, *state)
         self._sweeps += 1
+
+    def ranked_columns(self, first: np.ndarray) -> list[int]:
+        """The columns `first`, and then the others by their importance."""
+        return list(dict.fromkeys([*first, *np.argsort(-self.importance, kind="stable")]))
+
+    def ranks(self, column: int, adapted: bool = True) -> np.ndarray:
+        """Where the walk places a numeric column's bins, from 0 to 1. Missing values lie at the median.
+
+        `adapted` ranks are stretched where the column's effect changes.
+        """
+        first, last = self._table.starts[column : column + 2]
+        steps = (self._steps if adapted else self._even)[first : last - 1]
+        ranks, shares = np.append(0, np.cumsum(steps)), self.shares[column][1:]
+        ranks[MISSING] = ranks[1 + np.searchsorted(np.cumsum(shares), shares.sum() / 2)]
+        return ranks
 
     def spread(self, column: int) -> np.ndarray:
         """A column's effect about its mean, (bins, scores), with each bin weighed by its rows."""

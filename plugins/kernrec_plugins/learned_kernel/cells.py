@@ -32,16 +32,20 @@ def place_centres(Z: np.ndarray, count: int) -> np.ndarray:
     return np.array(centres)
 
 
-def memberships(Z: np.ndarray, centres: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """For each centre, its rows and its share in each. Shares are a half each on the border of two cells."""
+def memberships(
+    Z: np.ndarray, centres: np.ndarray, dtype: type = np.float64
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each centre, its rows and its share in each. Shares are a half each on the border of two cells.
+
+    float32 is quicker, but its rounding differs from batch to batch, and may decide a row's cells.
+    """
     if len(centres) == 1:
         return [(np.arange(len(Z)), np.ones(len(Z)))]
     nearest, squared = np.empty((len(Z), 2), dtype=np.int64), np.empty((len(Z), 2))
-    # In float64, so that rounding, which differs from batch to batch, does not decide a row's cells.
     for first in range(0, len(Z), _BLOCK_ROWS):
         block = slice(first, first + _BLOCK_ROWS)
         left, right = distance_factors(Z[block].astype(np.float64), centres.astype(np.float64))
-        _two_least(left, np.ascontiguousarray(right.T), nearest[block], squared[block])
+        _two_least(left.astype(dtype), np.ascontiguousarray(right.T, dtype), nearest[block], squared[block])
     squared = np.maximum(squared, 1e-12)
     second = (squared[:, 0] / squared[:, 1]) ** 2 / 2
     shares, order = np.column_stack([1 - second, second]).ravel(), np.argsort(nearest.ravel(), kind="stable")

@@ -28,7 +28,7 @@ def warped(table: BinnedTable, additive: AdditiveFit, learn: Learner, paired: np
     The `paired` columns, which matter only together, start with half the weight of all the others.
     """
     found: list[tuple[int, np.ndarray]] = []
-    for column in dict.fromkeys([*paired, *np.argsort(-additive.importance, kind="stable")]):
+    for column in additive.ranked_columns(paired):
         if len(found) >= _MOST_COORDINATES:
             break
         shares, tables = additive.shares[column], []
@@ -36,21 +36,20 @@ def warped(table: BinnedTable, additive: AdditiveFit, learn: Learner, paired: np
         if not additive.numeric[column]:
             tables = _levels(additive, column) + (_hashed(additive, column) if has_many else [])
         elif len(shares) > 2:
-            ranks = np.append(0, np.cumsum(additive.steps[column])) / (2 if len(shares) == 3 else 1)
-            ranks[MISSING] = ranks[1 + np.searchsorted(np.cumsum(shares[1:]), shares[1:].sum() / 2)]
+            ranks = additive.ranks(column) / (2 if len(shares) == 3 else 1)
             is_code = has_many and _is_erratic(additive, column)
             tables = [ranks, *(_effects(additive, column, 1) + _hashed(additive, column) if is_code else [])]
         found += [(column, each) for each in tables + _missing_flag(additive, column)]
     found = found or _constant(additive)
     head_start = max(len(found) / max(len(paired), 1) / 2, 1)
     found = [(column, each * (head_start if column in paired else 1)) for column, each in found]
-    plain = _looked_up(found)
+    plain = Coordinates.looked_up(found)
     Z = plain(table.values, table.codes)
     weights = learn(Z)
     reach = weights * Z[:_SAMPLE_ROWS].std(axis=0)
     order = np.argsort(reach, kind="stable")
     kept = np.sort(order[np.cumsum(reach[order]) >= _PRUNED_SHARE * reach.sum()])
-    return _looked_up([(found[place][0], found[place][1] * weights[place]) for place in kept])
+    return Coordinates.looked_up([(found[place][0], found[place][1] * weights[place]) for place in kept])
 
 
 def mapped(table: BinnedTable, additive: AdditiveFit, learn: Learner) -> Coordinates:
@@ -59,7 +58,7 @@ def mapped(table: BinnedTable, additive: AdditiveFit, learn: Learner) -> Coordin
     for column, is_numeric in enumerate(table.is_numeric):
         tables = _missing_flag(additive, column) if is_numeric else _levels(additive, column)
         found += [(column, 4 * each) for each in tables]
-    looked_up = _looked_up(found if len(numeric) or found else _constant(additive))
+    looked_up = Coordinates.looked_up(found if len(numeric) or found else _constant(additive))
     plain = replace(table.numbers, sources=looked_up.sources, tables=looked_up.tables)
     if len(numeric) + len(found) <= _MOST_COORDINATES:
         return replace(plain, linear_map=learn(plain(values, codes)).astype(np.float32))
@@ -78,12 +77,6 @@ def _is_erratic(additive: AdditiveFit, column: int) -> bool:
     roughness = shares[2:] @ np.square(np.diff(additive.effects[column][1:], axis=0)).sum(axis=1)
     is_rough = variance > _LEAST_EFFECT_OF_A_CODE**2 and roughness > _LEAST_ROUGHNESS * variance
     return bool(is_rough or additive.variances[column, 1] > _LEAST_NOISE_OF_A_CODE)
-
-
-def _looked_up(found: list[tuple[int, np.ndarray]]) -> Coordinates:
-    sources = np.array([column for column, _ in found], dtype=np.int64)
-    tables = [table.astype(np.float32) for _, table in found]
-    return Coordinates(np.empty(0, np.int64), np.empty(0), np.empty(0), sources, tables)
 
 
 def _constant(additive: AdditiveFit) -> list[tuple[int, np.ndarray]]:

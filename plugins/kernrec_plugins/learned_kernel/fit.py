@@ -1,8 +1,8 @@
-"""The whole fit: the linear and additive terms, the learned metrics, and the local terms."""
+"""The whole fit: the linear, additive and pair terms, the learned metrics, and the local terms."""
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +17,8 @@ from kernrec_plugins.learned_kernel.interactions import interacting_columns
 from kernrec_plugins.learned_kernel.linear_term import LinearFit
 from kernrec_plugins.learned_kernel.local import LocalFit, LocalTuning, Map
 from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
-from kernrec_plugins.learned_kernel.model import LearnedModel, local_share
+from kernrec_plugins.learned_kernel.model import Coordinates, LearnedModel, local_share
+from kernrec_plugins.learned_kernel.pairs import PairFit
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.learned_kernel.stacking import Stacking
 from kernrec_plugins.preprocessing import learn_metric
@@ -28,12 +29,24 @@ _ROWS = (0, 1000, 2000, 20_000, 200_000)
 _SWEEPS = 4, 6, 8, 8, 8
 # For each loss, the metric's steps, their rows, and the least noise. A number can show far more than a class.
 _METRIC = {
-    LogisticLoss: ((10, 36, 40, 40, 400), (48, 128, 192, 192, 192), 2e-3),
+    LogisticLoss: ((10, 36, 40, 40, 500), (48, 128, 192, 192, 192), 2e-3),
     SquaredLoss: ((40, 60, 40, 40, 400), (128, 192, 192, 192, 192), 3e-4),
 }
 _SWEEPS_WITH_HELD_ROWS = 2
+_MOST_SCORES_OF_PAIRS = 8  # each class has its own weights, so many classes would take long
 _WIDTHS = (1.0, 0.35)  # tried for a kernel of the user's, unless it has parameters of its own
 _PARTS_PER_BATCH = 16  # for each thread; the clock and Ctrl-C are heeded between batches
+
+
+class Effort(NamedTuple):
+    """How much a fit spends."""
+
+    #: Whether it has all its terms. If not, it has no pair terms and no Matérn term.
+    all_terms: bool = True
+    #: The share of the held-out loss that the Manhattan term must save, or no local term is fitted.
+    least_gain: float = -math.inf
+    #: What multiplies the steps that learn a metric.
+    steps: float = 1.0
 
 
 class Tuning(NamedTuple):
@@ -51,78 +64,85 @@ class Tuning(NamedTuple):
 class LearnedFit:
     """Fits in time and memory that grow linearly with the rows. `n_jobs` changes no result.
 
-    The terms are a linear one; an additive one, which builds on it; a Manhattan kernel, which builds on
-    both; and, with `matern`, a Matérn kernel, which builds on the linear term. With `kernels`, the best of
-    them takes the place of the last two. With `then_held_rows` the fit goes on to learn from the held-out
-    rows, once their scores are known. `offset` is added to every score. It raises `OutOfTime` once
-    `deadline`, on the clock of `time.monotonic`, has passed.
+    The model has two halves, whose errors differ. The rough one builds on the linear and additive terms,
+    and its local kernel is Manhattan's. The smooth one builds on the linear term alone, and its local kernel
+    is Matérn's. Each has a pair term. With `kernels`, there is only the smooth half, with the best of them.
+
+    With `then_held_rows` the fit goes on to learn from the held-out rows, once their scores are known.
+    `offset` is added to every score. It raises `OutOfTime` once `deadline`, on the clock of
+    `time.monotonic`, has passed.
     """
 
     def __init__(
         self,
         rows: SplitTable,
+        effort: Effort,
         kernels: Sequence[Candidate] = (),
         tuning: Tuning | None = None,
         *,
-        matern: bool = True,
         offset: np.ndarray | float = 0.0,
         then_held_rows: bool = False,
         n_jobs: int = 1,
         seed: int = 0,
         deadline: float = math.inf,
     ) -> None:
-        self._rows, self._offset, self._seed, self._deadline = rows, offset, seed, deadline
-        self._constant, held = rows.loss.constant(rows.train), rows.held_places
+        self._rows, self._effort, self._seed, self._deadline = rows, effort, seed, deadline
+        self._constant, self._offset, held = rows.loss.constant(rows.train), offset, rows.held_places
         self._linear = LinearFit(rows, tuning and tuning.linear_C, seed)
         linear = self._linear.scores()
         self._additive = AdditiveFit(rows, linear, seed)
         self._sweep(rows.train, self._amount(_SWEEPS))
-        additive = self._additive.scores.copy()
-        # Whether each local term's distance is Manhattan's.
-        self._views = views = [False] if kernels else [True, False][: 1 + matern]
+        additive, self._paired = self._additive.scores.copy(), interacting_columns(rows, self._additive)
+        # Each half goes by whether it is the smooth one.
+        self._halves = halves = [True] if kernels else [False, True][: 1 + effort.all_terms]
+        bases = {False: additive, True: linear}
         with thread_map(n_jobs) as run:
-            self._locals = self._learn_metrics(views, linear, additive, run)
-            chosen = [
-                fit.choose(_variants(kernels) or [_learned(fit.Z, view)], run, self._check, known)
-                for fit, view, known in zip(
-                    self._locals, views, tuning.local if tuning else [None] * 2, strict=False
-                )
-            ]
-            later = self._add_held_rows(linear) if then_held_rows else (None, None)
-            self._solve_cells([later[view] for view in views], n_jobs, run)
-        self.candidates = [fit.candidate for fit in self._locals]
-        self.tuning, self.failures = Tuning(self._linear.C, chosen), self._locals[0].failures
+            self._pairs: list[PairFit] = run(
+                lambda smooth: PairFit(rows, self._additive, self._paired, bases[smooth], smooth),
+                halves if effort.all_terms and rows.loss.width <= _MOST_SCORES_OF_PAIRS else [],
+            )
+            pairs = [fit.scores(held) for fit in self._pairs]
+            # One thread prepares a local term only when it is wanted. More can prepare both at once.
+            prepared = (run if n_jobs > 1 else map)(
+                lambda smooth: LocalFit(rows, self._coordinates(smooth), bases[smooth], seed),
+                halves[: len(tuning.local)] if tuning else halves,
+            )
+            self._choose_local_terms(prepared, kernels, tuning, run)
+            later = self._add_held_rows(linear) if then_held_rows else {}
+            self._solve_cells([later.get(smooth) for smooth in halves], n_jobs, run)
+        self._rare = rows.loss.rare_classes(rows.train)
+        share = local_share(additive[held], self._rare)
         terms = [
             0 * linear[held] + self._constant + offset,
             linear[held] - self._constant,
             additive[held] - linear[held],
+            *(share * scores for scores in pairs),
+            *(share * fit.held_out_scores() for fit in self._locals),
         ]
-        self._rare = rows.loss.rare_classes(rows.train)
-        share = local_share(additive[held], self._rare)
-        terms += [share * fit.held_out_scores() for fit in self._locals]
         #: (held-out rows, terms, scores), for `Stacking`.
         self.held_out = np.stack(terms, axis=1, dtype=np.float32)[np.searchsorted(held, rows.test_places)]
 
     @property
     def usual_weights(self) -> np.ndarray:
-        """The additive and Manhattan terms make one model, and the Matérn term another."""
-        return np.array([1.0, *[0.5 if False in self._views else 1.0] * (1 + len(self._locals))])
+        """The halves are averaged, and both have the linear term."""
+        return np.array([1.0, *[0.5 if True in self._halves else 1.0] * (self.held_out.shape[1] - 2)])
 
     def candidate(self, stacking: Stacking) -> Candidate:
-        """The kernel, C and scaling of the local term that counts most."""
-        return self.candidates[stacking.weights[2:].argmax()]
+        """The kernel, C and scaling of the local term that counts most, or of the one that was tried."""
+        return self.candidates[stacking.weights[-len(self.candidates) :].argmax()]
 
     def model(self, stacking: Stacking) -> LearnedModel:
         """The terms, with these weights."""
-        (linear, additive, *local), constant = stacking.weights.tolist(), self._constant
+        (linear, additive, *weights), constant = stacking.weights.tolist(), self._constant
         intercept = (
             constant + linear * (self._linear.intercept - constant) + additive * self._additive.intercept
         )
+        fits: list[PairFit | LocalFit] = [*self._pairs, *self._locals]
         return LearnedModel(
             self._rows.table.bins,
             intercept,
             [additive * effect for effect in self._additive.effects] if additive else [],
-            [fit.term(weight) for fit, weight in zip(self._locals, local, strict=True) if weight],
+            [fit.term(weight) for fit, weight in zip(fits, weights, strict=True) if weight],
             self._rare,
             self._offset + stacking.shift,
             self._linear.term(linear) if linear else None,
@@ -142,57 +162,68 @@ class LearnedFit:
                 self._additive.sweep(counts)
                 advance()
 
-    def _add_held_rows(self, linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The new scores of the linear term, and of both terms."""
+    def _add_held_rows(self, linear: np.ndarray) -> dict[bool, np.ndarray]:
+        """It gives the new scores that each half builds on."""
         self._linear.add_held_rows()
-        later = self._linear.scores()
+        later, counts = self._linear.scores(), self._rows.train + self._rows.held
         self._additive.scores += later - linear
-        self._sweep(self._rows.train + self._rows.held, _SWEEPS_WITH_HELD_ROWS)
-        return later, self._additive.scores
+        self._sweep(counts, _SWEEPS_WITH_HELD_ROWS)
+        bases = {False: self._additive.scores, True: later}
+        for smooth, fit in zip(self._halves, self._pairs, strict=False):
+            fit.step(bases[smooth], counts)
+        return bases
 
-    def _learn_metrics(
-        self, views: list[bool], linear: np.ndarray, additive: np.ndarray, run: Map
-    ) -> list[LocalFit]:
-        rows, paired = self._rows, interacting_columns(self._rows, self._additive)
+    def _choose_local_terms(
+        self, fits: Iterable[LocalFit], kernels: Sequence[Candidate], known: Tuning | None, run: Map
+    ) -> None:
+        self._locals: list[LocalFit] = []
+        self.candidates: list[Candidate] = []
+        self.failures: dict[str, str] = {}
+        for place, (smooth, fit) in enumerate(zip(self._halves, fits, strict=False)):
+            choice = known.local[place] if known else None
+            fit.choose(_variants(kernels) or [_learned(fit.Z, smooth)], run, self._check, choice)
+            self.candidates.append(fit.candidate)
+            self.failures |= fit.failures
+            # On a noisy table, the cells would take most of the time, and add next to nothing.
+            if not (smooth or known) and len(fit.parts) > 1 and fit.gain < self._effort.least_gain:
+                break
+            self._locals.append(fit)
+        self.tuning = Tuning(self._linear.C, [fit.tuning for fit in self._locals])
+
+    def _coordinates(self, smooth: bool) -> Coordinates:
+        rows = self._rows
         by_size, batches, least_noise = _METRIC[type(rows.loss)]
-        steps, batch_rows = self._amount(by_size), self._amount(batches)
-        with progress("Learning the kernel", steps * len(views)) as advance:
+        # The smooth half's map is learned from the target itself, so that the halves differ.
+        scores = self._additive.scores
+        targets, surprise = rows.loss.residuals(0 * scores + self._constant if smooth else scores, rows.train)
+        steps = round(self._effort.steps * self._amount(by_size))
+        with progress("Learning the kernel", steps) as advance:
 
             def after_step() -> None:
                 self._check()
                 advance()
 
-            def prepared(manhattan: bool) -> LocalFit:
-                # The Matérn term's map is learned from the target itself, so that the two views differ.
-                known = additive if manhattan else np.broadcast_to(self._constant, linear.shape)
-                targets, surprise = rows.loss.residuals(known, rows.train)
-                learn = partial(
-                    learn_metric,
-                    targets=targets,
-                    surprise=surprise,
-                    manhattan=manhattan,
-                    steps=steps,
-                    batch_rows=batch_rows,
-                    least_noise=least_noise,
-                    seed=self._seed,
-                    groups=rows.table.groups,
-                    after_step=after_step,
-                )
-                embed = partial(embedding.warped, paired=paired) if manhattan else embedding.mapped
-                return LocalFit(
-                    rows,
-                    embed(rows.table, self._additive, learn),
-                    additive if manhattan else linear,
-                    self._seed,
-                )
-
-            return run(prepared, views)
+            learn = partial(
+                learn_metric,
+                targets=targets,
+                surprise=surprise,
+                manhattan=not smooth,
+                steps=steps,
+                batch_rows=self._amount(batches),
+                least_noise=least_noise,
+                seed=self._seed,
+                groups=rows.table.groups,
+                after_step=after_step,
+            )
+            if smooth:
+                return embedding.mapped(rows.table, self._additive, learn)
+            return embedding.warped(rows.table, self._additive, learn, self._paired)
 
     def _solve_cells(self, later_offsets: list[np.ndarray | None], n_jobs: int, run: Map) -> None:
         # The terms take turns, so that the pace so far says how long the rest will take.
         tasks = [
             (place / len(fit.parts), partial(fit.solve, part, offset))
-            for fit, offset in zip(self._locals, later_offsets, strict=True)
+            for fit, offset in zip(self._locals, later_offsets, strict=False)
             for place, part in enumerate(fit.parts)
         ]
         tasks.sort(key=lambda task: task[0])
@@ -212,11 +243,9 @@ def additive_predictions(rows: SplitTable, seed: int) -> np.ndarray:
     return rows.loss.predictions(fit.scores[rows.test_places] + shift)
 
 
-def _learned(Z: np.ndarray, manhattan: bool) -> Candidate:
+def _learned(Z: np.ndarray, smooth: bool) -> Candidate:
     """The kernel that the metric was learned for, with the width that stands for sigma = 1."""
-    name, scaling, widths = (
-        ("manhattan", "learned_weights", 1) if manhattan else ("matern32", "learned_map", 2)
-    )
+    name, scaling, widths = ("matern32", "learned_map", 2) if smooth else ("manhattan", "learned_weights", 1)
     scale = Candidate.of(name).fitted_kernel(Z[:20_000].astype(np.float64)).scale_
     return replace(Candidate.of({name: {"width": float(f"{widths / scale:.2g}")}}), scaling=scaling)
 

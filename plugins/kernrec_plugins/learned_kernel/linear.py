@@ -36,12 +36,9 @@ class LinearSolver:
 
     def solve(self, C: float, counts: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """The solution, from an earlier one if there is one. Rows whose counts are 0 are left out."""
-        loss = self._loss
-        w = (
-            np.vstack([np.zeros((self._X.shape[1], loss.width)), loss.constant(counts)])
-            if start is None
-            else start
-        )
+        loss, w = self._loss, start
+        if w is None:
+            w = np.vstack([np.zeros((self._X.shape[1], loss.width)), loss.constant(counts)])
         penalty = np.append(np.full(len(w) - 1, 1 / C), 1 / _INTERCEPT_VARIANCE)[:, None]
         scores = self.scores(w)
         value = loss.value(scores, counts) + np.vdot(w, penalty * w) / 2

@@ -26,16 +26,16 @@ class _Cells(NamedTuple):
     solver: Callable[..., CellSolver]
     rows_per_root: float  # of the table's rows
     rows: tuple[int, int]  # the fewest and the most
-    tried: int  # the cells on which C is chosen
     #: To try for C times the kernel's variance in a cell. That is the prior variance of the scores, or for a
     #: number the ratio of signal to noise.
     variances: list[float]
 
 
 _CELLS = {
-    LogisticLoss: _Cells(LogisticCell, 8, (700, 1100), 10, [0.1 * 4.0**power for power in range(7)]),
-    SquaredLoss: _Cells(RidgeCell, 5, (450, 800), 5, [0.1 * 4.0**power for power in range(10)]),
+    LogisticLoss: _Cells(LogisticCell, 4.5, (450, 720), [0.1 * 4.0**power for power in range(7)]),
+    SquaredLoss: _Cells(RidgeCell, 5, (450, 800), [0.1 * 4.0**power for power in range(10)]),
 }
+_HELD_ROWS_TO_CHOOSE_ON, _CELLS_TO_CHOOSE_ON = 900, (6, 80)
 _MOST_OVERSIZE = 1.5
 _MOST_ROWS_IN_ONE_CELL = 1750
 _LEAST_GAIN = 0.002  # of the loss, for a larger C to be worth its time
@@ -81,7 +81,7 @@ class LocalFit:
         size = np.clip(cells.rows_per_root * math.sqrt(len(Z)), *cells.rows)
         self._centres = place_centres(Z, 1 if is_small else math.ceil(2 * len(Z) / size))
         self.parts: list[Part] = []
-        for cell, members in enumerate(memberships(Z, self._centres)):
+        for cell, members in enumerate(memberships(Z, self._centres, np.float32)):
             parts = bounded(*members, len(Z) if is_small else int(_MOST_OVERSIZE * size))
             self.parts += [Part(cell, *part, 1 / len(parts)) for part in parts]
         self.failures: dict[str, str] = {}
@@ -89,8 +89,8 @@ class LocalFit:
 
     def choose(
         self, candidates: Sequence[Candidate], run: Map, check: Callable[[], None], known: LocalTuning | None
-    ) -> LocalTuning:
-        """The candidate and C with the least held-out loss, on cells that are drawn by their errors.
+    ) -> None:
+        """Find the candidate and C with the least held-out loss, on cells that are drawn by their errors.
 
         With a `known` choice, only the unit of C is measured there.
         """
@@ -101,7 +101,9 @@ class LocalFit:
             for part in self.parts
         ]
         turns = np.random.default_rng(self._seed).exponential(size=len(errors)) / errors
-        parts, tried = [self.parts[place] for place in np.argsort(turns)[: self._cells.tried]], {}
+        held_in_a_cell = 2 * len(self._rows.held_places) / len(self.parts) or math.inf
+        count = int(np.clip(_HELD_ROWS_TO_CHOOSE_ON / held_in_a_cell, *_CELLS_TO_CHOOSE_ON))
+        parts, tried = [self.parts[place] for place in np.argsort(turns)[:count]], {}
         for place in [known.place] if known else range(len(candidates)):
             variances = [known.variance] if known else self._cells.variances
             try:
@@ -112,7 +114,10 @@ class LocalFit:
             raise KernelFailure(" ".join(["No kernel works on this table.", *self.failures.values()]))
         place = min(tried, key=lambda place: tried[place].loss)
         self._best, self.candidate = tried[place], tried[place].candidate
-        return LocalTuning(place, self._best.variance)
+        self.tuning = LocalTuning(place, self._best.variance)
+        without = sum(self._held_out_loss(part, self._offset[part.rows]) for part in parts)
+        #: The share of the held-out loss that the term saves in those cells.
+        self.gain = 1 - self._best.loss / without if without else 0.0
 
     def solve(self, part: Part, later_offset: np.ndarray | None) -> None:
         """Without the held-out rows, for their scores; and then with them, if there is a later offset."""
@@ -161,6 +166,9 @@ class LocalFit:
             bias,
         )
 
+    def _held_out_loss(self, part: Part, scores: np.ndarray) -> float:
+        return self._rows.loss.value(scores, self._rows.held[part.rows] * part.shares[:, None])
+
     def _solver(self, kernel: Kernel, part: Part) -> CellSolver:
         rows = part.rows
         return self._cells.solver(
@@ -185,9 +193,7 @@ class LocalFit:
 
             def loss_of(part: Part, C: float = float(f"{variance / unit:.2g}")) -> float:
                 solvers[part].solve(C, self._rows.train[part.rows])
-                return self._rows.loss.value(
-                    solvers[part].scores, self._rows.held[part.rows] * part.shares[:, None]
-                )
+                return self._held_out_loss(part, solvers[part].scores)
 
             loss, before = sum(run(loss_of, parts)), least
             if loss < least:

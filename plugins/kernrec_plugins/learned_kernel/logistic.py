@@ -13,7 +13,7 @@ from kernrec_plugins.learned_kernel.cell import CellSolver
 from kernrec_plugins.learned_kernel.loss import LogisticLoss
 
 _MOST_EPOCHS = 20
-_GAP = 0.01  # the duality gap to reach, over the expected number of errors
+_GAP = 0.03  # the duality gap to reach, over the expected number of errors
 # A row moves the scores only if its own moves by this much, so well-classified rows get no coefficient.
 _LEAST_CHANGE = 0.003
 

@@ -48,10 +48,8 @@ class LogisticLoss:
         """The loss, summed over the rows."""
         if self.classes == 2:
             first = scores[:, 0]
-            wrong = np.maximum(first, 0)
-            losses = (counts[:, 0] + counts[:, 1]) * (wrong + np.log1p(np.exp(-np.abs(first)))) - counts[
-                :, 0
-            ] * first
+            of_second = np.maximum(first, 0) + np.log1p(np.exp(-np.abs(first)))
+            losses = (counts[:, 0] + counts[:, 1]) * of_second - counts[:, 0] * first
         else:
             shifted = np.maximum(scores - scores.max(axis=1, keepdims=True), -60)
             losses = counts * (np.log(_row_sums(np.exp(shifted))) - shifted)
@@ -132,21 +130,18 @@ class SquaredLoss:
     def predictions(self, scores: np.ndarray) -> np.ndarray:
         """(rows, 1), in the target's units."""
         t = self.centre + self.scale * scores.astype(np.float64)
-        return (t if self.log_offset is None else np.exp(t.clip(max=400)) - self.log_offset).clip(
-            self.low, self.high
-        )
+        y = t if self.log_offset is None else np.exp(t.clip(max=400)) - self.log_offset
+        return y.clip(self.low, self.high)
 
     def value(self, scores: np.ndarray, counts: np.ndarray) -> float:
         f = scores[:, 0].astype(np.float64)
-        return max(float(counts[:, 2].sum() + f @ (counts[:, 0] * f - 2 * counts[:, 1])), 0) / (
-            2 * self.noise
-        )
+        squares = float(counts[:, 2].sum() + f @ (counts[:, 0] * f - 2 * counts[:, 1]))
+        return max(squares, 0) / (2 * self.noise)
 
     def derivatives(self, scores: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         precision = counts[:, :1] / self.noise
-        return (counts[:, 1:2] / self.noise - precision * scores).astype(np.float32), precision.astype(
-            np.float32
-        )
+        pull = counts[:, 1:2] / self.noise - precision * scores
+        return pull.astype(np.float32), precision.astype(np.float32)
 
     def hessian_along(self, terms: np.ndarray, scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
         return (terms[:, :, 0] * counts[:, 0]) @ terms[:, :, 0].T / self.noise
@@ -165,9 +160,8 @@ class SquaredLoss:
         if self.log_offset is None or not len(counts):
             return 0.0
         weights, highest = counts[:, 0], (np.log(self.high + self.log_offset) - self.centre) / self.scale
-        true, found = (
-            weights @ np.exp(self.scale * t) for t in (counts[:, 1] / weights, scores[:, 0].clip(max=highest))
-        )
+        true = weights @ np.exp(self.scale * counts[:, 1] / weights)
+        found = weights @ np.exp(self.scale * scores[:, 0].clip(max=highest))
         return float(np.log(true / found) / self.scale)
 
     def errors_of_constant(self, counts: np.ndarray) -> float:

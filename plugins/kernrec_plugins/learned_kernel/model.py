@@ -1,4 +1,4 @@
-"""The fitted model as plain data: a linear term, an additive one and local kernel expansions."""
+"""The fitted model as plain data: a linear term, an additive one and kernel expansions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,6 +31,13 @@ class Coordinates:
     tables: list[np.ndarray]  # a value for each bin of the source column
     linear_map: np.ndarray | None = None
 
+    @classmethod
+    def looked_up(cls, tables: list[tuple[int, np.ndarray]]) -> "Coordinates":
+        """With no numbers: only these tables, each with its source column."""
+        sources = np.array([column for column, _ in tables], dtype=np.int64)
+        values = [table.astype(np.float32) for _, table in tables]
+        return cls(np.empty(0, np.int64), np.empty(0), np.empty(0), sources, values)
+
     def __call__(self, values: np.ndarray, codes: np.ndarray, dtype: type = np.float32) -> np.ndarray:
         """(rows, coordinates)."""
         count, width = len(self.numeric), len(self.numeric) + len(self.sources)
@@ -57,7 +64,10 @@ class Coordinates:
 
 @dataclass(frozen=True)
 class LocalTerm:
-    """A kernel expansion for each cell. A row's score blends those of its two nearest cells."""
+    """A kernel expansion for each cell. A row's score blends those of its two nearest cells.
+
+    A pair term is stored as one too, with a single cell.
+    """
 
     candidate: Candidate
     kernel: Kernel
@@ -141,9 +151,8 @@ class LearnedModel:
             block, total = values[top : top + height], scores[top : top + height]
             codes, step = self.bins(block), max(1, height // (8 * len(self.intercept)))
             for first in range(0, len(block) if self.effects else 0, step):
-                total[first : first + step] += self._effects(codes[:, first : first + step]).sum(
-                    0, np.float64
-                )
+                rows = slice(first, first + step)
+                total[rows] += self._effects(codes[:, rows]).sum(0, np.float64)
             if self.linear:
                 total += self.linear.scores(block)
             share = local_share(total, self.rare_classes)

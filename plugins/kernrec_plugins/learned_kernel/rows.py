@@ -17,9 +17,8 @@ class BinnedTable:
     """`codes` is (columns, rows). The bins of all columns are also numbered in one run, from `starts`."""
 
     def __init__(self, data: Dataset, seed: int) -> None:
-        _, first, self.place_of = np.unique(
-            _hashes(data.values, seed), return_index=True, return_inverse=True
-        )
+        hashes = _hashes(data.values, seed)
+        _, first, self.place_of = np.unique(hashes, return_index=True, return_inverse=True)
         self.values, self.groups = data.values[first], None if data.groups is None else data.groups[first]
         self.bins = Bins.learn(self.values, data.levels)
         self.codes, self.starts = self.bins(self.values), np.append(0, np.cumsum(self.bins.sizes))
@@ -86,9 +85,7 @@ def _hashes(values: np.ndarray, seed: int) -> np.ndarray:
     salts = np.random.default_rng(seed).integers(2**64, size=values.shape[1], dtype=np.uint64)
     for top in range(0, len(values), height):
         block = values[top : top + height]
-        cells = (
-            np.where(np.isnan(block), np.inf, block + 0.0).view(np.uint64) + salts
-        )  # one NaN, and one zero
+        cells = np.where(np.isnan(block), np.inf, block + 0.0).view(np.uint64) + salts  # one NaN, one zero
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
             cells ^= cells >> np.uint64(shift)
             cells *= np.uint64(factor)

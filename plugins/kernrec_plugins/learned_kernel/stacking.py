@@ -6,7 +6,7 @@ import numpy as np
 
 from kernrec_plugins.learned_kernel.loss import LogisticLoss, Loss
 
-_PRIOR_PRECISION = 8.0  # a weight is taken to be within about 0.35 of the usual one
+_PRIOR_PRECISION = 16.0  # a weight is taken to be within about 0.25 of the usual one
 _LEAST_WEIGHT = 0.05  # for a term to be worth its time in every prediction
 
 

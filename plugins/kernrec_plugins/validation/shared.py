@@ -55,9 +55,8 @@ class Validation:
     def take(self, rows: np.ndarray) -> "Validation":
         """These rows, which must include every class."""
         data, splits = self.data.take(rows), self.splits.among(rows, len(self.data.y))
-        return Validation(
-            data, self.target.take(rows), self.objective, splits, self.positions[rows], self.data.class_totals
-        )
+        target, totals = self.target.take(rows), self.data.class_totals
+        return Validation(data, target, self.objective, splits, self.positions[rows], totals)
 
     def first_splits(self) -> "Validation":
         """Enough to see which candidates are clearly behind."""
@@ -78,19 +77,16 @@ class Validation:
         predictions = np.empty((len(self._scored.split), parts[0].shape[1]))
         for (_, places), part in zip(blocks, parts, strict=True):
             predictions[places] = part
-        trial = Trial(
-            method, candidate, reason, len(self.data.y), calibration(*final[0]), self._scored, predictions
-        )
+        of_model = calibration(*final[0])
+        trial = Trial(method, candidate, reason, len(self.data.y), of_model, self._scored, predictions)
         return trial.scored_by(self.objective)
 
     def untested(self, method: str, candidate: Candidate, reason: str, calibration: Any) -> Trial:
         """For a table that cannot be split."""
         if self.objective.class_weights is not None:
             calibration = calibration.shifted(self.objective.class_weights)
-        nothing = np.empty((0, 1))
-        return Trial(
-            method, candidate, reason, len(self.data.y), calibration, self._tested, nothing, asked=np.nan
-        )
+        rows, predictions = len(self.data.y), np.empty((0, 1))
+        return Trial(method, candidate, reason, rows, calibration, self._tested, predictions, asked=np.nan)
 
     @cached_property
     def _tested(self) -> HeldOut:

@@ -158,13 +158,10 @@ class ClassScorer(_SklearnScorer):
 def _keys(X: Any) -> list[Any]:
     """One for each row, and the same for equal rows."""
     if hasattr(X, "tocsr"):
-        return [
-            joblib.hash((X.shape[1], row.indices, row.data))
-            for row in (X.tocsr()[[i]] for i in range(X.shape[0]))
-        ]
-    return pd.util.hash_pandas_object(
-        pd.DataFrame(np.asarray(X, dtype=object)).astype(str), index=False
-    ).tolist()
+        rows = (X.tocsr()[[i]] for i in range(X.shape[0]))
+        return [joblib.hash((X.shape[1], row.indices, row.data)) for row in rows]
+    texts = pd.DataFrame(np.asarray(X, dtype=object)).astype(str)
+    return pd.util.hash_pandas_object(texts, index=False).tolist()
 
 
 def _with_own_type(labels: np.ndarray) -> np.ndarray:
@@ -180,11 +177,8 @@ def _is_metric(function: Any) -> bool:
 def _positive_class(name: str, target: Classes) -> int:
     """As in scikit-learn: class 1, or a likelihood ratio's second. Where that fails, the rarer class."""
     if (classes := len(target.labels)) > 2:
-        other = (
-            "roc_auc"
-            if name in ("average_precision", *_LIKELIHOOD_RATIOS)
-            else f"{name}_macro or {name}_weighted"
-        )
+        has_average = name not in ("average_precision", *_LIKELIHOOD_RATIOS)
+        other = f"{name}_macro or {name}_weighted" if has_average else "roc_auc"
         raise InputError(f"scoring={name} needs two classes, not {classes}. Use {other}.")
     if target.positive is not None:
         return int(target.labels.tolist()[1] == target.positive)

@@ -134,10 +134,8 @@ class Trial:
             return self
 
         def measure(part: np.ndarray) -> float:
-            held_out = self.held_out.take(part)
-            return scorer.measure(
-                held_out.target, self.predictions[part], held_out.weights, held_out.positions
-            )
+            rows = self.held_out.take(part)
+            return scorer.measure(rows.target, self.predictions[part], rows.weights, rows.positions)
 
         scores = np.array([measure(part) for part in self.held_out.by_split])
         # Where no single split defines it, as with AUC and one row left out, all together may.
@@ -166,9 +164,5 @@ def on_common_rows(trials: Sequence[Trial], objective: Objective) -> list[Trial]
         return list(trials)
     places = {held_out: np.flatnonzero(np.isin(held_out.keys, common)) for held_out in sets}
     shared = sets[0].take(places[sets[0]]).mirroring(np.bincount(sets[0].strata, sets[0].weights))
-    return [
-        replace(trial, held_out=shared, predictions=trial.predictions[places[trial.held_out]]).scored_by(
-            objective
-        )
-        for trial in trials
-    ]
+    narrowed = (replace(t, held_out=shared, predictions=t.predictions[places[t.held_out]]) for t in trials)
+    return [trial.scored_by(objective) for trial in narrowed]
