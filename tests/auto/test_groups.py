@@ -36,6 +36,15 @@ def test_an_exact_age_is_taken_for_a_subject_in_the_search_but_a_number_is_not()
     assert best_auc(AutoSVC().fit(np.column_stack([X, SUBJECT]), Y)) > 0.95
 
 
+def test_an_exact_age_is_taken_for_a_subject_among_copies_too():
+    ages = np.random.default_rng(1).uniform(20, 80, 120)[SUBJECT]
+    ages[:20] = np.nan
+    rows = np.r_[:480, :150]
+    model = AutoSVC().fit(np.column_stack([X, ages])[rows], Y[rows])
+    assert best_auc(model) < 0.7
+    assert sum("kept in one fold" in note for note in model.notes_) == 2
+
+
 @pytest.fixture(scope="module")
 def many_visits():
     subject = np.repeat(np.arange(120), 26)

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit, softmax
 
-from kernrec_core import AutoSVC, InputError, Kernel
+from kernrec_core import AutoSVC, AutoSVR, InputError, Kernel
 from kernrec_core.progress import shown_by
 
 
@@ -167,6 +167,34 @@ def test_a_budget_that_needs_a_sample_says_so(monkeypatch, caplog):
         model = AutoSVC(method="learned", budget=2).fit(*mixed_table(40_000)[:2])
     assert "The budget allows a sample" in caplog.text
     assert "tried on a sample of" in model.plan_
+
+
+def test_a_final_sample_as_large_as_the_searchs_is_fitted_on_its_own_rows(monkeypatch):
+    ticks = count()
+    monkeypatch.setattr(time, "monotonic", lambda: next(ticks) / 400)
+    X = np.random.default_rng(0).normal(size=(20_000, 4))
+    model = AutoSVC(method="learned", cv=3, budget=0.1).fit(X, X[:, 0] > 0)
+    assert sum("sample of 200 of" in note for note in model.notes_) == 2
+    assert model.score(X, X[:, 0] > 0) > 0.95
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("estimator", [AutoSVC, AutoSVR])
+def test_rows_of_next_to_no_weight_teach_nothing(estimator):
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y, is_light = (X[:, 0] > 0).astype(int), np.arange(2000) % 2 == 0
+    weights = np.where(is_light, 1e-60, 1)
+    model = estimator(method="learned").fit(X, np.where(is_light, 1 - y, y), sample_weight=weights)
+    assert np.mean(model.predict(X).round() == y) > 0.95
+
+
+def test_the_explanation_claims_no_term_that_the_columns_cannot_have():
+    random = np.random.default_rng(0)
+    kind = random.choice(list("abcd"), 400)
+    y = random.random(400) < np.where(kind == "a", 0.9, 0.2)
+    explanation = AutoSVC(method="learned").fit(pd.DataFrame({"kind": kind}), y).explanation_
+    assert "The learned kernel has an effect for each column" in explanation
+    assert "pairs" not in explanation
 
 
 def test_an_interaction_of_two_among_many_columns_is_found():

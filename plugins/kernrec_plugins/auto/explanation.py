@@ -54,10 +54,11 @@ def _named(member: Member) -> str:
 def _terms(member: LearnedMember) -> str:
     """What the learned kernel's model is made of."""
     model = member.model
-    parts = ["a linear term"] * bool(model.linear) + ["an effect for each column"] * bool(model.effects)
-    local = [term for term in model.terms if term.candidate.scaling.startswith("learned")]
-    parts += ["effects for pairs of columns"] * (len(local) < len(model.terms))
-    for term in local:
+    paired = max((len(term.paired_columns) for term in model.terms), default=0)
+    parts = ["a linear term"] * bool(model.linear and len(model.linear.numeric))
+    parts += ["an effect for each column"] * bool(model.effects or paired == 1)
+    parts += ["effects for pairs of columns"] * (paired > 1)
+    for term in (term for term in model.terms if term.is_local):
         metric = "column weights" if term.candidate.scaling == "learned_weights" else "linear map"
         cells = f" in {len(term.centres):,} cells of nearby rows" if len(term.centres) > 1 else ""
         parts.append(f"{term.candidate.name} with learned {metric}{cells}")

@@ -153,16 +153,20 @@ class TrainingTable:
 
 def _with_found_groups(data: Dataset, found: Dependence, notes: list[str]) -> Dataset:
     """Otherwise the search would pick the candidate that best remembers its training rows."""
+    groups = data.groups
     if found.copies:
         notes.append("The copies of each row were kept in one fold.")
-        return replace(data, groups=found.copies.groups)
+        groups = found.copies.groups
     if data.groups is None and found.subject and found.subject.is_measurement:
         notes.append(
             f"Rows with the same {found.subject.name!r} were kept in one fold of the search, as they seem to "
             "be one subject's. Give groups, or splits of your own as cv, to overrule that."
         )
-        return replace(data, groups=found.subject.groups(data.values))
-    return data
+        groups = found.subject.groups(data.values)
+        if found.copies:  # they share their subject, even where its value is missing
+            _, first, original = np.unique(found.copies.groups, return_index=True, return_inverse=True)
+            groups = np.unique(groups[first], return_inverse=True)[1][original]
+    return data if groups is data.groups else replace(data, groups=groups)
 
 
 def _if_splittable(times: np.ndarray, data: Dataset, seed: int) -> np.ndarray | None:

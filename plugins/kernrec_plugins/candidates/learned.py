@@ -35,7 +35,7 @@ class LearnedKernel(CandidateKind):
         self._kernels = space.kernels if "kernels" in space.narrowed_by else ()
         self._effort = effort
         self._tuning: Tuning | None = None
-        self._binned: BinnedTable | None = None
+        self._binned: tuple[np.ndarray, BinnedTable] | None = None  # the rows at these positions in X
         self._first_splits: list[LearnedFit] = []  # which the second round need not fit again
         self._finished: tuple[int, LearnedFit] | None = None  # on so many rows, with the held-out ones
 
@@ -92,15 +92,15 @@ class LearnedKernel(CandidateKind):
         then_held_rows: bool = False,
     ) -> LearnedFit:
         data = sample.data
-        if self._binned is None or len(self._binned.place_of) != len(data.y):
-            self._binned = BinnedTable(data, limits.seed)
-        rows = SplitTable.of(self._binned, self.loss, sample.target.y, data.weights, split)
+        if self._binned is None or not np.array_equal(self._binned[0], sample.positions):
+            self._binned = sample.positions, BinnedTable(data, limits.seed)
+        rows = SplitTable.of(self._binned[1], self.loss, sample.target.y, data.weights, split)
         return LearnedFit(
             rows,
             self._effort,
             self._kernels,
             tuning,
-            offset=self._sampling_offset(rows.train, len(sample.data.y)),
+            offset=self._sampling_offset(rows.train, len(data.y)),
             then_held_rows=then_held_rows,
             n_jobs=limits.n_jobs,
             seed=limits.seed,

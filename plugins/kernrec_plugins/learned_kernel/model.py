@@ -79,6 +79,16 @@ class LocalTerm:
     coef: np.ndarray  # (len(support), scores)
     bias: np.ndarray  # (cells, scores)
 
+    @property
+    def is_local(self) -> bool:
+        """Only a local term has a learned metric."""
+        return self.candidate.scaling.startswith("learned")
+
+    @property
+    def paired_columns(self) -> set[int]:
+        """Those of a pair term, whose first coordinate is a constant."""
+        return set() if self.is_local else set(self.coordinates.sources[1:].tolist())
+
     def scores(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         # Rounding in float32 depends a little on the other rows of a batch. A small model can afford better.
         if len(self.centres) == 1:

@@ -11,6 +11,7 @@ from kernrec_plugins.learned_kernel.loss import Loss
 from kernrec_plugins.learned_kernel.model import Coordinates
 
 _ROWS_FOR_QUANTILES, _MOST_CELLS = 100_000, 2**22
+_LEAST_WEIGHT = 1e-12  # of the mean; float32 must hold both a weight and its inverse
 
 
 class BinnedTable:
@@ -57,7 +58,7 @@ class SplitTable:
         split: tuple[np.ndarray, np.ndarray],
     ) -> "SplitTable":
         """Weights are brought to a mean of 1, as the marginal likelihoods take them for numbers of rows."""
-        weights = np.ones(len(y)) if weights is None else weights / weights.mean()
+        weights = np.ones(len(y)) if weights is None else np.maximum(weights / weights.mean(), _LEAST_WEIGHT)
         train, held = (
             loss.counts(y[rows], weights[rows], table.place_of[rows], len(table.values)) for rows in split
         )
