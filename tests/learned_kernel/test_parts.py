@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from kernrec_core import KernelSVC, component
 from kernrec_plugins.learned_kernel import logistic
 from kernrec_plugins.learned_kernel.additive import smooth
-from kernrec_plugins.learned_kernel.cells import bounded, memberships, place_centres
 from kernrec_plugins.learned_kernel.linear import LinearSolver
 from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.partition import bounded, memberships, place_centres
 from kernrec_plugins.learned_kernel.stacking import Stacking
 from kernrec_plugins.preprocessing import metric_learning
 

@@ -1,7 +1,7 @@
 """The plan of a fit: which kinds of model are tried, on how many rows, and on which splits.
 
-Every choice that depends on a table's size is made here. A size changes only how much is spent on each
-kind, never which kinds take part. The numbers are limits, so a plan also suits a part of its table.
+A table's size changes only how much is spent on each kind, never which kinds take part. The numbers are
+limits, so a plan also suits a part of its table.
 """
 
 import math
@@ -28,7 +28,7 @@ _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
 _LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
 _LEAD_OF_REGRESSION, _LEAD_OF_LARGE_SVM = -1.0, 1.0
-_LEAST_LOCAL_GAIN = 0.01
+_LEAST_LOCAL_GAIN = 0.01  # of the held-out loss
 # The learned kernel's metrics take their usual steps once for each such part of a budget, up to a limit.
 _SECONDS_FOR_METRICS, _MOST_METRIC_STEPS = 1.0, 5
 _BYTES_FOR_DECISIONS = 2**30
@@ -114,9 +114,8 @@ def make_plan(
         # Averaging would gain little, and multiply a long wait.
         most_members = 1 if min(rows, final) > _SVM_ROWS_IN_BLEND else _MOST_MEMBERS
     folds = folds or (_FOLDS_OF_FEW_ROWS if rows < _FEW_ROWS else _FOLDS)
-    seconds_for_a_fit = (
-        (budget or 0) / (1 if holds_out else folds + 1) if is_large else 0
-    )  # few rows gain nothing
+    # On few rows, more steps for the metrics gain nothing.
+    seconds_for_a_fit = budget / (1 if holds_out else folds + 1) if budget and is_large else 0
     learned = Effort(
         # On few rows of classes, exact SVMs do nearly the same as the smooth half, in less time.
         all_terms=is_large or has_budget or shape.is_regression or "svm" in ruled_out,

@@ -17,7 +17,7 @@ from kernrec_plugins.validation import Trial
 
 @dataclass(frozen=True)
 class FitResult:
-    """Its properties are the attributes of `AutoSVC`, which describes them."""
+    """`AutoSVC` describes these properties as its attributes. `fit/step.py` reads some by name."""
 
     model: Model
     classes: np.ndarray  # the model's, and those whose rows had no weight

@@ -22,6 +22,7 @@ from kernrec_plugins.grouping import (
     Split,
     encode_times,
     find_dependence,
+    random_splits,
     with_groups,
 )
 from kernrec_plugins.preprocessing import (
@@ -145,7 +146,7 @@ class TrainingTable:
             splits = Splits.forward(self.data, self.times, count, share, seed)
         else:
             held_out_rows = int((plan.held_out_share or 0) * len(self.data.y))
-            splits = Splits.own(self.data, plan.folds, held_out_rows, seed)
+            splits = Splits(random_splits(self.data.y, self.data.groups, plan.folds, held_out_rows, seed))
         if self.given_splits:
             splits = Splits.given(self.given_splits, self.data, splits, seed)
         return Validation(self.data, self.target, self.objective, splits, self.positions)

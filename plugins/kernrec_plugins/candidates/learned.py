@@ -28,7 +28,7 @@ _ROWS_FOR_QUICK_LOSS = 20_000
 
 
 class LearnedKernel(CandidateKind):
-    """If the user has narrowed `kernels`, it has one local term, with the best of them."""
+    """If the user has narrowed `kernels`, it has one local term, whose kernel is the best of them."""
 
     def __init__(self, method: str, table: Validation, space: Space, loss: Loss, effort: Effort) -> None:
         super().__init__(method, table, space, loss)
@@ -61,7 +61,7 @@ class LearnedKernel(CandidateKind):
         return [replace(trial, candidate=fits[0].candidate(trial.calibration))]
 
     def quick_loss(self, seed: int) -> float:
-        """The held-out squared error of the model without its local terms, on a sample."""
+        """The held-out squared error of the linear and additive terms alone, on a sample."""
         sample = self.table.sample(_ROWS_FOR_QUICK_LOSS, seed)
         data, split = sample.data, sample.splits.scored[0]
         rows = SplitTable.of(BinnedTable(data, seed), self.loss, sample.target.y, data.weights, split)

@@ -10,7 +10,14 @@ import numpy as np
 from kernrec_plugins.export.expansions import kernel_values, values_of_row
 from kernrec_plugins.export.inputs import decoded, rounded_edges, rounding_error
 from kernrec_plugins.export.tracing import by_row
-from kernrec_plugins.learned_kernel import Bins, BinTables, Coordinates, LearnedModel, LocalTerm, local_share
+from kernrec_plugins.learned_kernel import (
+    Bins,
+    BinTables,
+    Coordinates,
+    KernelTerm,
+    LearnedModel,
+    kernel_share,
+)
 from kernrec_plugins.models import LearnedMember, LinearMember, Member, Model
 from kernrec_plugins.preprocessing import Scaling
 from kernrec_plugins.svm import Calibration, FittedSVM, led_by, pair_places
@@ -85,9 +92,9 @@ class TracedModel:
             total += _looked_up(model.effects, codes).sum(axis=1)
         if model.linear and len(model.linear.numeric):
             total += model.linear.features(values) @ model.linear.coef
-        share = local_share(total, model.rare_classes)
+        share = kernel_share(total, model.rare_classes)
         for term in model.terms:
-            total = total + share * _local_scores(term, _coordinates(term.coordinates, values, codes))
+            total = total + share * _term_scores(term, _coordinates(term.coordinates, values, codes))
         return total + model.shift
 
     def _codes(self, bins: Bins, values: Any) -> Any:
@@ -128,7 +135,7 @@ def _coordinates(coordinates: Coordinates, values: Any, codes: Any) -> Any:
     return np.hstack(parts) if coordinates.linear_map is None else np.hstack(parts) @ coordinates.linear_map
 
 
-def _local_scores(term: LocalTerm, Z: Any) -> Any:
+def _term_scores(term: KernelTerm, Z: Any) -> Any:
     if len(term.centres) == 1 and len(term.support):
         return kernel_values(term.kernel, Z, term.points[term.support]) @ term.coef + term.bias
     # Vectors without weight give all cells one size.

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from kernrec_plugins.learned_kernel.loss import LogisticLoss, Loss, SquaredLoss
     from kernrec_plugins.learned_kernel.model import (
         Coordinates,
+        KernelTerm,
         LearnedModel,
         LinearTerm,
-        LocalTerm,
-        local_share,
+        kernel_share,
     )
     from kernrec_plugins.learned_kernel.rows import BinnedTable, SplitTable
     from kernrec_plugins.learned_kernel.stacking import Stacking

@@ -13,11 +13,12 @@ from kernrec_core.progress import progress
 from kernrec_core.threads import thread_map
 from kernrec_plugins.learned_kernel import embedding
 from kernrec_plugins.learned_kernel.additive import AdditiveFit
+from kernrec_plugins.learned_kernel.halves import ROUGH, SMOOTH, Half
 from kernrec_plugins.learned_kernel.interactions import interacting_columns
 from kernrec_plugins.learned_kernel.linear_term import LinearFit
 from kernrec_plugins.learned_kernel.local import LocalFit, LocalTuning, Map
 from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
-from kernrec_plugins.learned_kernel.model import Coordinates, LearnedModel, local_share
+from kernrec_plugins.learned_kernel.model import Coordinates, LearnedModel, kernel_share
 from kernrec_plugins.learned_kernel.pairs import PairFit
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.learned_kernel.stacking import Stacking
@@ -53,7 +54,7 @@ class Tuning(NamedTuple):
     """What held-out rows chose. A fit that is given it needs none."""
 
     linear_C: float
-    local: Sequence[LocalTuning]
+    local: Sequence[LocalTuning]  # for each half; empty if the local terms were left out
 
     @classmethod
     def usual(cls) -> "Tuning":
@@ -64,10 +65,7 @@ class Tuning(NamedTuple):
 class LearnedFit:
     """Fits in time and memory that grow linearly with the rows. `n_jobs` changes no result.
 
-    The model has two halves, whose errors differ. The rough one builds on the linear and additive terms,
-    and its local kernel is Manhattan's. The smooth one builds on the linear term alone, and its local kernel
-    is Matérn's. Each has a pair term. With `kernels`, there is only the smooth half, with the best of them.
-
+    With `kernels`, only the smooth half has a pair term and a local term, whose kernel is the best of them.
     With `then_held_rows` the fit goes on to learn from the held-out rows, once their scores are known.
     `offset` is added to every score. It raises `OutOfTime` once `deadline`, on the clock of
     `time.monotonic`, has passed.
@@ -93,25 +91,24 @@ class LearnedFit:
         self._additive = AdditiveFit(rows, linear, seed)
         self._sweep(rows.train, self._amount(_SWEEPS))
         additive, self._paired = self._additive.scores.copy(), interacting_columns(rows, self._additive)
-        # Each half goes by whether it is the smooth one.
-        self._halves = halves = [True] if kernels else [False, True][: 1 + effort.all_terms]
-        bases = {False: additive, True: linear}
+        self._halves = halves = [SMOOTH] if kernels else [ROUGH, SMOOTH] if effort.all_terms else [ROUGH]
+        bases = {ROUGH: additive, SMOOTH: linear}
         with thread_map(n_jobs) as run:
             self._pairs: list[PairFit] = run(
-                lambda smooth: PairFit(rows, self._additive, self._paired, bases[smooth], smooth),
+                lambda half: PairFit(rows, self._additive, self._paired, bases[half], half),
                 halves if effort.all_terms and rows.loss.width <= _MOST_SCORES_OF_PAIRS else [],
             )
             pairs = [fit.scores(held) for fit in self._pairs]
             # One thread prepares a local term only when it is wanted. More can prepare both at once.
             prepared = (run if n_jobs > 1 else map)(
-                lambda smooth: LocalFit(rows, self._coordinates(smooth), bases[smooth], seed),
+                lambda half: LocalFit(rows, self._coordinates(half), bases[half], seed),
                 halves[: len(tuning.local)] if tuning else halves,
             )
             self._choose_local_terms(prepared, kernels, tuning, run)
             later = self._add_held_rows(linear) if then_held_rows else {}
-            self._solve_cells([later.get(smooth) for smooth in halves], n_jobs, run)
+            self._solve_cells([later.get(half) for half in halves], n_jobs, run)
         self._rare = rows.loss.rare_classes(rows.train)
-        share = local_share(additive[held], self._rare)
+        share = kernel_share(additive[held], self._rare)
         terms = [
             0 * linear[held] + self._constant + offset,
             linear[held] - self._constant,
@@ -125,7 +122,7 @@ class LearnedFit:
     @property
     def usual_weights(self) -> np.ndarray:
         """The halves are averaged, and both have the linear term."""
-        return np.array([1.0, *[0.5 if True in self._halves else 1.0] * (self.held_out.shape[1] - 2)])
+        return np.array([1.0, *[0.5 if SMOOTH in self._halves else 1.0] * (self.held_out.shape[1] - 2)])
 
     def candidate(self, stacking: Stacking) -> Candidate:
         """The kernel, C and scaling of the local term that counts most, or of the one that was tried."""
@@ -162,15 +159,15 @@ class LearnedFit:
                 self._additive.sweep(counts)
                 advance()
 
-    def _add_held_rows(self, linear: np.ndarray) -> dict[bool, np.ndarray]:
+    def _add_held_rows(self, linear: np.ndarray) -> dict[Half, np.ndarray]:
         """It gives the new scores that each half builds on."""
         self._linear.add_held_rows()
         later, counts = self._linear.scores(), self._rows.train + self._rows.held
         self._additive.scores += later - linear
         self._sweep(counts, _SWEEPS_WITH_HELD_ROWS)
-        bases = {False: self._additive.scores, True: later}
-        for smooth, fit in zip(self._halves, self._pairs, strict=False):
-            fit.step(bases[smooth], counts)
+        bases = {ROUGH: self._additive.scores, SMOOTH: later}
+        for half, fit in zip(self._halves, self._pairs, strict=False):
+            fit.step(bases[half], counts)
         return bases
 
     def _choose_local_terms(
@@ -179,23 +176,23 @@ class LearnedFit:
         self._locals: list[LocalFit] = []
         self.candidates: list[Candidate] = []
         self.failures: dict[str, str] = {}
-        for place, (smooth, fit) in enumerate(zip(self._halves, fits, strict=False)):
+        for place, (half, fit) in enumerate(zip(self._halves, fits, strict=False)):
             choice = known.local[place] if known else None
-            fit.choose(_variants(kernels) or [_learned(fit.Z, smooth)], run, self._check, choice)
+            fit.choose(_variants(kernels) or [_learned(fit.Z, half)], run, self._check, choice)
             self.candidates.append(fit.candidate)
             self.failures |= fit.failures
             # On a noisy table, the cells would take most of the time, and add next to nothing.
-            if not (smooth or known) and len(fit.parts) > 1 and fit.gain < self._effort.least_gain:
+            if half is ROUGH and not known and len(fit.parts) > 1 and fit.gain < self._effort.least_gain:
                 break
             self._locals.append(fit)
         self.tuning = Tuning(self._linear.C, [fit.tuning for fit in self._locals])
 
-    def _coordinates(self, smooth: bool) -> Coordinates:
+    def _coordinates(self, half: Half) -> Coordinates:
         rows = self._rows
         by_size, batches, least_noise = _METRIC[type(rows.loss)]
         # The smooth half's map is learned from the target itself, so that the halves differ.
-        scores = self._additive.scores
-        targets, surprise = rows.loss.residuals(0 * scores + self._constant if smooth else scores, rows.train)
+        scores = self._additive.scores if half.uses_effects else 0 * self._additive.scores + self._constant
+        targets, surprise = rows.loss.residuals(scores, rows.train)
         steps = round(self._effort.steps * self._amount(by_size))
         with progress("Learning the kernel", steps) as advance:
 
@@ -207,7 +204,7 @@ class LearnedFit:
                 learn_metric,
                 targets=targets,
                 surprise=surprise,
-                manhattan=not smooth,
+                manhattan=half is ROUGH,
                 steps=steps,
                 batch_rows=self._amount(batches),
                 least_noise=least_noise,
@@ -215,7 +212,7 @@ class LearnedFit:
                 groups=rows.table.groups,
                 after_step=after_step,
             )
-            if smooth:
+            if half is SMOOTH:
                 return embedding.mapped(rows.table, self._additive, learn)
             return embedding.warped(rows.table, self._additive, learn, self._paired)
 
@@ -243,11 +240,11 @@ def additive_predictions(rows: SplitTable, seed: int) -> np.ndarray:
     return rows.loss.predictions(fit.scores[rows.test_places] + shift)
 
 
-def _learned(Z: np.ndarray, smooth: bool) -> Candidate:
-    """The kernel that the metric was learned for, with the width that stands for sigma = 1."""
-    name, scaling, widths = ("matern32", "learned_map", 2) if smooth else ("manhattan", "learned_weights", 1)
-    scale = Candidate.of(name).fitted_kernel(Z[:20_000].astype(np.float64)).scale_
-    return replace(Candidate.of({name: {"width": float(f"{widths / scale:.2g}")}}), scaling=scaling)
+def _learned(Z: np.ndarray, half: Half) -> Candidate:
+    """The half's kernel, with the width that its metric was learned for."""
+    scale = Candidate.of(half.kernel).fitted_kernel(Z[:20_000].astype(np.float64)).scale_
+    width = float(f"{half.width / scale:.2g}")
+    return replace(Candidate.of({half.kernel: {"width": width}}), scaling=half.scaling)
 
 
 def _variants(kernels: Sequence[Candidate]) -> list[Candidate]:

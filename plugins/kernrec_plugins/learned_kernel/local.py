@@ -9,10 +9,10 @@ import numpy as np
 
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.learned_kernel.cell import CellSolver
-from kernrec_plugins.learned_kernel.cells import bounded, memberships, place_centres
 from kernrec_plugins.learned_kernel.logistic import LogisticCell
 from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
-from kernrec_plugins.learned_kernel.model import Coordinates, LocalTerm
+from kernrec_plugins.learned_kernel.model import Coordinates, KernelTerm
+from kernrec_plugins.learned_kernel.partition import bounded, memberships, place_centres
 from kernrec_plugins.learned_kernel.ridge import RidgeCell
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.svm import Candidate, KernelFailure
@@ -141,7 +141,7 @@ class LocalFit:
             total[where] += shares
         return scores / total
 
-    def term(self, weight: float) -> LocalTerm:
+    def term(self, weight: float) -> KernelTerm:
         """The term, with its scores multiplied by `weight`."""
         supports, coefs = [], []
         sizes = np.zeros(len(self._centres) + 1, dtype=np.int64)
@@ -154,7 +154,7 @@ class LocalFit:
             sizes[part.cell + 1] += used.sum()
             bias[part.cell] += weight * part.weight * intercept
         rows, support = np.unique(np.concatenate(supports), return_inverse=True)
-        return LocalTerm(
+        return KernelTerm(
             self._best.candidate,
             self._best.kernel,
             self._coordinates,

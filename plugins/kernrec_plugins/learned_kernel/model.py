@@ -10,8 +10,8 @@ import numpy as np
 from kernrec_core.kernel import DistanceKernel, Kernel, distance_factors
 from kernrec_plugins.kernels import Manhattan
 from kernrec_plugins.learned_kernel.bins import Bins, BinTables
-from kernrec_plugins.learned_kernel.cells import memberships
 from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.partition import memberships
 from kernrec_plugins.svm import Candidate, SupportVectors, kernel_block
 
 STRIP_ROWS = 96  # a strip of a cell's kernel values stays in the processor's cache
@@ -63,10 +63,10 @@ class Coordinates:
 
 
 @dataclass(frozen=True)
-class LocalTerm:
-    """A kernel expansion for each cell. A row's score blends those of its two nearest cells.
+class KernelTerm:
+    """A local term or a pair term: a kernel expansion for each cell. A pair term has a single cell.
 
-    A pair term is stored as one too, with a single cell.
+    A row's score blends those of its two nearest cells.
     """
 
     candidate: Candidate
@@ -148,8 +148,8 @@ class LearnedModel:
     bins: Bins
     intercept: np.ndarray
     effects: list[np.ndarray]  # (bins, scores) for each column; empty if there is no additive term
-    terms: list[LocalTerm]
-    rare_classes: np.ndarray | None = None  # see `local_share`
+    terms: list[KernelTerm]
+    rare_classes: np.ndarray | None = None  # see `kernel_share`
     shift: np.ndarray | float = 0.0  # added last, for class weights
     linear: LinearTerm | None = None
 
@@ -165,7 +165,7 @@ class LearnedModel:
                 total[rows] += self._effects(codes[:, rows]).sum(0, np.float64)
             if self.linear:
                 total += self.linear.scores(block)
-            share = local_share(total, self.rare_classes)
+            share = kernel_share(total, self.rare_classes)
             for term in self.terms:
                 total += share * term.scores(block, codes)
         return scores + self.shift
@@ -175,11 +175,11 @@ class LearnedModel:
         return BinTables.of(self.effects)
 
 
-def local_share(scores: np.ndarray, rare_classes: np.ndarray | None) -> np.ndarray | float:
-    """How much the local terms count, given the others' `scores`: fully, unless a rare class is near certain.
+def kernel_share(scores: np.ndarray, rare_classes: np.ndarray | None) -> np.ndarray | float:
+    """How much kernel terms count, given the others' `scores`: fully, unless a rare class is near certain.
 
-    Their metrics ignore the columns that only a rare class differs in. They take its rows for common ones,
-    and their confidence between the common classes would outvote it.
+    Learned metrics ignore the columns that only a rare class differs in. The terms take its rows for common
+    ones, and their confidence between the common classes would outvote it.
     """
     if rare_classes is None:
         return 1.0

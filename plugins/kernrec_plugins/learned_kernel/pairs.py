@@ -9,7 +9,8 @@ import numpy as np
 
 from kernrec_plugins.learned_kernel.additive import AdditiveFit
 from kernrec_plugins.learned_kernel.bins import MISSING
-from kernrec_plugins.learned_kernel.model import Coordinates, LocalTerm
+from kernrec_plugins.learned_kernel.halves import Half
+from kernrec_plugins.learned_kernel.model import Coordinates, KernelTerm
 from kernrec_plugins.learned_kernel.rows import SplitTable
 from kernrec_plugins.svm import Candidate
 
@@ -19,40 +20,38 @@ _MOST_ROWS, _BLOCK_ROWS = 60_000, 2048
 _WAVES, _MOST_LEVELS = np.arange(1, 9), 16
 _FUNCTIONS_OF_A_NUMBER, _FUNCTIONS_OF_A_CATEGORY = 6, 10
 _MOST_TESTED, _MOST_KEPT, _MOST_WORK = 100, 56, 2e8  # functions; and rows x scores x functions^2
-# For the rough half and the smooth one: the share of the expected gain to keep, and the Newton steps.
-_KEPT_SHARE, _STEPS = (0.98, 0.999), (2, 4)
 _CONJUGATE_STEPS, _LEAST_RESIDUAL, _RESIDUAL_SHARE = 5, 8.0, 0.1  # 8 is about two nats
 
 
 class PairFit:
-    """Fits what `offset` leaves. If it is `smooth`, the additive fit only says which columns come first."""
+    """Fits what `offset` leaves. The additive fit says which columns come first, in either half."""
 
     def __init__(
-        self, rows: SplitTable, additive: AdditiveFit, paired: np.ndarray, offset: np.ndarray, smooth: bool
+        self, rows: SplitTable, additive: AdditiveFit, paired: np.ndarray, offset: np.ndarray, half: Half
     ) -> None:
         self._table, self._loss = rows.table, rows.loss
         offset, counts = offset[:_MOST_ROWS], rows.train[:_MOST_ROWS]
         most = int(min(_MOST_TESTED, np.sqrt(_MOST_WORK / offset.size)))
         columns = additive.ranked_columns(paired)[: most // 2]
-        found = [each for column in columns for each in _eigenfunctions(additive, column, smooth)]
+        found = [each for column in columns for each in _eigenfunctions(additive, column, half)]
         tables = [(0, np.ones(len(additive.shares[0])))]
         tables += [(column, table) for _, column, table in sorted(found, key=lambda each: -each[0])[:most]]
         Z = Coordinates.looked_up(tables)(rows.table.values[:_MOST_ROWS], rows.table.codes[:, :_MOST_ROWS])
         self._columns = np.array([-1, *(column for column, _ in tables[1:])])
 
-        # Score tests say which functions to keep. In the rough half, a column's own effect is no reason.
+        # Score tests say which functions to keep. On top of the effects, a column's own is no reason.
         gradient, hessian = rows.loss.in_nats(offset, counts).derivatives(offset, counts)
         pull, curvature = _products(Z, gradient), _products(Z * Z, hessian)
         expected = pull / (1 / self._variances(pull, curvature) + curvature)
-        gains = (expected**2 * curvature)[:, 0 if smooth else 1 :, 1:].sum(axis=(0, 1))
+        gains = (expected**2 * curvature)[:, 1 if half.uses_effects else 0 :, 1:].sum(axis=(0, 1))
         order = np.argsort(-gains, kind="stable")
-        is_needed = np.cumsum(gains[order]) - gains[order] < _KEPT_SHARE[smooth] * gains.sum()
+        is_needed = np.cumsum(gains[order]) - gains[order] < half.kept_share * gains.sum()
         kept = np.append(0, 1 + order[is_needed][:_MOST_KEPT])
         self._coordinates = Coordinates.looked_up([tables[place] for place in kept])
         self._Z, self._columns = Z.take(kept, axis=1), self._columns[kept]
         self._curvature = curvature[:, kept][:, :, kept]
         self._W, self._scores = np.zeros_like(self._curvature), 0 * offset
-        for _ in range(_STEPS[smooth]):
+        for _ in range(half.newton_steps):
             self.step(offset, counts)
 
     def step(self, offset: np.ndarray, counts: np.ndarray) -> None:
@@ -91,13 +90,13 @@ class PairFit:
         Z = self._coordinates(self._table.values[places], self._table.codes[:, places])
         return _quadratic(Z, self._W)
 
-    def term(self, weight: float) -> LocalTerm:
+    def term(self, weight: float) -> KernelTerm:
         """A kernel expansion with one cell, whose points are the eigenvectors of each score's W."""
         values, vectors = np.linalg.eigh(self._W)
         scores, width = values.shape
         points = vectors.swapaxes(1, 2).reshape(-1, width)
         candidate = Candidate.of({"polynomial": {"degree": 2, "coef0": 0, "gamma": 1}})
-        return LocalTerm(
+        return KernelTerm(
             candidate,
             candidate.fitted_kernel(points),
             self._coordinates,
@@ -150,7 +149,7 @@ def _quadratic(Z: np.ndarray, W: np.ndarray) -> np.ndarray:
     return np.vstack([np.einsum("kij,ij->ik", block @ W, block) for block in blocks]) / 2
 
 
-def _eigenfunctions(additive: AdditiveFit, column: int, smooth: bool) -> list[tuple[float, int, np.ndarray]]:
+def _eigenfunctions(additive: AdditiveFit, column: int, half: Half) -> list[tuple[float, int, np.ndarray]]:
     """For each: its priority, the column, and a value for each bin. Their variances sum to about 1."""
     shares, bins = additive.shares[column], np.arange(len(additive.shares[column]))[:, None]
 
@@ -159,12 +158,12 @@ def _eigenfunctions(additive: AdditiveFit, column: int, smooth: bool) -> list[tu
         return centred / np.sqrt((shares @ centred**2).sum() + 1e-3)
 
     if additive.numeric[column]:  # those of a random walk are cosines
-        waves = np.cos(np.pi * additive.ranks(column, adapted=not smooth)[:, None] * _WAVES) / _WAVES
+        waves = np.cos(np.pi * additive.ranks(column, adapted=half.uses_effects)[:, None] * _WAVES) / _WAVES
         features, most = standardised(np.hstack([waves, bins == MISSING])), _FUNCTIONS_OF_A_NUMBER
     else:
         levels = np.argsort(-shares, kind="stable")[:_MOST_LEVELS]
         features, most = standardised(bins == levels), _FUNCTIONS_OF_A_CATEGORY
-    if not smooth:  # the column's effect tells its rarer values apart
+    if half.uses_effects:  # the column's effect tells its rarer values apart
         features = np.hstack([features, 0.4 * standardised(additive.effects[column])])
     variances, vectors = np.linalg.eigh(features.T @ (shares[:, None] * features))
     kept = np.flatnonzero(variances > 0.004 * variances[-1] + 1e-6)[-most:]

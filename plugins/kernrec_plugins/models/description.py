@@ -13,9 +13,9 @@ from kernrec_core.data.encoding import Encoder
 from kernrec_core.kernel import Kernel
 from kernrec_plugins.learned_kernel import (
     Coordinates,
+    KernelTerm,
     LearnedModel,
     LinearTerm,
-    LocalTerm,
     LogisticLoss,
     Loss,
 )
@@ -155,7 +155,7 @@ def _learned(model: LearnedModel, levels: np.ndarray, scores: int) -> None:
     if linear := model.linear:
         _array("linear term", linear.coef, (_standardised(linear, len(levels)), scores))
     for term in model.terms:
-        _local_term(term, levels, bins.sizes, scores)
+        _kernel_term(term, levels, bins.sizes, scores)
 
 
 def _standardised(view: Coordinates | LinearTerm, columns: int) -> int:
@@ -166,7 +166,7 @@ def _standardised(view: Coordinates | LinearTerm, columns: int) -> int:
     return shape[0]
 
 
-def _local_term(term: LocalTerm, levels: np.ndarray, sizes: np.ndarray, scores: int) -> None:
+def _kernel_term(term: KernelTerm, levels: np.ndarray, sizes: np.ndarray, scores: int) -> None:
     view = term.coordinates
     _indices("coordinates", view.sources, (len(view.tables),), len(levels))
     for source, table in zip(view.sources, view.tables, strict=True):

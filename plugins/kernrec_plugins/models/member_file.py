@@ -11,9 +11,9 @@ from kernrec_core.parameters import parameter_names
 from kernrec_plugins.learned_kernel import (
     Bins,
     Coordinates,
+    KernelTerm,
     LearnedModel,
     LinearTerm,
-    LocalTerm,
     LogisticLoss,
     Loss,
     SquaredLoss,
@@ -35,7 +35,7 @@ def described(part: Any) -> Any:
     if not is_dataclass(part):
         return part
     stored: dict[str, Any] = {"kind": _KINDS[type(part)]} if isinstance(part, Member) else {}
-    if isinstance(part, SVMMember | LocalTerm):
+    if isinstance(part, SVMMember | KernelTerm):
         kernel = part.svm.kernel if isinstance(part, SVMMember) else part.kernel
         stored["learned"] = _learned_by(kernel, part.candidate.name)
     names = (field.name for field in fields(part) if field.name not in _NOT_STORED)
@@ -65,7 +65,7 @@ def restored_terms(path: object, stored: dict[str, Any]) -> LearnedModel:
     terms = []
     for term in stored["terms"]:
         candidate = _restored_kernel(path, term.pop("candidate"), term.pop("learned"))
-        terms.append(LocalTerm(candidate, candidate.kernel, Coordinates(**term.pop("coordinates")), **term))
+        terms.append(KernelTerm(candidate, candidate.kernel, Coordinates(**term.pop("coordinates")), **term))
     linear = stored["linear"] and LinearTerm(**stored["linear"])
     parts: dict[str, Any] = {"bins": Bins(**stored["bins"]), "terms": terms, "linear": linear}
     return LearnedModel(**stored | parts)

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
-from kernrec_plugins.grouping import Split, forward_splits, held_out_split, random_splits
+from kernrec_plugins.grouping import Split, forward_splits, held_out_split
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,6 @@ class Splits:
     scored: Sequence[Split]
     inner: Sequence[Split] = ()
     final: Sequence[Split] = ()
-
-    @classmethod
-    def own(cls, data: Dataset, folds: int, held_out_rows: int, seed: int) -> "Splits":
-        """One split, if it has a size and holds two classes; else as many of the folds as can be made."""
-        return cls(random_splits(data.y, data.groups, folds, held_out_rows, seed))
 
     @classmethod
     def forward(cls, data: Dataset, times: np.ndarray, count: int, share: float, seed: int) -> "Splits":
