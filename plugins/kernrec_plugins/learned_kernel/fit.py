@@ -15,7 +15,7 @@ from kernrec_plugins.learned_kernel import embedding
 from kernrec_plugins.learned_kernel.additive import AdditiveFit
 from kernrec_plugins.learned_kernel.halves import ROUGH, SMOOTH, Half
 from kernrec_plugins.learned_kernel.interactions import interacting_columns
-from kernrec_plugins.learned_kernel.linear_term import LinearFit
+from kernrec_plugins.learned_kernel.linear import LinearFit
 from kernrec_plugins.learned_kernel.local import LocalFit, LocalTuning, Map
 from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
 from kernrec_plugins.learned_kernel.model import Coordinates, LearnedModel, kernel_share

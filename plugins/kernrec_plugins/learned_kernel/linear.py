@@ -2,11 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kernrec_plugins.learned_kernel.loss import Loss
+from kernrec_plugins.learned_kernel.model import LinearTerm
+from kernrec_plugins.learned_kernel.rows import SplitTable
 
 _CS = (0.008, 0.06, 0.5, 4.0, 30.0, 250.0, 2000.0, 16_000.0)
 _USUAL_C, _LEAST_CHANGE, _NOISE = 4.0, 0.005, 1.0  # a share of the held-out loss, and nats
@@ -14,6 +17,7 @@ _MOST_ROTATED = 600  # columns, or rows if they are fewer
 _MOST_STEPS, _STEPS_REMEMBERED, _TOLERANCE = 60, 6, 3e-3
 _NATS = 0.3  # however large the loss, a rare class has only a few to gain
 _INTERCEPT_VARIANCE = 1e4
+_FEWEST_ROWS, _ROWS_PER_COLUMN, _MOST_CELLS = 3000, 40, 2**23  # of the linear term's sample
 
 
 class LinearSolver:
@@ -73,6 +77,50 @@ class LinearSolver:
         """Of every row."""
         w = w.astype(np.float32)
         return self._X @ w[:-1] + w[-1]
+
+
+class LinearFit:
+    """The learned kernel's linear term, on which the other terms build.
+
+    Local terms shrink what few rows show, and see a wide table only in its leading directions. This term
+    finds a rare class that lies apart, and a sum over many columns, as logistic regression does. Its few
+    coefficients are fitted on a sample, in which weights make up for the rows left out.
+    """
+
+    def __init__(self, rows: SplitTable, C: float | None, seed: int) -> None:
+        self._values, loss, numbers = rows.table.values, rows.loss, rows.table.numbers
+        self._term = LinearTerm(numbers.numeric, numbers.median, numbers.deviation, np.empty(0))
+        columns = max(len(numbers.numeric), 1)
+        size = max(_FEWEST_ROWS, min(_ROWS_PER_COLUMN * columns, _MOST_CELLS // columns))
+        rarity = loss.rarity(rows.train + rows.held)
+        chance = np.minimum(size * (1 / len(rarity) + rarity / rarity.sum()), 1)
+        sample = np.flatnonzero(np.random.default_rng(seed).random(len(chance)) < chance)
+        self._train, self._held = (
+            (part[sample] / chance[sample, None]).astype(part.dtype) for part in (rows.train, rows.held)
+        )
+        self._solver = solver = LinearSolver(self._term.features(self._values[sample]), loss)
+        solutions: dict[float, np.ndarray] = {}
+
+        def held_out_loss(C: float) -> float:
+            solutions[C] = solver.solve(C, self._train, solutions[max(solutions)] if solutions else None)
+            return loss.value(solver.scores(solutions[C]), self._held)
+
+        self.C = C or best_C(held_out_loss)
+        self._solution = solutions[self.C] if solutions else solver.solve(self.C, self._train)
+        self._coef, self.intercept = solver.coefficients(self._solution)
+
+    def add_held_rows(self) -> None:
+        """Learn from them too."""
+        self._solution = self._solver.solve(self.C, self._train + self._held, self._solution)
+        self._coef, self.intercept = self._solver.coefficients(self._solution)
+
+    def scores(self) -> np.ndarray:
+        """Of all the rows."""
+        return (self.term(1.0).scores(self._values) + self.intercept).astype(np.float32)
+
+    def term(self, weight: float) -> LinearTerm:
+        """Without its intercept."""
+        return replace(self._term, coef=weight * self._coef)
 
 
 def best_C(held_out_loss: Callable[[float], float]) -> float:
