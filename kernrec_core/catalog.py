@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,6 +12,7 @@ from kernrec_core.discovery.inventory import KINDS, Inventory, Offer, discover
 from kernrec_core.discovery.local_plugin import MODULE_PREFIX, LocalPlugin
 from kernrec_core.errors import InputError, cause, suggest
 from kernrec_core.parameters import default_parameters, parameter_names
+from kernrec_core.terminal import log_warnings
 
 _local_plugins: tuple[LocalPlugin, ...] = ()
 
@@ -133,8 +133,7 @@ def _offers(kind: str) -> dict[str, list[Offer]]:
 @cache
 def _inventory(plugins: tuple[LocalPlugin, ...]) -> Inventory:
     if not plugins:
-        for problem in plugin_problems():
-            logging.getLogger("kernrec").warning(problem)
+        log_warnings(plugin_problems())
         return discover()
     inventory = Inventory(copy.deepcopy(_inventory(()).offers))
     files = (Path(getattr(module, "__file__", None) or "") for module in discover().modules)

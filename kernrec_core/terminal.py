@@ -1,16 +1,35 @@
-"""Build what the terminal shows, so that users' text is never taken for markup or escape codes."""
+"""The log, and what the terminal shows. Users' text is never taken for markup or escape codes."""
 
+import logging
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from rich.table import Table
 
+#: Takes every note and warning. A command shows them on standard error.
+log = logging.getLogger("kernrec")
+
 # Control characters, line separators, overrides of the writing direction, and undecodable bytes.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class ShownTable(NamedTuple):
+    """The arguments of `grid`, which a report or a notebook can show too."""
+
+    header: Sequence[str]
+    rows: list[list[Any]]
+    title: str | None = None
+    bold: Sequence[int] = ()
+
+
+def log_warnings(warnings: Iterable[str]) -> None:
+    """Log each of them."""
+    for warning in warnings:
+        log.warning("%s", warning)
 
 
 def plain(text: object) -> str:
@@ -26,6 +45,17 @@ def plain_lines(text: str) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_of(names: Sequence[str], most: int = 12, separator: str = ", ") -> str:
+    """Such as "a, b and 3 more"."""
+    return separator.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def fact_lines(heading: str, facts: dict[str, str]) -> list[str]:
+    """The heading, and under it each fact beside its name."""
+    width = max(map(len, facts))
+    return [plain(heading), *(plain(f"  {name:<{width}}  {text}") for name, text in facts.items())]
 
 
 def grid(

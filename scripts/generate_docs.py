@@ -25,7 +25,7 @@ from kernrec_plugins.tables.options import ReadOptions
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 GENERATED = "<!-- scripts/generate_docs.py writes everything below this line. -->"
 TERM = re.compile(r"(?m)^([a-z]\w*|[A-Z])( \(\w+\))?(, \w+( \(\w+\))?)*: ")
-TABLE_FLAGS = {"target", "drop", *ReadOptions.__dataclass_fields__}
+TABLE_FLAGS = {"target", "group", "time", "drop", *ReadOptions.__dataclass_fields__}
 
 
 def table(headers: list[str], rows: Iterable[Iterable[str]]) -> str:

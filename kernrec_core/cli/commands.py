@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperGroup
 
-from kernrec_core.cli.options import AsJson
+from kernrec_core.cli.options import AsJson, flag
 from kernrec_core.discovery.inventory import discover
 from kernrec_core.errors import cause
 
@@ -67,15 +67,9 @@ def kernrec(
 @app.command()
 def run(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="A YAML file.")],
-    data_dir: Annotated[
-        Path | None, Option(metavar="DIR", help="A folder of data sets with a manifest.")
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where results are kept, and resumed from.")
-    ] = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Check the recipe and show the work, doing none.")
-    ] = False,
+    data_dir: Path | None = flag("A folder of data sets with a manifest.", "DIR"),
+    out: Path | None = flag("Where results are kept, and resumed from.", "DIR"),
+    dry_run: bool = flag("Check the recipe and show the work, doing none.", names="--dry-run", default=False),
     as_json: AsJson = False,
 ) -> None:
     """Do whatever a recipe describes."""

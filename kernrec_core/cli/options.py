@@ -22,6 +22,11 @@ KnowledgePath = Annotated[
 ReportPath = Annotated[str | None, Option(metavar="HTML", help="Also write a self-contained report.")]
 
 
+def flag(help: str, metavar: str | None = None, *, names: str = "", default: bool | None = None) -> Any:
+    """The default of a command's parameter. Without `names`, typer spells it after the parameter."""
+    return Option(default, *names.split(), metavar=metavar, help=help, show_default=default is not None)
+
+
 def run_step(
     context: Context, step: str, data: Mapping[str, Any] | None = None, yaml_lists: Collection[str] = ()
 ) -> None:

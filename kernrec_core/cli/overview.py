@@ -24,9 +24,8 @@ def overview() -> str | None:
     targets = {name: str(offer.target) for name, offer in offers.items()}
     targets["run"] = "kernrec_core.cli.commands:run"
     width = max(map(len, targets))
-    return "\n".join(
-        [_HEAD, *(f"  {name:{width}}  {_summary(*at.split(':'))}" for name, at in targets.items())]
-    )
+    lines = (f"  {name:{width}}  {_summary(*at.split(':'))}" for name, at in targets.items())
+    return "\n".join([_HEAD, *lines])
 
 
 def _summary(module: str, function: str) -> str:

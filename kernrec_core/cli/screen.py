@@ -19,7 +19,7 @@ from kernrec_core.cli.progress_bars import ProgressBars
 from kernrec_core.errors import InputError
 from kernrec_core.progress import shown_by
 from kernrec_core.recipes.runner import Draft, prepared
-from kernrec_core.terminal import plain_lines
+from kernrec_core.terminal import log, plain_lines
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 _OUT_OF_MEMORY = (
@@ -108,7 +108,6 @@ class Screen(logging.Handler):
 def screen_for(as_json: bool) -> Iterator[Screen]:
     """Surround a command's work: route its messages, and turn expected endings into exit codes."""
     screen = Screen(as_json)
-    log = logging.getLogger("kernrec")
     with ExitStack() as stack:
         stack.callback(log.setLevel, log.level)
         stack.callback(log.removeHandler, screen)

@@ -1,7 +1,6 @@
 """One description of a table's columns, learned in `fit` and applied to every later table."""
 
 import json
-import logging
 import re
 import warnings
 from collections import Counter
@@ -24,19 +23,20 @@ from kernrec_core.data.frames import (
     text_of,
 )
 from kernrec_core.errors import InputError, listed, suggest
+from kernrec_core.terminal import log
 
 #: The keys of `X.attrs` under which a file's reader leaves its layout, and its columns of days and free text.
 LAYOUT_ATTRIBUTE, DAYS_ATTRIBUTE, TEXT_ATTRIBUTE = "kernrec_layout", "kernrec_days", "kernrec_text"
 # A sparse matrix is made dense. Past this size (1 GiB) only its fullest columns are kept.
 MAX_DENSE_CELLS = 2**27
+#: A table stays sparse if it has at least so many columns, and at most this share of its cells is filled.
+SPARSE_WIDTH, SPARSE_SHARE = 500, 0.1
 #: Columns beyond so many share one warning.
 MOST_WARNINGS = 5
 # Text with this many distinct values, nearly all of them numbers, was hardly meant as categories.
 _MANY_NUMBERS = 20
 _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*")
 _HELD = {"numeric": "numbers", "days": "dates", "date": "dates", "duration": "durations"}
-
-_warn = logging.getLogger("kernrec").warning
 
 
 @dataclass(frozen=True)
@@ -122,14 +122,14 @@ class Columns:
             return _finite(self._masked(_dense(X, positions)), self.names)
         values = np.full((X.shape[0], len(self.names)), np.nan)
         days = getattr(X, "attrs", {}).get(DAYS_ATTRIBUTE, ())
-        used, doubts = [j for j, kind in enumerate(self.kinds) if kind != "empty"], {}
+        used, problems = [j for j, kind in enumerate(self.kinds) if kind != "empty"], {}
         for j, column in zip(used, _typed(X, [positions[j] for j in used]), strict=True):
-            values[:, j], doubts[self.names[j]] = self._column(j, column, column.series.name in days)
-        doubtful = [name for name, doubt in doubts.items() if doubt and not quiet]
-        for name in doubtful[:MOST_WARNINGS]:
-            _warn(f"Column {name!r} {doubts[name]}")
-        if others := doubtful[MOST_WARNINGS:]:
-            _warn(f"Values that the model never saw are also in {listed(others, 20)}.")
+            values[:, j], problems[self.names[j]] = self._column(j, column, column.series.name in days)
+        faulty = [name for name, problem in problems.items() if problem and not quiet]
+        for name in faulty[:MOST_WARNINGS]:
+            log.warning(f"Column {name!r} {problems[name]}")
+        if others := faulty[MOST_WARNINGS:]:
+            log.warning(f"Values that the model never saw are also in {listed(others, 20)}.")
         return _finite(self._masked(values), self.names)
 
     def values_in_blocks(self, X: Any) -> Iterator[np.ndarray]:
@@ -175,7 +175,7 @@ class Columns:
         return self.kept
 
     def _column(self, j: int, column: TypedColumn, counts_days: bool) -> tuple[np.ndarray, str]:
-        """The values of one column, and what is doubtful about them."""
+        """The values of one column, and what may be wrong with them."""
         kind, known = self.kinds[j], self.categories[j]
         if known:
             codes, unseen = _codes(column, known, self.missing)
@@ -258,13 +258,13 @@ def _categories(name: str, column: TypedColumn) -> tuple[str, ...]:
     if not column.is_declared and len(texts) >= _MANY_NUMBERS:
         words = [text for text in texts[:200] if not _NUMBER.fullmatch(text)]
         if len(words) <= len(texts[:200]) / 10:
-            _warn(
+            log.warning(
                 f"Column {name!r} holds numbers as text{f', and also {words[0]!r}' if words else ''}, so "
                 "each value was taken as a category. Convert it with pandas.to_numeric, or use "
                 "read_table. If they are categories, say so with astype('category')."
             )
         elif len(texts) > len(column.codes) / 2:
-            _warn(
+            log.warning(
                 f"Column {name!r} holds text that hardly repeats, such as {texts[0]!r}, so as categories it "
                 "says little about new rows. Drop it, or use pandas.to_datetime or read_table for dates."
             )

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.encoding import Encoder
-from kernrec_core.data.labels import encode_labels
+from kernrec_core.data.labels import encode_labels, require_same_rows
 from kernrec_core.errors import InputError
 
 # A sample of fewer groups would mirror the table worse than some rows from each of them do.
@@ -49,11 +49,7 @@ class Dataset:
     numbers: np.ndarray | None = None
 
     def __post_init__(self) -> None:
-        if len(self.values) != len(self.y):
-            raise InputError(
-                f"X and y have inconsistent numbers of samples: {len(self.values)} and {len(self.y)}. "
-                "Give one target for each row."
-            )
+        require_same_rows(len(self.values), len(self.y))
 
     @classmethod
     def of(cls, X: Any, y: Any) -> "Dataset":

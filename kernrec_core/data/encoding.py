@@ -46,9 +46,8 @@ class Encoder:
         """The same indicators, but numbers as they are, constant ones too: what `SVC` would see."""
         numeric = np.flatnonzero((levels == 0) & ~np.isnan(values).all(axis=0))
         median, ones = _median_of_known(values[:, numeric]), np.ones(len(numeric))
-        return Encoder(
-            numeric, ones, median, 0 * ones, ones, self.indicator_column, self.indicator_code, 1e100
-        )
+        indicators = self.indicator_column, self.indicator_code
+        return Encoder(numeric, ones, median, 0 * ones, ones, *indicators, farthest=1e100)
 
     def with_missing_flags(self, values: np.ndarray, levels: np.ndarray) -> "Encoder":
         """The same, and an indicator for each numeric column that is missing in some rows."""

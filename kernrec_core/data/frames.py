@@ -1,7 +1,6 @@
 """Bring any table to NumPy or pandas, and any column to numbers or to coded categories."""
 
 import datetime as dt
-import logging
 import re
 import sys
 import unicodedata
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log
 
 #: What programs write for a missing value. Among categories it may be a word: NA is also North America.
 MISSING_TEXT = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"})
@@ -67,7 +67,7 @@ def warn_of_other_order(X: Any, **by_row: Any) -> None:
     for name, other in by_row.items():
         are_indexed = hasattr(X, "iloc") and hasattr(other, "iloc") and len(X) == len(other)
         if are_indexed and not X.index.equals(other.index) and X.index.isin(other.index).all():
-            logging.getLogger("kernrec").warning(
+            log.warning(
                 f"X and {name} have the same index in different orders, but rows are paired by position. "
                 f"If the index says which belong together, pass {name}.loc[X.index]."
             )

@@ -45,6 +45,15 @@ def target_array(y: Any, name: str, noun: str) -> np.ndarray:
     return y
 
 
+def require_same_rows(in_X: int, in_y: int, name: str = "y", entry: str = "target") -> None:
+    """Refuse a target that does not line up with the rows. `entry` is what it holds for each."""
+    if in_X != in_y:
+        raise InputError(
+            f"X and {name} have inconsistent numbers of samples: {in_X} and {in_y}. "
+            f"Give one {entry} for each row."
+        )
+
+
 def label_array(y: Any) -> np.ndarray:
     """Like `np.asarray`, but a NaN in a list of text is no class "nan", and numbers are never objects."""
     if hasattr(y, "to_pylist"):  # Arrow's way to NumPy turns a dictionary's nulls into its last value

@@ -84,7 +84,6 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_n
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 Seed = Annotated[int, Field(ge=0, lt=2**32), BeforeValidator(_not_a_flag)]
-Flag = bool
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | int)]
 
 #: A path that starts at the recipe's folder. It need not exist yet.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from kernrec_core.errors import shown, suggest
 
@@ -44,13 +44,11 @@ class Section(BaseModel):
 
 def refusal(problems: Iterable[tuple[Location, str]]) -> ValidationError:
     """What a validator raises to blame places inside the value that it was given."""
-    return ValidationError.from_exception_data(
-        "recipe",
-        [
-            {"type": PydanticCustomError("recipe", "{text}", {"text": text}), "loc": place, "input": None}
-            for place, text in problems
-        ],
-    )
+    errors: list[InitErrorDetails] = [
+        {"type": PydanticCustomError("recipe", "{text}", {"text": text}), "loc": place, "input": None}
+        for place, text in problems
+    ]
+    return ValidationError.from_exception_data("recipe", errors)
 
 
 def _explain(error: ErrorDetails, keys: list[str]) -> str:

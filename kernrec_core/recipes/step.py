@@ -1,6 +1,5 @@
 """What the author of a recipe step works with: `Step`, the `Run` that it is part of, and its `Outcome`."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.recipe import Recipe
 from kernrec_core.recipes.section import Section
+from kernrec_core.terminal import log
 from kernrec_core.threads import job_count
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Run:
         """The recipe's table, read once."""
         self.table = table = self.data.read()
         for note in table.notes:
-            logging.getLogger("kernrec").info(note)
+            log.info(note)
         if self._on_read:
             self._on_read(self)
         return table

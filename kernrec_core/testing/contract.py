@@ -19,9 +19,8 @@ def require(holds: object, rule: str) -> None:
 
 def require_array(values: Any, shape: tuple[int, ...], source: str) -> np.ndarray:
     """`values`, which must be a dense, finite array of this shape."""
-    require(
-        isinstance(values, np.ndarray), f"{source} must give a NumPy array, not a {type(values).__name__}"
-    )
+    is_array = isinstance(values, np.ndarray)
+    require(is_array, f"{source} must give a NumPy array, not a {type(values).__name__}")
     require(values.shape == shape, f"{source} must give the shape {shape}, not {values.shape}")
     require(np.isfinite(values).all(), f"{source} must give finite values, not NaN or infinity")
     return values

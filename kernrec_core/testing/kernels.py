@@ -97,9 +97,8 @@ def _describes_itself(kernel: Kernel, X: np.ndarray) -> None:
     require(0 < kernel.cost(X.shape[1]) < np.inf, "its cost must be above 0")
     width = kernel.width_parameter
     # The inherited default is harmless on a kernel that has no such parameter: it is simply not widened.
-    require(
-        width in (None, "width", *parameters_of(kernel)), f"width_parameter {width!r} must be a parameter"
-    )
+    is_parameter = width in (None, "width", *parameters_of(kernel))
+    require(is_parameter, f"width_parameter {width!r} must be a parameter")
     if kernel.positive_definite:
         eigenvalues = np.linalg.eigvalsh(_gram(kernel, X))
         require(

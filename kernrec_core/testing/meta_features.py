@@ -51,9 +51,8 @@ def _gives_numbers(family: MetaFeatureFamily, data: Dataset) -> None:
     require(isinstance(values, dict) and values, "extract must give a dict with at least one entry")
     for name, value in values.items():
         require(isinstance(name, str), f"the name {name!r} must be text")
-        require(
-            isinstance(value, Real) and math.isfinite(value), f"{name} must be a finite number, not {value}"
-        )
+        is_finite = isinstance(value, Real) and math.isfinite(value)
+        require(is_finite, f"{name} must be a finite number, not {value}")
     require(list(values) == list(family.extract(_table())), "every table must get the same names, in order")
 
 
@@ -62,6 +61,5 @@ def _is_repeatable(family: MetaFeatureFamily, data: Dataset) -> None:
     before = [array.tobytes() for array in arrays]
     first = family.extract(data)
     require(before == [array.tobytes() for array in arrays], "extract must not change the table")
-    require(
-        repr(first) == repr(family.extract(data)), "a table must always get the same values; seed any sample"
-    )
+    repeats = repr(first) == repr(family.extract(data))
+    require(repeats, "a table must always get the same values; seed any sample")

@@ -1,4 +1,5 @@
 import csv
+import importlib
 import pickle
 import sys
 
@@ -133,16 +134,17 @@ def test_new_versions_and_edited_plugins_are_measured_again(project, monkeypatch
 
 
 def test_an_installed_plugins_key_follows_its_helper_modules(tmp_path, monkeypatch):
-    (package := tmp_path / "someones_plugin").mkdir()
-    (package / "__init__.py").write_text("class Family:\n    version = 1\n")
     monkeypatch.syspath_prepend(tmp_path)
     found = []
-    for helper in ("POWER = 2", "POWER = 3"):
+    # A package is read once in a process, so each variant has a name of its own.
+    for name, helper in {"first": "POWER = 2", "equal": "POWER = 2", "edited": "POWER = 3"}.items():
+        (package := tmp_path / f"{name}_plugin").mkdir()
+        (package / "__init__.py").write_text("class Family:\n    version = 1\n")
         (package / "helper.py").write_text(helper)
-        keys._package_digest.cache_clear()
+        importlib.invalidate_caches()
         found.append(keys.component_key("meta_features", "f", __import__(package.name).Family()))
-    del sys.modules[package.name]
-    assert found[0] != found[1]
+        del sys.modules[package.name]
+    assert found[0] == found[1] != found[2]
 
 
 def test_a_grid_is_the_same_however_it_was_cut(project):

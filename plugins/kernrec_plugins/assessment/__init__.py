@@ -15,6 +15,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.assessment.predictions import Answers, Predictions, positive_class
     from kernrec_plugins.assessment.report import add_assessment, add_importance
     from kernrec_plugins.assessment.resampling import Design, Test, Tester, Tests, run_splits, usual_folds
-    from kernrec_plugins.assessment.result import Assessment, ShownTable, amount
+    from kernrec_plugins.assessment.result import Assessment, amount
 else:
     __getattr__ = import_on_use(__name__)

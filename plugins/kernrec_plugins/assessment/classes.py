@@ -8,18 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from kernrec_core.errors import listed
-from kernrec_core.terminal import counted
+from kernrec_core.terminal import ShownTable, counted
 from kernrec_plugins.assessment.auc import auc_of, interval
 from kernrec_plugins.assessment.curves import Curve
 from kernrec_plugins.assessment.predictions import Predictions, critical_value
 from kernrec_plugins.assessment.result import (
     BEYOND_CHANCE,
-    FEWEST_TO_JUDGE,
+    FEWEST_TO_ASSESS,
     FIGURES_HEADER,
     LABELLED_ROWS,
     Assessment,
     Headline,
-    ShownTable,
     percent,
 )
 
@@ -129,7 +128,7 @@ class ClassAssessment(Assessment):
     @property
     def is_small_file(self) -> bool:
         others = self.rows - self.confusion.sum(axis=1).max()
-        return self.method == LABELLED_ROWS and others < FEWEST_TO_JUDGE
+        return self.method == LABELLED_ROWS and others < FEWEST_TO_ASSESS
 
     @property
     def class_shares(self) -> np.ndarray:
@@ -189,18 +188,18 @@ class ClassAssessment(Assessment):
         return sentences
 
     def _failings(self) -> list[str]:
-        found, judged = [], self.auc is not None and not self.is_small_file
-        if judged and self._is_undecided:
+        found, is_testable = [], self.auc is not None and not self.is_small_file
+        if is_testable and self._is_undecided:
             found.append(
                 f"There are too few {self.units} to show that the model is better than the baseline: its "
                 f"AUC's interval reaches down to chance. Add {self.units}, above all of the rarer classes."
             )
-        elif judged and self._is_chance:
+        elif is_testable and self._is_chance:
             found.append(
                 "The model is no better than the baseline, as far as this test can tell: its AUC's interval "
                 "reaches down to chance. Check the target, and add rows or more telling columns."
             )
-        elif judged and not self.beats_baseline:
+        elif is_testable and not self.beats_baseline:
             found.append(
                 "The model's accuracy is no better than the baseline of always answering "
                 f"{self._commonest}{self._within_noise}. Judge it by each class's recall, or "
@@ -263,7 +262,7 @@ class ClassAssessment(Assessment):
     def _miscalibration(self) -> list[str]:
         """Where a file's labels belie the probabilities: in a class's share, or in the share of mistakes."""
         held, claim = self.predictions, self.claim
-        if held is None or self.method != LABELLED_ROWS or self.rows < 2 * FEWEST_TO_JUDGE:
+        if held is None or self.method != LABELLED_ROWS or self.rows < 2 * FEWEST_TO_ASSESS:
             return []
         if isinstance(claim, ClassAssessment) and claim.mean_probability:
             expected = (claim.mean_probability[label] for label in claim.classes)
@@ -285,12 +284,12 @@ class ClassAssessment(Assessment):
                     f"{_quoted(label)}, where the model expects {percent(self.mean_probability[label])}. "
                     + remedy
                 ]
-        doubt, wrong = 1 - held.scores.max(axis=1), held.scores.argmax(axis=1) != held.y
-        if is_off(doubt, wrong) and held.shares @ (wrong - doubt) > 0:
+        p_wrong, wrong = 1 - held.scores.max(axis=1), held.scores.argmax(axis=1) != held.y
+        if is_off(p_wrong, wrong) and held.shares @ (wrong - p_wrong) > 0:
             return [
                 "The probabilities are too sure: the likeliest class is wrong in "
                 f"{percent(held.shares @ wrong)} of these rows, where the model expects "
-                f"{percent(held.shares @ doubt)}. {remedy}"
+                f"{percent(held.shares @ p_wrong)}. {remedy}"
             ]
         return []
 

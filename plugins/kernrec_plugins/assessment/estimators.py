@@ -1,6 +1,5 @@
 """`assess`: test any scikit-learn model on rows that had no part in fitting or tuning it."""
 
-import logging
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -23,6 +22,7 @@ from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.data.labels import encode_labels
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
+from kernrec_core.terminal import log_warnings
 from kernrec_core.threads import job_count
 from kernrec_plugins.assessment.importance import Tested, column_importance
 from kernrec_plugins.assessment.numbers import LEVEL
@@ -135,8 +135,7 @@ def assess(
     with config_context(enable_metadata_routing=is_routed):
         params = _fit_params(estimator, groups, times, weights)
     design = _screened(Design(labels, codes, groups, weights, times), estimator, X)
-    for warning in [*design.dependence.warnings, *design.warnings]:
-        logging.getLogger("kernrec").warning("%s", warning)
+    log_warnings([*design.dependence.warnings, *design.warnings])
 
     # scikit-learn keeps its configuration for each thread, so the other threads need this one's.
     config = get_config() | {"enable_metadata_routing": is_routed}
@@ -282,11 +281,8 @@ def _fit_params(estimator: Any, groups: Any, times: Any, weights: np.ndarray | N
 def _route(estimator: Any, name: str) -> str | None:
     """The keyword under which `fit` takes this metadata, if it does."""
     is_routed = get_config()["enable_metadata_routing"]
-    if (
-        name == "sample_weight"
-        and not is_routed
-        and isinstance(estimator, StackingClassifier | VotingClassifier | StackingRegressor | VotingRegressor)
-    ):
+    ensembles = StackingClassifier, StackingRegressor, VotingClassifier, VotingRegressor
+    if name == "sample_weight" and not is_routed and isinstance(estimator, ensembles):
         members = [member for _, member in estimator.estimators if member != "drop"]
         return name if all(_route(member, name) == name for member in members) else None
     if has_fit_parameter(estimator, name):

@@ -99,9 +99,8 @@ class _Shuffler:
         kept = stratified_sample(strata, size, seed, _LEAST_PER_CLASS)
         y, weights = strata[kept], held.weights[kept]
         weights = weights * np.bincount(strata, held.weights)[y] / np.bincount(y, weights)[y]
-        self.sample = replace(
-            held.take(kept), weights=weights, scores=held.scores[kept, : len(held.classes) or 1]
-        )
+        without_bounds = held.scores[kept, : len(held.classes) or 1]
+        self.sample = replace(held.take(kept), weights=weights, scores=without_bounds)
         self._positions = kept - np.searchsorted(held.folds, held.folds[kept])  # within their folds
         self._tested, self._random = tested, np.random.default_rng(seed)
         place, self._width = {name: j for j, name in enumerate(names)}, len(names)

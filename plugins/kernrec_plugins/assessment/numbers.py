@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from kernrec_core.terminal import counted
+from kernrec_core.terminal import ShownTable, counted
 from kernrec_plugins.assessment.predictions import Predictions, critical_value
 from kernrec_plugins.assessment.result import (
     BEYOND_CHANCE,
-    FEWEST_TO_JUDGE,
+    FEWEST_TO_ASSESS,
     FIGURES_HEADER,
     LATER_ROWS,
     Assessment,
     Headline,
-    ShownTable,
     amount,
     percent,
 )
@@ -181,7 +180,7 @@ class NumberAssessment(Assessment):
                 )
         by_row = np.bincount(held.rows, held.weights * (held.predicted - held.y) ** 2)
         worst = np.argsort(-by_row)[: math.ceil(_FEW_ROWS * self.rows)]
-        if self.rows >= 3 * FEWEST_TO_JUDGE and by_row[worst].sum() > by_row.sum() / 2 > 0:
+        if self.rows >= 3 * FEWEST_TO_ASSESS and by_row[worst].sum() > by_row.sum() / 2 > 0:
             found.append(
                 f"{percent(by_row[worst].sum() / by_row.sum())} of the squared error comes from "
                 f"{counted(len(worst), 'row')}, so the RMSE and R² are less sure than their intervals say. "

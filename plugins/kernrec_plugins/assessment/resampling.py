@@ -1,6 +1,5 @@
 """Choose the rows to test on, and run a fit without each set of them."""
 
-import logging
 import math
 import shlex
 from collections.abc import Callable, Collection, Sequence
@@ -13,7 +12,7 @@ from kernrec_core.data.columns import MOST_WARNINGS, Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
-from kernrec_core.terminal import counted
+from kernrec_core.terminal import counted, log
 from kernrec_core.threads import one_blas_thread, thread_map
 from kernrec_plugins import grouping
 from kernrec_plugins.assessment.by_task import assessment_of
@@ -147,9 +146,8 @@ class Design:
         """From each split's answers. `unseen` is the assessment by `subjects`, if one was made."""
         held, notes = self._gathered(tests), [*self.notes, *notes]
         if held.classes and (untested := int(self.strata.max() + 1 - np.count_nonzero(held.class_weights))):
-            notes.append(
-                f"{counted(untested, 'class', 'classes')} had too few rows to be among those tested."
-            )
+            classes = counted(untested, "class", "classes")
+            notes.append(f"{classes} had too few rows to be among those tested.")
         method = CROSS_VALIDATION if len(tests) > 1 else HELD_OUT_ROWS
         given = {} if positive is None else {"positive": positive}
         if self.times is not None:
@@ -194,7 +192,7 @@ class Design:
             f"drawn at random, but {later.shown} on the latest {_LATER_SHARE:.0%} {by}, with a model of the "
             f"earlier ones. {advice}"
         )
-        logging.getLogger("kernrec").warning("%s", caveat)
+        log.warning("%s", caveat)
         return replace(result, caveats=[*result.caveats, caveat])
 
     def _gathered(self, tests: Tests) -> Predictions:

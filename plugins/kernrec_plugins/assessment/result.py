@@ -1,36 +1,26 @@
 """`Assessment`: what is said of any model, whether it predicts a class or a number."""
 
-import logging
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from kernrec_core.terminal import counted, grid
+from kernrec_core.terminal import ShownTable, counted, grid, log_warnings
 from kernrec_plugins.assessment.predictions import Predictions
 
 CROSS_VALIDATION, HELD_OUT_ROWS, LABELLED_ROWS = "nested cross-validation", "held-out rows", "labelled rows"
 LATER_ROWS = "later rows"
 FIGURES_HEADER = "measure", "model", "baseline", "meaning"
 #: A few labelled rows given to `predict` are no evidence against a model.
-FEWEST_TO_JUDGE = 10
+FEWEST_TO_ASSESS = 10
 #: In standard errors. Several things are checked for each file, so the bar is above the usual 1.96.
 BEYOND_CHANCE = 3
 
 _NOT_IN_JSON = "predictions", "claim", "importance", "suspect_columns"
-
-
-class ShownTable(NamedTuple):
-    """The arguments of `grid`, which a report or a notebook can show too."""
-
-    header: Sequence[str]
-    rows: list[list[Any]]
-    title: str | None = None
-    bold: Sequence[int] = ()
 
 
 class Headline(NamedTuple):
@@ -169,8 +159,7 @@ class Assessment(ABC):
 
     def warn(self) -> None:
         """Log the warnings."""
-        for warning in self.warnings:
-            logging.getLogger("kernrec").warning("%s", warning)
+        log_warnings(self.warnings)
 
     def terminal_view(self) -> list[Any]:
         """The verdict, and the figures beside their baselines."""
@@ -203,7 +192,7 @@ class Assessment(ABC):
     @property
     def is_small_file(self) -> bool:
         """Whether these are labelled rows that are too few to find fault with a model."""
-        return self.method == LABELLED_ROWS and self.rows < FEWEST_TO_JUDGE
+        return self.method == LABELLED_ROWS and self.rows < FEWEST_TO_ASSESS
 
     @property
     @abstractmethod
@@ -251,16 +240,10 @@ class Assessment(ABC):
         return "\n  ".join([f"Assessment({self.method})", *self.caveats, *self.sentences, *self.notes])
 
     def _repr_html_(self) -> str:
-        from kernrec_plugins.reports import escaped
-
-        def html(table: ShownTable) -> str:
-            head = "".join(f"<th>{escaped(name)}</th>" for name in table.header)
-            body = "".join(f"<tr>{''.join(f'<td>{escaped(v)}</td>' for v in row)}</tr>" for row in table.rows)
-            caption = f"<caption>{escaped(table.title)}</caption>" if table.title else ""
-            return f"<table>{caption}<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        from kernrec_plugins.reports import escaped, html_table
 
         texts = "".join(f"<p>{escaped(text)}</p>" for text in [self.verdict, *self.notes])
-        return texts + "".join(map(html, [*self.tables, *self.period_tables]))
+        return texts + "".join(html_table(*table) for table in [*self.tables, *self.period_tables])
 
 
 def amount(value: float) -> str:

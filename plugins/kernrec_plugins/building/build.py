@@ -1,6 +1,5 @@
 """Bring a knowledge base up to date: find what is missing, measure it, and store each part as it ends."""
 
-import logging
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from kernrec_core.errors import InputError
 from kernrec_core.execution.executor import Executor, Task
 from kernrec_core.progress import progress
+from kernrec_core.terminal import log
 from kernrec_plugins.building.loading import Loaded
 from kernrec_plugins.building.manifest import Entry
 from kernrec_plugins.building.measurables import Measurable, Measured, Workload
@@ -25,8 +25,6 @@ from kernrec_plugins.knowledge import (
     contents_of,
     open_store,
 )
-
-_log = logging.getLogger("kernrec")
 
 
 class _PlannedTask(NamedTuple):
@@ -110,7 +108,7 @@ class Build:
             self._fail(name, reason)
         for name, known in loaded.datasets.items():
             if self.base.datasets.get(name, known).digest != known.digest:
-                _log.warning("Your data set %r takes the place of a known one with that name.", name)
+                log.warning("Your data set %r takes the place of a known one with that name.", name)
         return loaded
 
     def _plan_tasks(self, contents: Contents) -> list[_PlannedTask]:
@@ -169,7 +167,7 @@ class Build:
                 if error:
                     self._fail(task.known.name, f"{task.measurable.name}: {error}")
                 self.tallies[task.measurable].seconds += seconds
-                _log.debug("%s on %s took %.1f s.", task.measurable.name, task.known.name, seconds)
+                log.debug("%s on %s took %.1f s.", task.measurable.name, task.known.name, seconds)
                 done += task.workload.effort
                 advance((reached := round(100 * done / total)) - shown)
                 shown = reached
@@ -187,7 +185,7 @@ class Build:
     def _fail(self, name: str, reason: str) -> None:
         if name not in self.failures:
             self.failures[name] = reason
-            _log.warning("%s failed, and the other data sets go on. %s", name, reason)
+            log.warning("%s failed, and the other data sets go on. %s", name, reason)
 
 
 def _missing(measurable: Measurable, known: KnownDataset, setting: str, *places: Contents) -> set[str]:

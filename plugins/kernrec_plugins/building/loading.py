@@ -1,18 +1,16 @@
 """Read the data sets of a manifest, and keep as many in memory as is reasonable."""
 
-import logging
 import traceback
 from collections.abc import Sequence
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError, listed
 from kernrec_core.progress import progress
+from kernrec_core.terminal import log
 from kernrec_plugins.building.manifest import Entry
 from kernrec_plugins.knowledge import KnownDataset
 from kernrec_plugins.preprocessing import dense_data
 from kernrec_plugins.tables import Table, numbered_identifiers, read_openml, read_table
-
-_log = logging.getLogger("kernrec")
 
 
 class Loaded:
@@ -68,9 +66,9 @@ def _dataset(table: Table) -> Dataset:
 def _first_read(entry: Entry) -> tuple[Dataset, KnownDataset]:
     table = _table(entry)
     if entry.has_changed():
-        _log.warning("%s differs from its sha256 in the manifest. Using it as it is.", entry.file)
+        log.warning("%s differs from its sha256 in the manifest. Using it as it is.", entry.file)
     if suspects := numbered_identifiers(table.X):
-        _log.warning(
+        log.warning(
             f"{entry.name}: {listed(suspects)} may only number the rows, which gives the class away if they "
             "are sorted. If so, add that to the manifest's `drop`."
         )

@@ -2,15 +2,13 @@
 
 import csv
 import hashlib
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log
 
 MANIFEST = "manifest.csv"
-
-_log = logging.getLogger("kernrec")
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def read_manifests(folder: Path, announce: bool = False) -> list[Entry]:
             except _NotOurs as reason:
                 skipped.append(str(reason))
                 if announce:
-                    _log.info("Skipping %s: its manifest names no targets or no files.", manifest.parent)
+                    log.info("Skipping %s: its manifest names no targets or no files.", manifest.parent)
         if not entries:
             raise InputError(
                 " ".join(skipped)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import Count, Flag, Positive, Seed, Several, Text
+from kernrec_core.recipes.fields import Count, Positive, Seed, Several, Text
 from kernrec_core.recipes.section import Section
 from kernrec_plugins.evaluation import CrossValidation
 from kernrec_plugins.svm import Candidate
@@ -29,7 +29,7 @@ class Grid(Section):
     """The costs of a margin violation."""
     scalings: Several[Text] = Field(["standard"])
     """How the encoded columns are scaled."""
-    balanced: Several[Flag] = Field([False])
+    balanced: Several[bool] = Field([False])
     """Whether every class weighs the same."""
 
     def candidates(self) -> Iterator[Candidate]:
@@ -53,7 +53,7 @@ class ExperimentSettings(CrossValidation, Grid):
     """Measure only these collections."""
     seed: Seed | None = None
     """Draws the samples and folds. Default: the recipe's."""
-    calibrated: Flag = False
+    calibrated: bool = False
     """Score class probabilities, as `AutoSVC` gives them, in place of votes."""
     keep: Annotated[dict[Score, Annotated[Count, Field(le=23)]], Field(min_length=1)] | None = None
     """The scores to store, each with its bits of mantissa (23 loses nothing). Default: all, without loss."""

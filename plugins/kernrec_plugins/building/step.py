@@ -81,16 +81,11 @@ class KnowledgeStep(Step):
         named["These data sets failed, and the next run tries them again:"] = list(build.failures)
         notes = [f"{lead} {listed(names, most=10)}." for lead, names in named.items() if names]
         notes.append(f"{build.path} knows {counted(len(knowledge.datasets), 'data set')}.")
-        return Outcome(
-            {
-                "knowledge": build.path,
-                "datasets": len(knowledge.datasets),
-                "measured": sum(tally.measured for tally in build.tallies.values()),
-                "reused": sum(tally.stored for tally in build.tallies.values()),
-                "failures": build.failures,
-            },
-            [grid(["measurement", "data sets", "new results", "reused", "CPU seconds"], rows), *notes],
-        )
+        found = {"knowledge": build.path, "datasets": len(knowledge.datasets)}
+        found["measured"] = sum(tally.measured for tally in build.tallies.values())
+        found["reused"] = sum(tally.stored for tally in build.tallies.values())
+        table = grid(["measurement", "data sets", "new results", "reused", "CPU seconds"], rows)
+        return Outcome(found | {"failures": build.failures}, [table, *notes])
 
     def _build(self, run: Run, announce: bool = False) -> Build:
         if (folder := self.data or run.data_dir) is None:

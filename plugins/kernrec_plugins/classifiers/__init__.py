@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.classifiers.naive_bayes import fit_naive_bayes
     from kernrec_plugins.classifiers.parameters import MaxFeatures, draw_seed
     from kernrec_plugins.classifiers.sorted_table import SortedTable
-    from kernrec_plugins.declarations import estimator
 else:
     __getattr__ = import_on_use(__name__)
 

@@ -11,8 +11,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import warn_of_other_order
-from kernrec_core.data.labels import encode_labels, label_array
-from kernrec_core.errors import InputError
+from kernrec_core.data.labels import encode_labels, label_array, require_same_rows
 from kernrec_core.parameters import require_whole
 from kernrec_plugins.classifiers.parameters import draw_seed
 from kernrec_plugins.classifiers.sorted_table import Predictor, SortedTable
@@ -34,11 +33,7 @@ class BaseClassifier(ClassifierMixin, BaseEstimator, ABC):
         table = self.prepare(values, columns.levels)
         warn_of_other_order(X, y=y)
         classes, codes = _classes(y)
-        if len(codes) != len(values):
-            raise InputError(
-                f"X and y have inconsistent numbers of samples: {len(values)} and {len(codes)}. "
-                "Give one class for each row."
-            )
+        require_same_rows(len(values), len(codes), entry="class")
         validate_data(self, X, skip_check_array=True)
         seed = draw_seed(getattr(self, "random_state", 0))
         self.model_ = self.fit_prepared(table, codes, len(classes), seed)

@@ -1,6 +1,5 @@
 """Run tasks on the workers of a Dask scheduler."""
 
-import logging
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +15,7 @@ from typing import Any
 from kernrec_core.errors import InputError
 from kernrec_core.execution.executor import Executor, Reply, Task, TaskResult, attempt, pack
 from kernrec_core.parameters import require_positive
+from kernrec_core.terminal import log
 
 # How often to look for workers that have joined or left.
 _LOOK_SECONDS = 1.0
@@ -103,7 +103,7 @@ class DaskCluster(Executor):
             waiting = f"{self.worker_timeout:g} s for a worker to join {self.address}"
             if deadline is None:
                 deadline = time.monotonic() + self.worker_timeout
-                logging.getLogger("kernrec").info(f"There is no worker. Waiting up to {waiting}.")
+                log.info(f"There is no worker. Waiting up to {waiting}.")
             elif time.monotonic() > deadline:
                 raise InputError(f"Waited {waiting}. Start workers or raise `worker_timeout`. {_RESUME}")
             time.sleep(min(_LOOK_SECONDS, self.worker_timeout))

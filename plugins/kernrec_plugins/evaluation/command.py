@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from kernrec_core.cli.options import AsJson, Jobs, Kernels, ReportPath, Seed, run_step
+from kernrec_core.cli.options import AsJson, Jobs, Kernels, ReportPath, Seed, flag, run_step
 from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 Beta = Annotated[
@@ -22,26 +22,15 @@ def evaluate(
     context: Context,
     path: TablePath,
     beta: Beta = None,
-    repeats: Annotated[
-        int | None, Option(metavar="R", help="Repeats of the cross-validation. Default: 10.")
-    ] = None,
-    folds: Annotated[int | None, Option(metavar="F", help="Folds in each repeat. Default: 10.")] = None,
+    repeats: int | None = flag("Repeats of the cross-validation. Default: 10.", "R"),
+    folds: int | None = flag("Folds in each repeat. Default: 10.", "F"),
     kernels: Kernels = None,
-    C: Annotated[
-        list[str] | None, Option("--C", metavar="LIST", help="Values of C, as in '0.1, 1, 10'. Default: 1.")
-    ] = None,
-    widths: Annotated[
-        list[str] | None, Option(metavar="LIST", help="Factors on each kernel's width. Default: 1.")
-    ] = None,
-    epsilon: Annotated[
-        float | None,
-        Option(
-            metavar="E", help="A regression's tolerated error, in deviations of the target. Default: 0.1."
-        ),
-    ] = None,
-    scaling: Annotated[
-        str | None, Option(metavar="NAME", help="Of the columns, such as rank or none. Default: standard.")
-    ] = None,
+    C: list[str] | None = flag("Values of C, as in '0.1, 1, 10'. Default: 1.", "LIST", names="--C"),
+    widths: list[str] | None = flag("Factors on each kernel's width. Default: 1.", "LIST"),
+    epsilon: float | None = flag(
+        "A regression's tolerated error, in deviations of the target. Default: 0.1.", "E"
+    ),
+    scaling: str | None = flag("Of the columns, such as rank or none. Default: standard.", "NAME"),
     jobs: Jobs = None,
     seed: Seed = None,
     code: Code = None,

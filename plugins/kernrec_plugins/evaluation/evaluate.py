@@ -1,6 +1,5 @@
 """`evaluate`: measure kernels on a table and find the applicable ones."""
 
-import logging
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from kernrec_core.data.frames import warn_of_other_order
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_number, require_positive
 from kernrec_core.progress import progress as shown_progress
+from kernrec_core.terminal import log, log_warnings
 from kernrec_core.threads import job_count
 from kernrec_plugins.evaluation.applicable import applicable_kernels, skill
 from kernrec_plugins.evaluation.measurement import Measurement, error_scores, measure_on
@@ -26,7 +26,6 @@ from kernrec_plugins.preprocessing import target_deviation, training_data
 from kernrec_plugins.svm import Candidate, candidates_for
 
 _USUAL = Protocol()
-_log = logging.getLogger("kernrec")
 
 
 def evaluate(
@@ -125,8 +124,7 @@ def evaluate(
     columns, _, data = training_data(X, y, regression)
     deviation = math.nan if data.numbers is None else target_deviation(data.numbers)
     data, times = with_groups(data, columns.names, groups), encode_times(time, X, len(data.y))
-    for warning in (warnings := find_dependence(data, columns.names).warnings):
-        _log.warning(warning)
+    log_warnings(warnings := find_dependence(data, columns.names).warnings)
     shared, notes = SharedFolds.of(data, protocol, job_count(n_jobs), times), list(columns.notes)
     repeats = repeats if times is None else 1
     used_folds = len(shared.held_out) // repeats
@@ -138,7 +136,7 @@ def evaluate(
     if len(shared.y) < len(data.y):
         notes.append(f"Measured on a stratified sample of {len(shared.y):,} of the {len(data.y):,} rows.")
     for note in notes:
-        _log.info(note)
+        log.info(note)
 
     label_of = {id(candidate): label for label, (candidate, _) in grid.items()}
     results: dict[str, Measurement] = {}
@@ -167,7 +165,7 @@ def evaluate(
                 f"{label}: the solver stopped short of the optimum in {result.capped} of {len(unknown)} "
                 "folds, so its scores may be too low. A smaller C or milder parameters would help."
             )
-            _log.info(notes[-1])
+            log.info(notes[-1])
     return Evaluation(
         labels,
         **scores,

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -91,10 +92,8 @@ def _scores_of_decisions(validation: SharedFolds, path: list[Candidate]) -> Scor
 
 def error_scores(errors: np.ndarray, starts: np.ndarray) -> Scores:
     """Each split's RMSE and MAE. The last axis of `errors` holds the splits in turn, from their `starts`."""
-    squared, absolute = (
-        np.add.reduceat(e, starts[:-1], -1) / np.diff(starts) for e in (errors**2, abs(errors))
-    )
-    return {"rmse": np.sqrt(squared), "mae": absolute}
+    sums, sizes = partial(np.add.reduceat, indices=starts[:-1], axis=-1), np.diff(starts)
+    return {"rmse": np.sqrt(sums(errors**2) / sizes), "mae": sums(abs(errors)) / sizes}
 
 
 def _scores_of_probabilities(validation: SharedFolds, path: list[Candidate]) -> Scores:
@@ -102,13 +101,9 @@ def _scores_of_probabilities(validation: SharedFolds, path: list[Candidate]) -> 
     y, starts = validation.y[validation.test_rows], validation.test_starts
     rows_by_repeat, metrics = validation.test_rows.reshape(validation.protocol.repeats, -1), []
     for all_decisions in counts.pop("decisions"):
-        repeats = np.split(all_decisions, len(rows_by_repeat))
-        probabilities = np.concatenate(
-            [
-                Calibration.learn(decisions[rows.argsort()], validation.starts)(decisions)
-                for decisions, rows in zip(repeats, rows_by_repeat, strict=True)
-            ]
-        )
+        repeats = zip(np.split(all_decisions, len(rows_by_repeat)), rows_by_repeat, strict=True)
+        by_repeat = [Calibration.learn(own[rows.argsort()], validation.starts)(own) for own, rows in repeats]
+        probabilities = np.concatenate(by_repeat)
         brier = np.add.reduceat(brier_scores(y, probabilities), starts[:-1]) / np.diff(starts)
         metrics.append([*split_metrics(y, probabilities, starts), brier])
     return dict(zip((*METRICS, "brier"), np.stack(metrics, axis=1), strict=True)) | counts

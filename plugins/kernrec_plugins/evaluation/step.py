@@ -1,6 +1,5 @@
 """The `evaluate` step."""
 
-import logging
 import math
 import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,15 +12,13 @@ from kernrec_core.parameters import require_choice
 from kernrec_core.recipes.choices import Choice, ManyOf
 from kernrec_core.recipes.fields import Number, OutputFile, Positive, Several, Share, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import counted, grid
+from kernrec_core.terminal import counted, first_of, grid, log
 from kernrec_plugins.evaluation.settings import USUAL_ROWS, CrossValidation, SampleSize
 from kernrec_plugins.preprocessing import SCALINGS
 from kernrec_plugins.snippets import Language
 
 if TYPE_CHECKING:
     from kernrec_plugins.evaluation.result import Evaluation
-
-_MOST_NAMED = 12
 
 
 class Evaluate(Step, CrossValidation):
@@ -95,7 +92,7 @@ class Evaluate(Step, CrossValidation):
             *(f"{label} failed: {reason}" for label, reason in result.failures.items()),
             *textwrap.wrap(legend(result), 100),
             "",
-            f"Applicable: {self._named(result.applicable)}",
+            f"Applicable: {first_of(result.applicable, separator='; ' if len(self.C) > 1 else ', ')}",
         ]
         if self.report:
             from kernrec_plugins.evaluation.report import write_report
@@ -129,7 +126,7 @@ class Evaluate(Step, CrossValidation):
         if label is None:
             raise InputError(f"Every kernel that --code {language} can write has failed. Name others.")
         if label != ranked[0]:
-            logging.getLogger("kernrec").warning(
+            log.warning(
                 f"--code {language} cannot write {ranked[0]}, so the code is for {label}, the best that it "
                 f"can{'' if label in result.applicable else ', which is not applicable'}."
             )
@@ -138,7 +135,3 @@ class Evaluate(Step, CrossValidation):
     def _max_rows(self, run: Run) -> int | None:
         is_given = "max_rows" in self.model_fields_set
         return self.max_rows if is_given else USUAL_ROWS[run.table.task == "regression"]
-
-    def _named(self, labels: list[str]) -> str:
-        more = f" and {len(labels) - _MOST_NAMED} more" if len(labels) > _MOST_NAMED else ""
-        return ("; " if len(self.C) > 1 else ", ").join(labels[:_MOST_NAMED]) + more

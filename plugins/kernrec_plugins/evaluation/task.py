@@ -1,15 +1,14 @@
 """Whether a target holds classes or numbers."""
 
-import logging
 from typing import Any
 
 import numpy as np
 
 from kernrec_core.data.labels import MAX_CLASSES, label_array
 from kernrec_core.parameters import require_choice
+from kernrec_core.terminal import log
 
 _MANY_CLASSES = 20
-_log = logging.getLogger("kernrec")
 
 
 def is_regression(y: Any, task: str | None) -> bool:
@@ -21,9 +20,9 @@ def is_regression(y: Any, task: str | None) -> bool:
         return False
     values = np.unique(y[np.isfinite(y)])
     if regression := len(values) > MAX_CLASSES or bool((values % 1).any()):
-        _log.info("y is continuous, so this is a regression.")
+        log.info("y is continuous, so this is a regression.")
     elif len(values) > _MANY_CLASSES:
-        _log.warning(
+        log.warning(
             f"The {len(values)} whole numbers of y were taken as classes. If they are amounts, give "
             "task='regression'; if not, task='classification' silences this."
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from kernrec_core.errors import InputError
 from kernrec_core.files import replacing
-from kernrec_core.recipes.fields import Flag, OutputFile, RecipePath
+from kernrec_core.recipes.fields import OutputFile, RecipePath
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
 
@@ -26,7 +26,7 @@ class Export(Step):
     """A model that `fit` saved."""
     output: OutputFile
     """The ONNX file to write."""
-    double: Flag = False
+    double: bool = False
     """Take every number as float64. Default: float32, except in columns that need more digits."""
 
     def check(self, run: Run) -> None:

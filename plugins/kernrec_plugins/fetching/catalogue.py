@@ -43,9 +43,8 @@ class Catalogue:
             for row in listed
             if (download := downloads.get(row["file"]))
         ]
-        return cls(
-            list(downloads.values()), rows, [row["name"] for row in listed if row["file"] not in downloads]
-        )
+        unavailable = [row["name"] for row in listed if row["file"] not in downloads]
+        return cls(list(downloads.values()), rows, unavailable)
 
     def require_own(self, folder: Path) -> None:
         """Refuse a folder in which downloading would replace somebody's own files."""
@@ -55,9 +54,7 @@ class Catalogue:
             lines = manifest.read_text("utf-8", errors="replace").splitlines()
             taken = [] if set(lines) <= set(_text(self.rows[0], self.rows).splitlines()) else [manifest]
         else:
-            taken = [
-                folder / download.name for download in self.downloads if (folder / download.name).exists()
-            ]
+            taken = [path for download in self.downloads if (path := folder / download.name).exists()]
         if taken:
             raise InputError(
                 f"{taken[0]} is not as `fetch` wrote it, and would be replaced. Name another folder."
@@ -65,12 +62,8 @@ class Catalogue:
 
     def write_manifest(self, folder: Path, present: Collection[str]) -> list[str]:
         """List the data sets that have all their files among `present`, and return their names."""
-        partial = {
-            row["name"]
-            for row in self.rows
-            for key in ("file", "xml")
-            if key in row and row[key] not in present
-        }
+        needed = ((row["name"], row[key]) for row in self.rows for key in ("file", "xml") if key in row)
+        partial = {name for name, file in needed if file not in present}
         rows = [row for row in self.rows if row["name"] not in partial]
         with replacing(folder / MANIFEST) as scratch:
             scratch.write_text(_text(self.rows[0], rows), encoding="utf-8", newline="")

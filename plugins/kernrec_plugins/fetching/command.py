@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
-from kernrec_core.cli.options import AsJson, run_step
+from kernrec_core.cli.options import AsJson, flag, run_step
 
 
 def fetch(
@@ -13,9 +13,7 @@ def fetch(
         str, Argument(metavar="COLLECTION", help="'paper' (Zhang and Song's) or 'multilabel' (Mulan's).")
     ],
     folder: Annotated[str, Argument(metavar="DIR", help="Where to put the files and their manifest.")],
-    mirror: Annotated[
-        str | None, Option(metavar="URL", help="Takes the place of https://raw.githubusercontent.com.")
-    ] = None,
+    mirror: str | None = flag("Takes the place of https://raw.githubusercontent.com.", "URL"),
     as_json: AsJson = False,
 ) -> None:
     """Download the data sets of the papers."""

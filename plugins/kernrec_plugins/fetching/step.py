@@ -44,9 +44,8 @@ class Fetch(Step):
 
         catalogue = Catalogue.of(self.collection)
         fetched = download_all(catalogue, self.folder, self.mirror)
-        holds = (
-            f"{self.folder} holds {counted(len(fetched.datasets), 'data set')}, listed in its manifest.csv."
-        )
+        datasets = counted(len(fetched.datasets), "data set")
+        holds = f"{self.folder} holds {datasets}, listed in its manifest.csv."
         if fetched.failures:
             reasons = [f"{name}: {reason}" for name, reason in fetched.failures.items()]
             again = "Run the command again to fetch the rest, or give another --mirror."

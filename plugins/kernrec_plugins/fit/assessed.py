@@ -1,6 +1,5 @@
 """Fit a table, and assess the whole procedure, within the time that the user allows."""
 
-import logging
 import math
 import time
 from collections.abc import Collection
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log, log_warnings
 from kernrec_core.threads import job_count
 from kernrec_plugins.assessment import (
     LEVEL,
@@ -39,7 +39,6 @@ _FEWEST_ROWS_FITTED_ONCE, _SHARE_KEPT_OUT = 100_000, 0.1
 _SECONDS_PER_ROW_FOR_TWO_FITS = 1e-3
 _MOST_FOLDS_IF_PRESSED, _FOLDS_BY_SUBJECT = 5, 3
 _START_UP_SECONDS, _LEAST_SECONDS = 1.0, 1e-3
-_log = logging.getLogger("kernrec")
 
 
 @dataclass(frozen=True)
@@ -77,8 +76,7 @@ def fit_assessed(
     design = Design(y, data.y, encode_groups(groups, len(y)), times=encode_times(times, X, len(y)))
     design = design.screened(data, columns, warned_of)
     del table, data  # a copy of the whole table, which the fits need not keep in memory
-    for warning in design.warnings:
-        _log.warning("%s", warning)
+    log_warnings(design.warnings)
     folds = usual_folds(design, len(columns.names))
     return _AssessedFit(X, groups, settings, design, folds, deadline).run(repeats)
 
@@ -107,7 +105,7 @@ class _AssessedFit:
         try:
             return self._fit_again(fitted, time.monotonic() - start, repeats)
         except InputError as error:
-            _log.warning(
+            log.warning(
                 f"The model was fitted but not assessed, so nothing is known of how good it is. {error}"
             )
             return Assessed(fitted, self.design.suspect_columns)
@@ -118,7 +116,7 @@ class _AssessedFit:
             f"To avoid a second fit, {len(split.test):,} of the {len(self.design.y):,} rows are kept out of "
             "the model, to assess it. --no-assess fits on them too."
         )
-        _log.info(note)
+        log.info(note)
         fitted = self._fit(split.train, self._share_of_budget(0.9))  # the rest is for predicting
         return self._assessed(fitted, [self._test(fitted.model, split)], [note], None)
 
@@ -146,9 +144,8 @@ class _AssessedFit:
         design = Design(whole.y, whole.strata, whole.subjects, times=whole.times)
         if not design.can_be_split:
             return None
-        return design.assessment(
-            self._fit_and_test(design.splits(_FOLDS_BY_SUBJECT, settings.seed), settings)
-        )
+        splits = design.splits(_FOLDS_BY_SUBJECT, settings.seed)
+        return design.assessment(self._fit_and_test(splits, settings))
 
     def _fit_and_test(self, splits: list[Split], settings: FitSettings) -> Tests:
         cores = job_count(settings.n_jobs)

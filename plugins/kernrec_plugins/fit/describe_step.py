@@ -1,14 +1,11 @@
 """The `describe` step."""
 
-import logging
 from typing import Any
 
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import RecipePath
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import counted, grid, plain
-
-_MOST_NAMED = 12
+from kernrec_core.terminal import counted, fact_lines, first_of, grid, log_warnings, plain
 
 
 class Describe(Step):
@@ -41,8 +38,7 @@ class Describe(Step):
         found = {"assessment": None, "plan": None, "notes": [], "parameters": {}, **winner, **record}
         found |= {"classes": model.class_names, "columns": model.columns.names, "task": model.task}
         try:
-            for warning in found.pop("warnings", []):
-                logging.getLogger("kernrec").warning("%s", warning)
+            log_warnings(found.pop("warnings", []))
             view = [*self._overview(found), *record_view(found, [_members_table(members)])]
         except (AttributeError, LookupError, TypeError) as error:  # `AutoSVC.save` takes any record
             raise InputError(
@@ -57,19 +53,15 @@ class Describe(Step):
 
     def _overview(self, found: dict[str, Any]) -> list[str]:
         data = found.get("data")
-        origin = (
-            f": predicts {data['target']}, from a table of {counted(data['rows'], 'row')}" if data else ""
-        )
+        origin = data and f": predicts {data['target']}, from a table of {counted(data['rows'], 'row')}"
         given = {name: value for name, value in found["parameters"].items() if value is not None}
         classes, columns = found["classes"], found["columns"]
         facts = {"task": "regression, which predicts a number"}
         if classes:
-            facts = {counted(len(classes), "class", "classes"): _some(classes)}
-        facts[counted(len(columns), "column")] = _some(columns)
+            facts = {counted(len(classes), "class", "classes"): first_of(classes)}
+        facts[counted(len(columns), "column")] = first_of(columns)
         facts["parameters"] = ", ".join(f"{name}={value}" for name, value in given.items()) or "not kept"
-        width = max(map(len, facts))
-        lines = [f"{self.model}{origin}", *(f"  {name:<{width}}  {text}" for name, text in facts.items())]
-        return [plain(line) for line in [*lines, *found["notes"]]]
+        return [*fact_lines(f"{self.model}{origin or ''}", facts), *map(plain, found["notes"])]
 
 
 def _members_table(members: list[dict[str, Any]]) -> Any:
@@ -80,8 +72,3 @@ def _members_table(members: list[dict[str, Any]]) -> Any:
 
     header = ["method", "kernel", "parameters", "weight"]
     return grid(header, map(row, members), "The members that the model averages")
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

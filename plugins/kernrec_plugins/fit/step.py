@@ -1,6 +1,5 @@
 """The `fit` step."""
 
-import logging
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -8,8 +7,9 @@ from pydantic import Field
 from kernrec_core import registry
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import Count, Flag, OutputFile, Positive, RecipePath, Several, Text
+from kernrec_core.recipes.fields import Count, OutputFile, Positive, RecipePath, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
+from kernrec_core.terminal import log
 from kernrec_plugins.auto import METHODS
 from kernrec_plugins.preprocessing import SCALINGS
 from kernrec_plugins.reports import captured_warnings
@@ -24,17 +24,17 @@ class Fit(Step):
 
     model: OutputFile
     """Where to save the model."""
-    assess: Flag = True
+    assess: bool = True
     """Measure the whole procedure on held-out rows. This takes about as long again."""
     repeats: Count | None = None
     """How often to draw the assessment's folds. Default: up to five times for a small table, else once."""
-    importance: Flag | None = None
+    importance: bool | None = None
     """Measure how much each column matters. Default: yes, but under a budget only for a report."""
     positive: Text | None = None
     """The class that precision, recall, the curves and the threshold speak of. Default: the rarer one."""
     outliers: Literal["clip", "keep"] = "clip"
     """In a regression, what to do with a few targets that a wide gap parts from all others."""
-    date_parts: Flag = True
+    date_parts: bool = True
     """Let the model see the hour, weekday and season of each date."""
     method: Literal[METHODS] = "auto"  # type: ignore[valid-type]
     """`svm` tries only exact SVMs, and `learned` only the learned kernel. `auto` lets validation decide."""
@@ -117,7 +117,7 @@ class Fit(Step):
                 table.X, table.y, settings, table.groups, repeats, table.suspect_columns, table.times
             )
             for note in result.fitted.notes:
-                logging.getLogger("kernrec").info(note)
+                log.info(note)
             if result.assessment:
                 result.assessment.warn()
         is_wanted = (self.report or not self.budget) if self.importance is None else self.importance

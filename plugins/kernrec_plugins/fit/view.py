@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kernrec_core.terminal import grid, plain
-from kernrec_plugins.assessment import ShownTable, amount, stored_assessment
+from kernrec_core.terminal import ShownTable, grid, plain
+from kernrec_plugins.assessment import amount, stored_assessment
 
 CANDIDATES_CAUTION = (
     "These figures chose the winner, so they are optimistic. Weight is the share in the model."

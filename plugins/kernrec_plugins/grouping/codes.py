@@ -1,6 +1,5 @@
 """Check each row's group, number the groups, and keep them out of the features."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.labels import is_missing, label_array
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log
 from kernrec_plugins.grouping.subjects import is_named_like_an_id
 
 
@@ -48,8 +48,6 @@ def with_groups(data: Dataset, names: Sequence[str], groups: Any) -> Dataset:
         is_label = data.levels[j] or is_named_like_an_id(names[j])
         is_copy = values[first, j].tolist() == label_array(groups).ravel()[first].tolist()
         if is_copy or (is_label and len(np.unique(values[first, j])) == len(first)):
-            logging.getLogger("kernrec").warning(
-                f"Column {names[j]!r} only repeats the groups, so it is ignored. Leave it out of X."
-            )
+            log.warning(f"Column {names[j]!r} only repeats the groups, so it is ignored. Leave it out of X.")
             values = np.where(np.arange(len(names)) == j, np.nan, values)
     return replace(data, values=values, groups=codes)

@@ -95,11 +95,9 @@ def find_order(data: Dataset, columns: Columns) -> tuple[str, np.ndarray] | None
     }
     if dates:
         return max(dates.items(), key=lambda each: abs(np.sign(np.diff(each[1])).sum()))
-    changes = (
-        np.count_nonzero(np.diff(data.values[:, data.levels > 1], axis=0), axis=0)
-        if not columns.sparse
-        else []
-    )
+    changes: Any = []
+    if not columns.sparse:
+        changes = np.count_nonzero(np.diff(data.values[:, data.levels > 1], axis=0), axis=0)
     if len(rows) < _FEWEST_ROWS or data.groups is not None or np.isin(changes, range(1, _PIECES)).any():
         return None  # the last is a table that is sorted by a category
     targets, earlier = Disagreement(data), np.arange(len(rows) - 1)

@@ -59,11 +59,8 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)).tolist():
         # Where most rows share one value, it is the code of a category.
-        if (
-            is_named_like_an_id(names[j])
-            and not _CODE_NAME.search(_words(names[j]))
-            and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2
-        ):
+        is_named = is_named_like_an_id(names[j]) and not _CODE_NAME.search(_words(names[j]))
+        if is_named and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2:
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1
@@ -97,8 +94,7 @@ def _nearly_fix_the_target(data: Dataset, columns: np.ndarray) -> np.ndarray:
     equal, rising = ordered[:, 1:] == ordered[:, :-1], ordered[:, 1:] > ordered[:, :-1]
     differ, by_chance = targets.between(rows[:, 1:], rows[:, :-1]), targets.by_chance[rows[:, 1:]]
     expected = (by_chance * equal).sum(axis=1)
-    fixed = ((differ * equal).sum(axis=1) <= _MOST_WITHIN_A_VALUE * expected) & (
-        expected >= _FEWEST_EXPECTED_DISAGREEMENTS
-    )
+    has_evidence = expected >= _FEWEST_EXPECTED_DISAGREEMENTS
+    fixed = has_evidence & ((differ * equal).sum(axis=1) <= _MOST_WITHIN_A_VALUE * expected)
     erratic = (differ * rising).sum(axis=1) >= _LEAST_BETWEEN_NEIGHBOURS * (by_chance * rising).sum(axis=1)
     return fixed & (erratic | (data.levels[columns] > 0))

@@ -1,6 +1,5 @@
 """A knowledge base in memory, and views of some of its data sets."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.parameters import require_choice
+from kernrec_core.terminal import log
 from kernrec_plugins.knowledge.records import EXPERIMENT, META_FEATURES, Contents, KnownDataset
 from kernrec_plugins.knowledge.results import MetaFeatures, Results, Unpacked
 from kernrec_plugins.knowledge.sqlite import contents_of
@@ -84,7 +84,7 @@ class Knowledge:
         held_out, present = set(_several(families)), {known.family for known in self.whole.datasets}
         for name in sorted(held_out - present):
             hint = suggest(name, sorted(present))
-            logging.getLogger("kernrec").warning(f"There is no family {name!r} to hold out. {hint}")
+            log.warning(f"There is no family {name!r} to hold out. {hint}")
         return self._where(lambda known: known.family not in held_out)
 
     def collection(self, name: str) -> "Knowledge":

@@ -7,7 +7,7 @@ from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
     from kernrec_plugins.learners.base import MultiLabelLearner
-    from kernrec_plugins.learners.inputs import Features, label_matrix, require_dense_fits, require_same_rows
+    from kernrec_plugins.learners.inputs import Features, label_matrix, require_dense_fits
 else:
     __getattr__ = import_on_use(__name__)
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from kernrec_core.data.columns import MAX_DENSE_CELLS, Columns
 from kernrec_core.data.encoding import Encoder
+from kernrec_core.data.labels import require_same_rows
 from kernrec_core.errors import InputError
 
 
@@ -25,7 +26,7 @@ def label_matrix(Y: Any, n_rows: int) -> np.ndarray:
             f"Y must have a column of 0 and 1 for each label, but its shape is {given.shape}. "
             "For a single label, pass y.reshape(-1, 1); for classes, use an ordinary classifier."
         )
-    require_same_rows(n_rows, len(given))
+    require_same_rows(n_rows, len(given), "Y", "row of Y")
     if (wrong := (given != 0) & (given != 1)).any():
         row, label = np.argwhere(wrong)[0]
         raise InputError(
@@ -33,14 +34,6 @@ def label_matrix(Y: Any, n_rows: int) -> np.ndarray:
             "Write 1 for a relevant label and 0 for any other."
         )
     return np.ascontiguousarray(given == 1)
-
-
-def require_same_rows(in_X: int, in_Y: int) -> None:
-    """Refuse labels that do not line up with the rows."""
-    if in_X != in_Y:
-        raise InputError(
-            f"X and Y have inconsistent numbers of samples: {in_X} and {in_Y}. Give one row of Y for each."
-        )
 
 
 def require_dense_fits(X: Any) -> None:

@@ -44,8 +44,8 @@ class NeighbourIndex:
             return self._nearest(X, k, own, np.float64)[0]
         found, values = self._nearest(X, k + 1, own, np.float32)
         # Twice the worst rounding error of one value, since two are compared.
-        doubt = (X.shape[1] + 4) * np.finfo(np.float32).eps * reach * (lengths + reach)
-        unsure = np.flatnonzero(values[:, k] - values[:, k - 1] <= doubt)
+        rounding = (X.shape[1] + 4) * np.finfo(np.float32).eps * reach * (lengths + reach)
+        unsure = np.flatnonzero(values[:, k] - values[:, k - 1] <= rounding)
         found[unsure, :k] = self._nearest(X[unsure], k, None if own is None else unsure, np.float64)[0]
         return found[:, :k]
 

@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import logging
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from kernrec_core.errors import InputError
 from kernrec_core.parameters import default_parameters, parameter_names
 from kernrec_core.progress import progress
 from kernrec_core.recipes.step import Step
-from kernrec_core.terminal import counted, grid
+from kernrec_core.terminal import counted, grid, log
 
 Entries = dict[str, dict[str, Any]]
 
@@ -45,9 +44,8 @@ def list_plugins(files: list[Path], check: bool, as_json: bool) -> None:
         screen.answer(listing)
         if check:
             found = [entry for entries in listing.values() for entry in entries.values()]
-            faults = sum("fault" in entry for entry in found) + (
-                0 if files else len(catalog.plugin_problems())
-            )
+            of_plugins = [] if files else catalog.plugin_problems()
+            faults = sum("fault" in entry for entry in found) + len(of_plugins)
             checked = counted(sum("passed" in entry for entry in found), "component")
             screen.show([f"Checked {checked}: {counted(faults, 'fault')}."])
             if faults:
@@ -70,7 +68,7 @@ def _entry(kind: str, name: str, check: bool) -> dict[str, Any]:
             entry["passed"] = True
     except (InputError, AssertionError) as error:
         entry["fault"] = str(error)
-        logging.getLogger("kernrec").warning("%s: %s", name, error)
+        log.warning("%s: %s", name, error)
     return entry
 
 
@@ -105,13 +103,12 @@ def as_written(parameters: dict[str, Any]) -> list[str]:
 
 def _defaults(cls: Any) -> dict[str, Any]:
     if issubclass(cls, Step):
-        return {
-            field.alias or name: REQUIRED
-            if field.is_required()
-            else field.get_default(call_default_factory=True)
-            for name, field in cls.model_fields.items()
-        }
+        return {field.alias or name: _default(field) for name, field in cls.model_fields.items()}
     return dict.fromkeys(parameter_names(cls), REQUIRED) | default_parameters(cls)
+
+
+def _default(field: Any) -> Any:
+    return REQUIRED if field.is_required() else field.get_default(call_default_factory=True)
 
 
 def _plain(value: Any) -> Any:

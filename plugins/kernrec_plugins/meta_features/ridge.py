@@ -94,9 +94,8 @@ class RidgeFolds:
         # scores[fold, i, j] is row j's score for the class of row i.
         scores = held_out.transpose(0, 2, 1)[np.arange(len(held_out))[:, None], self._labels]
         own = np.einsum("fii->fi", scores)[:, :, None]
-        wins, losses = (
-            np.count_nonzero(side & self._rivals, axis=2) for side in (own > scores, own < scores)
-        )
+        wins = np.count_nonzero((own > scores) & self._rivals, axis=2)
+        losses = np.count_nonzero((own < scores) & self._rivals, axis=2)
         return (0.5 + ((wins - losses) * self._weights).sum(axis=1) / 2).round(12)
 
     def rmse(self, held_out: np.ndarray) -> np.ndarray:

@@ -54,9 +54,8 @@ class SampledFamily(MetaFeatureFamily):
         for j in np.flatnonzero(data.levels[columns] > MAX_INDICATORS):
             _merge_rare_categories(values[:, j])
         y = np.unique(data.y[rows], return_inverse=True)[1]
-        return Dataset(
-            values, levels[columns], y, numbers=None if data.numbers is None else data.numbers[rows]
-        )
+        numbers = None if data.numbers is None else data.numbers[rows]
+        return Dataset(values, levels[columns], y, numbers=numbers)
 
     def some_columns(self, matrix: np.ndarray, most: int) -> np.ndarray:
         """`matrix`, or a seeded choice of `most` of its columns."""

@@ -102,9 +102,8 @@ def _information(data: Dataset, numbers: SortedColumns, class_entropy: float) ->
     for column in (*bins, *categories):
         codes = column.astype(np.int64)
         entropies.append(_entropy(np.bincount(codes)))
-        shared.append(
-            entropies[-1] + sampled_class_entropy - _entropy(np.bincount(codes * n_classes + data.y))
-        )
+        joint_entropy = _entropy(np.bincount(codes * n_classes + data.y))
+        shared.append(entropies[-1] + sampled_class_entropy - joint_entropy)
     entropy, mutual = mean_of(np.array(entropies)), max(mean_of(np.array(shared)), 0.0)
     return {
         "class_entropy": class_entropy,

@@ -43,9 +43,8 @@ def _items(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     numbers = codes[:, numeric] / data.encoder.magnitude
     lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     # The nudge keeps a value that lies on an edge in the upper bin, whatever its unit.
-    codes[:, numeric] = np.minimum(
-        np.floor((numbers - lowest) / (highest - lowest) * _BINS + 1e-9), _BINS - 1
-    )
+    bins = np.floor((numbers - lowest) / (highest - lowest) * _BINS + 1e-9)
+    codes[:, numeric] = np.minimum(bins, _BINS - 1)
 
     widths = np.where(numeric, _BINS, data.levels) + 1
     items = np.nan_to_num(codes + 1).astype(np.int64) + (np.cumsum(widths) - widths)

@@ -3,12 +3,12 @@
 This is conformal prediction with normalised residuals (Papadopoulos et al. 2008), on cross-validated errors.
 """
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from kernrec_core.terminal import log
 from kernrec_plugins.learned_kernel import LearnedModel
 
 
@@ -26,7 +26,7 @@ class Intervals:
     def __call__(self, values: Any, predictions: np.ndarray, level: float) -> np.ndarray:
         tails = np.array([1 - level, 1 + level]) / 2
         if (most := 1 - 2 * max(self.shares[0], 1 - self.shares[-1])) < level - 1e-9:
-            logging.getLogger("kernrec").warning(
+            log.warning(
                 f"The model has too few held-out errors for a level of {level:g}. These intervals reach as "
                 f"far as the largest of them, which holds about {max(most, 0):.1%} of new rows."
             )

@@ -1,6 +1,5 @@
 """How a model's members, and their kernels, are stored in a model file."""
 
-import logging
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -8,6 +7,7 @@ from kernrec_core.catalog import component_class, component_names, require_insta
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
 from kernrec_core.parameters import parameter_names
+from kernrec_core.terminal import log
 from kernrec_plugins.learned_kernel import (
     Bins,
     Coordinates,
@@ -95,7 +95,7 @@ def _restored_kernel(path: object, key: dict[str, Any], learned: dict[str, Any])
             f"{candidate.kernel.version} is installed. Install that version, or fit the model again."
         )
     if key.get("source") != source_digest(type(candidate.kernel)):
-        logging.getLogger("kernrec").warning(
+        log.warning(
             f"The plugin of the kernel {key['kernel']!r} has changed since {path} was fitted. "
             "If its values have changed too, fit the model again."
         )

@@ -80,9 +80,8 @@ class LinearMember:
     def predict(self, values: Any, encoder: Encoder) -> np.ndarray:
         height = max(1, _BLOCK_CELLS // (len(self.coef) if isinstance(values, np.ndarray) else 256))
         blocks = (encoder.encode(values[top : top + height]) for top in range(0, len(values), height))
-        return self.loss.predictions(
-            np.concatenate([self.scaling(X) @ self.coef for X in blocks]) + self.intercept
-        )
+        products = np.concatenate([self.scaling(X) @ self.coef for X in blocks])
+        return self.loss.predictions(products + self.intercept)
 
 
 def _regression(loss: Loss) -> str:
@@ -137,11 +136,9 @@ class Model:
                 f"The level of an interval must lie between 0 and 1, as 0.9 does, not {level!r}."
             )
         if self.intervals is None:
-            cause = (
-                "predicts a class; ask for probabilities"
-                if len(self.classes)
-                else "had too few rows to measure its errors on"
-            )
+            cause = "had too few rows to measure its errors on"
+            if len(self.classes):
+                cause = "predicts a class; ask for probabilities"
             raise InputError(f"There are no prediction intervals, as this model {cause}.")
         return self.intervals(values, predictions[:, 0], float(level))
 

@@ -27,17 +27,9 @@ FORMAT, FORMAT_VERSION = "kernrec model", 3
 _INDEX = "model.json"
 _COLUMN_KEYS = ("names", "kinds", "categories", "kept", "n_given", "ranges")
 # What reading can raise if the bytes are not those that were written.
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    OSError,
-    RuntimeError,
-    AttributeError,
-    LookupError,
-    TypeError,
-    ValueError,
-)
+_UNREADABLE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError
+_MALFORMED = AttributeError, LookupError, TypeError, ValueError
+_DAMAGE = (*_UNREADABLE, *_MALFORMED)
 
 
 def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any]) -> None:

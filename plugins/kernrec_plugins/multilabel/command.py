@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
-from kernrec_core.cli.options import AsJson, Jobs, ReportPath, Seed, run_step
+from kernrec_core.cli.options import AsJson, Jobs, ReportPath, Seed, flag, run_step
 from kernrec_plugins.tables import data_of, reads_table
 
 _LABELS = (
@@ -18,28 +18,17 @@ _LEARNERS = "Learners or presets, as in 'br, {mlknn: {k: 10}}'. Default: br, mlk
 def multilabel(
     context: Context,
     path: Annotated[str, Argument(metavar="TRAIN", help="A table with several labels for each row.")],
-    test: Annotated[
-        str | None, Option(metavar="FILE", help="Rows to test on or to label. Default: cross-validate.")
-    ] = None,
-    labels: Annotated[str | None, Option(metavar="SPEC", help=_LABELS)] = None,
-    learners: Annotated[list[str] | None, Option(metavar="LIST", help=_LEARNERS)] = None,
-    selectors: Annotated[
-        list[str] | None,
-        Option(metavar="LIST", help="Selectors to try with each learner, as in 'none, ig'. Default: none."),
-    ] = None,
-    folds: Annotated[
-        int | None, Option(metavar="F", help="Folds of the cross-validation. Default: 5.")
-    ] = None,
-    output: Annotated[
-        str | None,
-        Option("-o", "--output", metavar="FILE", help="Write the predictions to this CSV or xlsx file."),
-    ] = None,
-    zero_based: Annotated[
-        bool | None,
-        Option(
-            "--zero-based/--one-based", help="How a LIBSVM test file numbers columns.", show_default=False
-        ),
-    ] = None,
+    test: str | None = flag("Rows to test on or to label. Default: cross-validate.", "FILE"),
+    labels: str | None = flag(_LABELS, "SPEC"),
+    learners: list[str] | None = flag(_LEARNERS, "LIST"),
+    selectors: list[str] | None = flag(
+        "Selectors to try with each learner, as in 'none, ig'. Default: none.", "LIST"
+    ),
+    folds: int | None = flag("Folds of the cross-validation. Default: 5.", "F"),
+    output: str | None = flag("Write the predictions to this CSV or xlsx file.", "FILE", names="-o --output"),
+    zero_based: bool | None = flag(
+        "How a LIBSVM test file numbers columns.", names="--zero-based/--one-based"
+    ),
     jobs: Jobs = None,
     seed: Seed = None,
     report: ReportPath = None,

@@ -41,33 +41,25 @@ def write_report(
     report.notes([*run.table.warnings, *warnings])
     report.heading("Predicted sets")
     report.text(ABOUT_BASELINE)
-    table(
-        OF_SETS, "Lower is better for Hamming loss, and higher for the rest. Accuracy is the Jaccard index."
-    )
+    caption = "Lower is better for Hamming loss, and higher for the rest. Accuracy is the Jaccard index."
+    table(OF_SETS, caption)
     for measure, better in (("hamming_loss", "Shorter"), ("micro_f1", "Longer")):
         values = [results[name][measure] for name in names]
         report.bars(names, values, axis=HEADINGS[measure], marked=learners, caption=f"{better} is better.")
     report.heading("Rankings")
     table(OF_RANKINGS, "Higher is better for average precision only. Full and empty sets are left out.")
     report.heading("F1 of each label")
-    report.table(
-        ["label", "rows", *names],
-        [
-            [label, int(truth[:, j].sum()), *(_f1(truth, predicted[name], j) for name in names)]
-            for j, label in enumerate(run.table.label_names)
-        ],
-    )
+    by_label = [
+        [label, int(truth[:, j].sum()), *(_f1(truth, predicted[name], j) for name in names)]
+        for j, label in enumerate(run.table.label_names)
+    ]
+    report.table(["label", "rows", *names], by_label)
     report.heading("Cost")
     costs = [key for key in COSTS if any(results[name].get(key) for name in names)]
-    report.table(
-        ["learner", *(COSTS[key] for key in costs), "parameters"],
-        [
-            [name, *(_cost(found, key) for key in costs), described(found["params"])]
-            for name, found in results.items()
-            if name != BASELINE
-        ],
-        caption="CPU seconds on one thread. With folds: the mean, and the parameters chosen most often.",
-    )
+    learned = [(name, found) for name, found in results.items() if name != BASELINE]
+    rows = [[name, *(_cost(of, key) for key in costs), described(of["params"])] for name, of in learned]
+    caption = "CPU seconds on one thread. With folds: the mean, and the parameters chosen most often."
+    report.table(["learner", *(COSTS[key] for key in costs), "parameters"], rows, caption=caption)
     report.heading("How the table was read")
     data = run.data_json
     labels = [f"{label} ({count:,})" for label, count in data["labels"].items()]

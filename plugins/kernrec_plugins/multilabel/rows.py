@@ -1,6 +1,5 @@
 """A table and its test rows, made ready once for all methods."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +12,9 @@ from sklearn.utils import _safe_indexing as take  # documented by scikit-learn, 
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log
 from kernrec_plugins.grouping import encode_groups, find_copies
 from kernrec_plugins.tables import Table
-
-_log = logging.getLogger("kernrec")
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def split_of(table: Table, X_test: Any) -> TrainTest:
             columns.values(X_test)  # warns of categories that no training row has
         label_sets = np.unique(table.Y, axis=0, return_inverse=True)[1].ravel()
         if copies := find_copies(Dataset(values, columns.levels, label_sets, groups)):
-            _log.info("%d rows are copies of others. Folds keep them together.", copies.rows)
+            log.info("%d rows are copies of others. Folds keep them together.", copies.rows)
             groups = copies.groups
     return TrainTest(X, table.Y, np.arange(len(table.Y)) if groups is None else groups, X_test)
 

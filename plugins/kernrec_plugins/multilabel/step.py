@@ -1,6 +1,5 @@
 """The `multilabel` step."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from kernrec_core.errors import InputError
 from kernrec_core.progress import progress
 from kernrec_core.recipes.fields import InputFile, OutputFile, OutputTable
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import counted, grid
+from kernrec_core.terminal import counted, grid, log_warnings
 from kernrec_plugins.cluster import executor_of
 from kernrec_plugins.multilabel.fitting import LabelPredictions, baseline, fit_and_predict, pooled
 from kernrec_plugins.multilabel.report import write_report
@@ -69,8 +68,7 @@ class Multilabel(Step, Methods):
         results = {name: each.summary(truth) for name, each in predicted.items()}
         warnings += [f"{name} failed: {reason}" for name, reason in failures.items()]
         warnings += [f"{name}: {warning}" for name, each in predicted.items() for warning in each.warnings]
-        for warning in warnings:
-            logging.getLogger("kernrec").warning("%s", warning)
+        log_warnings(warnings)
         if self.output:
             of_test_rows = {name: each[-1] for name, each in by_split.items()}
             _write_predictions(self.output, table.label_names, predicted if X_test is None else of_test_rows)

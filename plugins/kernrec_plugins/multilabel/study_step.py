@@ -1,7 +1,6 @@
 """The `multilabel_study` step."""
 
 import json
-import logging
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import Field
 from kernrec_core.errors import InputError, suggest
 from kernrec_core.recipes.fields import AnyNumberOf, Several, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import counted, grid
+from kernrec_core.terminal import counted, grid, log_warnings
 from kernrec_plugins.cluster import executor_of
 from kernrec_plugins.knowledge import component_key, count_pending, run_resumably
 from kernrec_plugins.multilabel.benchmarks import Benchmark, read_manifest
@@ -64,15 +63,12 @@ class MultilabelStudy(Step, Methods):
         warnings = [text for b, (split, _) in read.items() for text in overlap_warnings(split, b.test.name)]
         for data, name, summary in results.cells():
             warnings += [f"{name} on {data}: {text}" for text in summary.get("warnings", ())]
-        for warning in warnings:
-            logging.getLogger("kernrec").warning("%s", warning)
+        log_warnings(warnings)
         results.write_csv(run.out / "multilabel.csv")
         results.write_report(report := run.out / "multilabel.html", [*self.notes, *warnings], run.resolved())
         view = [grid(header, rows, title) for title, (header, rows) in results.overview().items()]
-        return Outcome(
-            {"datasets": found, "report": report},
-            [*view, *self.notes, f"The report is {report}, and multilabel.csv has every figure."],
-        )
+        ending = f"The report is {report}, and multilabel.csv has every figure."
+        return Outcome({"datasets": found, "report": report}, [*view, *self.notes, ending])
 
     def _benchmarks(self, run: Run) -> list[Benchmark]:
         if run.data_dir is None:

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
-from kernrec_core.cli.options import AsJson, ReportPath, run_step
+from kernrec_core.cli.options import AsJson, ReportPath, flag, run_step
 from kernrec_plugins.tables import TablePath, data_of, reads_table
 
 
@@ -13,29 +13,15 @@ def predict(
     context: Context,
     model: Annotated[str, Argument(metavar="MODEL", help="A model that `kernrec fit` saved.")],
     path: TablePath,
-    output: Annotated[
-        str | None,
-        Option("-o", "--output", metavar="FILE", help="Write the predictions to this CSV or xlsx file."),
-    ] = None,
-    probabilities: Annotated[bool, Option("--probabilities", help="Add each class's probability.")] = False,
-    id: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column to copy into the output. Repeat for more.")
-    ] = None,
-    threshold: Annotated[
-        list[str] | None,
-        Option(metavar="CLASS=P", help="Give a row this class if its probability is at least P."),
-    ] = None,
-    positive: Annotated[
-        str | None, Option(metavar="CLASS", help="The class that precision, recall and a lone P speak of.")
-    ] = None,
-    interval: Annotated[
-        float | None,
-        Option(metavar="LEVEL", help="Add bounds that hold this share of true values, such as 0.9."),
-    ] = None,
-    zero_based: Annotated[
-        bool | None,
-        Option("--zero-based/--one-based", help="How a LIBSVM file numbers its columns.", show_default=False),
-    ] = None,
+    output: str | None = flag("Write the predictions to this CSV or xlsx file.", "FILE", names="-o --output"),
+    probabilities: bool = flag("Add each class's probability.", names="--probabilities", default=False),
+    id: list[str] | None = flag("A column to copy into the output. Repeat for more.", "COL"),
+    threshold: list[str] | None = flag("Give a row this class if its probability is at least P.", "CLASS=P"),
+    positive: str | None = flag("The class that precision, recall and a lone P speak of.", "CLASS"),
+    interval: float | None = flag("Add bounds that hold this share of true values, such as 0.9.", "LEVEL"),
+    zero_based: bool | None = flag(
+        "How a LIBSVM file numbers its columns.", names="--zero-based/--one-based"
+    ),
     report: ReportPath = None,
     as_json: AsJson = False,
 ) -> None:

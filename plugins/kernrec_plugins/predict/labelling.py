@@ -1,6 +1,5 @@
 """Predict a file's rows with a model, and assess the answers against the targets that the file has."""
 
-import logging
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, suggest
+from kernrec_core.terminal import log
 from kernrec_plugins.assessment import LEVEL, Answers, Assessment, Predictions, assessment_of
 from kernrec_plugins.models import Model
 from kernrec_plugins.preprocessing import FACTS, known_labels, ranges_of, warn_of_strange_values
@@ -41,9 +41,8 @@ class Labelling:
 
     def table(self, with_scores: bool, as_text: bool = True) -> tuple[list[str], list[tuple[Any, ...]]]:
         """The output's header and rows. Numbers get more digits than probabilities, as they may be large."""
-        written: Callable[[float], Any] = (
-            ("{:.6g}" if self.classes else "{:.10g}").format if as_text else float
-        )
+        digits = "{:.6g}" if self.classes else "{:.10g}"
+        written: Callable[[float], Any] = digits.format if as_text else float
         name = self.new.target or "prediction"
         added = [f"p({label})" for label in self.classes] or ["lower", "upper"] if with_scores else []
         header = [*self.new.ids, f"predicted {name}" if name in (*self.new.ids, *added) else name, *added]
@@ -79,7 +78,7 @@ def label_rows(
         return Labelling(new, values, classes, scores, labels, np.arange(0), None)
     rows = np.flatnonzero([label is not None for label in new.y] if classes else ~np.isnan(new.y))
     if _is_training_table(model.columns, values[rows][:, : len(model.columns.names)]):
-        logging.getLogger("kernrec").warning(
+        log.warning(
             "These seem to be the rows that the model was fitted on, so its figures here are too good. "
             "Quote those of `kernrec fit`, or give new rows."
         )

@@ -18,9 +18,8 @@ def predict_report(
     title: str, model: Model, done: Labelling, thresholds: Mapping[str, float], warnings: Sequence[str]
 ) -> Report:
     """What was predicted and, if the file has labels, how well."""
-    report = Report(
-        title, f"{counted(len(done.labels), 'row')}, of which {len(done.labelled):,} came with a label"
-    )
+    rows = counted(len(done.labels), "row")
+    report = Report(title, f"{rows}, of which {len(done.labelled):,} came with a label")
     report.notes(warnings)
     for label, least in thresholds.items():
         report.text(f"A row was called {label!r} if the probability of that class was at least {least:g}.")
@@ -41,9 +40,8 @@ def predict_report(
 
 def _add_numbers(report: Report, done: Labelling) -> None:
     quantiles = np.quantile(done.scores[:, 0], [0, 0.25, 0.5, 0.75, 1])
-    report.table(
-        ["lowest", "lower quartile", "median", "upper quartile", "highest"], [list(map(amount, quantiles))]
-    )
+    header = ["lowest", "lower quartile", "median", "upper quartile", "highest"]
+    report.table(header, [list(map(amount, quantiles))])
     if done.new.y is not None:
         predicted, y = done.scores[:, 0], done.new.y
         worst = done.labelled[np.argsort(-abs(predicted - y)[done.labelled], kind="stable")[:_MOST_LISTED]]

@@ -1,6 +1,5 @@
 """The `predict` step."""
 
-import logging
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -8,7 +7,6 @@ from pydantic import BeforeValidator, Field
 from kernrec_core.errors import InputError
 from kernrec_core.recipes.fields import (
     AnyNumberOf,
-    Flag,
     InputFile,
     OutputFile,
     OutputTable,
@@ -18,14 +16,12 @@ from kernrec_core.recipes.fields import (
     as_list,
 )
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import counted, plain
+from kernrec_core.terminal import counted, log, plain
 from kernrec_plugins import assessment, models, tables  # their names load on first use
 from kernrec_plugins.reports import captured_warnings
 
 if TYPE_CHECKING:
     from kernrec_plugins.predict.labelling import Labelling
-
-_note = logging.getLogger("kernrec").info
 
 
 def _from_flags(value: Any) -> Any:
@@ -53,7 +49,7 @@ class Predict(Step):
     """The rows to label. Default: the recipe's `data`."""
     output: OutputTable | None = None
     """Write the predictions to this CSV or xlsx file. Default: print them, one to a line."""
-    probabilities: Flag = False
+    probabilities: bool = False
     """Add each class's probability."""
     id: AnyNumberOf[Text] = Field(default_factory=list)
     """Columns to copy into the output, before the labels."""
@@ -63,7 +59,7 @@ class Predict(Step):
     """The class that precision, recall, the curves and a lone threshold speak of. Default: as in `fit`."""
     interval: Annotated[float, Field(gt=0, lt=1)] | None = None
     """For a number, add the columns `lower` and `upper`, to hold this share of true values, such as 0.9."""
-    zero_based: Flag | None = None
+    zero_based: bool | None = None
     """Whether a LIBSVM file numbers its columns from 0. Needed only if the file does not show it."""
     report: OutputFile | None = None
     """Also write a self-contained HTML report here."""
@@ -86,7 +82,7 @@ class Predict(Step):
                 tables.require_room(self.output, new.X.shape[0])
             done = label_rows(model, new, thresholds, self.interval, **given)
         for note in done.new.notes:
-            _note(note)
+            log.info(note)
         found: dict[str, Any] = {"predictions": done.labels, "task": model.task}
         found |= {"ids": done.new.ids} if self.id else {}
         found |= {"classes": done.classes, "probabilities": done.scores} if self.probabilities else {}
@@ -102,7 +98,7 @@ class Predict(Step):
 
             title = f"{self.model.name} on {self.data.name if self.data else run.data_name}"
             predict_report(title, model, done, thresholds, warnings).save(self.report)
-            _note(f"Wrote {self.report}")
+            log.info(f"Wrote {self.report}")
         return Outcome(found, view)
 
     def _for_model(
@@ -121,7 +117,7 @@ class Predict(Step):
                 given["claim"] = assessment.stored_assessment(record["assessment"])
         except (AttributeError, LookupError, TypeError):  # `AutoSVC.save` takes any record
             chosen = self.positive
-            _note("The model's record is not that of `fit`, so its claim is unknown.")
+            log.info("The model's record is not that of `fit`, so its claim is unknown.")
         if (positive := assessment.positive_class(chosen, classes)) is not None:
             given["positive"] = positive
         if "" in thresholds:
@@ -157,7 +153,7 @@ class Predict(Step):
     def _printed(self, done: "Labelling") -> list[Any]:
         """Standard output holds only the predictions, so that it can be piped."""
         if done.shown_assessment:
-            _note(done.shown_assessment.verdict)
+            log.info(done.shown_assessment.verdict)
         header, rows = done.table(bool(self.probabilities or self.interval))
         if len(header) > 1:
             return [tables.csv_text(header, rows).removesuffix("\n")]

@@ -1,7 +1,6 @@
 """Columns that a model derives from the table's own: the parts of dates, and the scores of text."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
@@ -12,6 +11,7 @@ from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, TEXT_ATTRIBUTE, Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.frames import TypedColumn, as_table, is_frame, positions_among
 from kernrec_core.errors import InputError, listed, suggest
+from kernrec_core.terminal import log
 from kernrec_plugins.preprocessing.date_parts import date_part_columns, varying_parts
 from kernrec_plugins.preprocessing.ranges import without_ranges
 from kernrec_plugins.preprocessing.text import TextScores
@@ -62,7 +62,7 @@ class DerivedColumns(Columns):
 
             parts.append(scores := text(pd.DataFrame(X).iloc[:, self._positions(X)[text.column]]))
             if not quiet and len(scores) and np.isnan(scores).all():
-                logging.getLogger("kernrec").warning(
+                log.warning(
                     f"No row has text in {name!r}, which the model reads. The predictions rest on the other "
                     "columns alone, and may be poor."
                 )
@@ -71,8 +71,8 @@ class DerivedColumns(Columns):
     def _column(self, j: int, column: TypedColumn, counts_days: bool) -> tuple[np.ndarray, str]:
         if self.kinds[j] == "text":
             return np.full(len(column.series), np.nan), ""
-        values, doubt = super()._column(j, column, counts_days)
-        return values, doubt * all(text.column != j for text in self.texts)  # new text is expected
+        values, problem = super()._column(j, column, counts_days)
+        return values, problem * all(text.column != j for text in self.texts)  # new text is expected
 
 
 def origins_of(columns: Columns) -> np.ndarray:

@@ -4,7 +4,6 @@ Two tests, each set so that rows like the training ones should set it off in und
 many values beyond the usual range, and a single value farther out than the column's tail can explain.
 """
 
-import logging
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ import numpy as np
 from kernrec_core.data.columns import MOST_WARNINGS, Columns
 from kernrec_core.data.frames import MISSING_TEXT
 from kernrec_core.errors import listed
+from kernrec_core.terminal import log
 
 #: The rows of `Columns.ranges`. `low` and `high` bound the usual values, of which `counted` were looked at.
 FACTS = ("least", "most", "low", "high", "counted", "tail", "rows", "missing")
@@ -73,7 +73,7 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
     if columns.sparse:
         return
     values = values[:, : len(columns.names)]  # without the derived ones
-    warn, missing = logging.getLogger("kernrec").warning, np.isnan(values)
+    missing = np.isnan(values)
     # A model file of format 1 has no ranges.
     was_missing = (
         np.zeros(len(columns.names)) if columns.ranges is None else columns.ranges[FACTS.index("missing")]
@@ -81,12 +81,12 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
     if len(values) >= _ROWS_TO_EXPECT_A_VALUE:
         is_lost = missing.all(axis=0) & (was_missing ** len(values) * len(columns.names) < 1 / _ODDS_AGAINST)
         if lost := [columns.names[j] for j in np.flatnonzero(is_lost)]:
-            warn(f"No row has a value for {listed(lost)}, so the predictions may be poor.")
+            log.warning(f"No row has a value for {listed(lost)}, so the predictions may be poor.")
     if columns.ranges is None or not len(values):
         return
     for j in np.flatnonzero(missing.any(axis=0) & (was_missing == 0)).tolist():
         if words := sorted({*MISSING_TEXT, "None"}.intersection(columns.categories[j] or ())):
-            warn(
+            log.warning(
                 f"Column {columns.names[j]!r} has missing values. In training it had none, but it had the "
                 f"category {listed(words)}. If that was read as missing, use the model's read_rows."
             )
@@ -96,12 +96,12 @@ def warn_of_strange_values(columns: Columns, values: np.ndarray) -> None:
     far = far_values(columns.ranges, values)
     for j in list(far)[:MOST_WARNINGS]:
         example, least, most = (_written(x, columns.kinds[j]) for x in (far[j][0], *columns.ranges[:2, j]))
-        warn(
+        log.warning(
             f"Column {columns.names[j]!r} lies far from its training values ({least} to {most}) {far[j][1]}, "
             f"such as {example}. Check its unit and its coding, or the predictions may be wrong."
         )
     if others := [columns.names[j] for j in list(far)[MOST_WARNINGS:]]:
-        warn(f"The values of {listed(others, 20)} lie far from the training ones too.")
+        log.warning(f"The values of {listed(others, 20)} lie far from the training ones too.")
 
 
 def far_values(ranges: np.ndarray, values: np.ndarray) -> dict[int, tuple[float, str]]:

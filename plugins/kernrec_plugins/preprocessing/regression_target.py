@@ -18,9 +18,8 @@ def numeric_target(y: Any, name: str = "y") -> np.ndarray:
     y = target_array(y, name, "number")
     if y.dtype.kind in "mM":
         raise InputError(f"{name} holds dates or durations. Give it as a number of days or seconds.")
-    numbers = (
-        y.astype(np.float64) if y.dtype.kind in "biuf" else np.array([_number(v, name) for v in y.tolist()])
-    )
+    is_numeric = y.dtype.kind in "biuf"
+    numbers = y.astype(np.float64) if is_numeric else np.array([_number(v, name) for v in y.tolist()])
     if (unusable := ~(np.abs(numbers) < _LARGEST)).any():
         raise InputError(
             f"{name} contains NaN, infinity or a value too large, first in row {unusable.argmax() + 1:,}. "

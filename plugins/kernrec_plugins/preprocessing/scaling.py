@@ -165,8 +165,7 @@ def _to_quantiles(X: np.ndarray, knots: np.ndarray) -> None:
         below, at_most = (knots < x[..., None]).sum(axis=2), (knots <= x[..., None]).sum(axis=2)
         low, high = knots[columns, below - 1], knots[columns, np.minimum(below, last)]
         between = (below == at_most) & (low < high)  # beyond either end, `low` is the last knot
-        place = np.where(
-            between, below - 1 + (x - low) / np.where(between, high - low, 1), (below + at_most - 1) / 2
-        )
+        interpolated = below - 1 + (x - low) / np.where(between, high - low, 1)
+        place = np.where(between, interpolated, (below + at_most - 1) / 2)
         x[:] = (place / max(last, 1) - 0.5) * 12**0.5
     return None

@@ -13,12 +13,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, MAX_DENSE_CELLS, Columns
+from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, MAX_DENSE_CELLS, SPARSE_SHARE, SPARSE_WIDTH, Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import Encoder
 from kernrec_core.errors import InputError
-
-_FEWEST_COLUMNS, _MOST_FILLED = 500, 0.1
 
 
 class SparseRows(sparse.csr_array):
@@ -49,10 +47,10 @@ class SparseRows(sparse.csr_array):
 
 def stays_sparse(X: Any) -> bool:
     """Whether a sparse matrix is wide, and either mostly empty or too large to be made dense."""
-    if X.ndim != 2 or not X.shape[0] or X.shape[1] < _FEWEST_COLUMNS or X.dtype.kind not in "iufb":
+    if X.ndim != 2 or not X.shape[0] or X.shape[1] < SPARSE_WIDTH or X.dtype.kind not in "iufb":
         return False
     cells = X.shape[0] * X.shape[1]
-    return X.nnz <= _MOST_FILLED * cells + X.shape[0] or cells > MAX_DENSE_CELLS
+    return X.nnz <= SPARSE_SHARE * cells + X.shape[0] or cells > MAX_DENSE_CELLS
 
 
 @dataclass(frozen=True)
@@ -101,9 +99,8 @@ class SparseColumns(Columns):
         kept = np.array(self.kept)
         squares = np.where(np.isin(X.indices, kept) | np.isnan(X.data), 0, X.data) ** 2
         rest = np.bincount(np.repeat(np.arange(len(X)), np.diff(X.indptr)), squares, len(X)) ** 0.5
-        return SparseRows(
-            sparse.hstack([_in_columns(X, kept), sparse.csr_array(rest[:, None])], format="csr")
-        )
+        parts = [_in_columns(X, kept), sparse.csr_array(rest[:, None])]
+        return SparseRows(sparse.hstack(parts, format="csr"))
 
 
 @dataclass(frozen=True)
@@ -168,9 +165,8 @@ class SparseDataset(Dataset):
         columns, counts = np.unique(self.values.indices, return_counts=True)
         kept = np.sort(columns[np.argsort(-counts, kind="stable")[: max(1, max_cells // len(self.y))]])
         values = _in_columns(self.values, kept).toarray()
-        return Dataset(
-            values, np.zeros(len(kept), dtype=np.int64), self.y, self.groups, self.weights, self.numbers
-        )
+        levels = np.zeros(len(kept), dtype=np.int64)
+        return Dataset(values, levels, self.y, self.groups, self.weights, self.numbers)
 
 
 def _checked(X: Any) -> SparseRows:

@@ -32,9 +32,8 @@ class Neighbourhood:
 
     def __init__(self, experience: Experience, features: np.ndarray) -> None:
         # The rehearsal's hundreds of values would drown all others, so only its summary counts.
-        used = [
-            not name.startswith(f"{FAMILY}.") or name.endswith(("_loss", "_auc")) for name in experience.names
-        ]
+        summaries = "_loss", "_auc"
+        used = [not name.startswith(f"{FAMILY}.") or name.endswith(summaries) for name in experience.names]
         self._experience = experience
         self._known, self._features = experience.features[:, used], features[used]
         scaler = RankScaler.learn(self._known)

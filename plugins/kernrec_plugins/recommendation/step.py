@@ -1,6 +1,5 @@
 """The `recommend` step."""
 
-import logging
 import textwrap
 from itertools import compress
 from pathlib import Path
@@ -10,7 +9,7 @@ from kernrec_core.catalog import component_names
 from kernrec_core.recipes.choices import Choice, ManyOf, OneOf
 from kernrec_core.recipes.fields import OutputFile, RecipePath, Several, Share, Text
 from kernrec_core.recipes.step import Outcome, Run, Step
-from kernrec_core.terminal import grid
+from kernrec_core.terminal import grid, log, log_warnings
 from kernrec_plugins.snippets import Language
 
 if TYPE_CHECKING:
@@ -73,12 +72,11 @@ class Recommend(Step):
         choices |= {"task": run.table.task, "kernels": (usable := self._usable_kernels(run))}
         if usable and usable != self.kernels:
             names = ", ".join(choice.label for choice in usable)
-            logging.getLogger("kernrec").info(f"Chose among {names}, which --code {self.code} can write.")
+            log.info(f"Chose among {names}, which --code {self.code} can write.")
         if "selector" in self.model_fields_set:
             choices["selector"] = self.selector or "none"
         result = recommend(run.table.X, run.table.y, **choices)
-        for warning in result.warnings:
-            logging.getLogger("kernrec").warning(warning)
+        log_warnings(result.warnings)
         first = result.settings
         if self.code or first["kernel"] in component_names("kernels"):
             svm = SpeltOut(Candidate.from_key(first), run.table)

@@ -6,14 +6,13 @@ import platform
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import metadata, resources
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kernrec_core.files import replacing
 from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, name_rows, styled_figure, svg
-from kernrec_plugins.reports.text import chart_label, escaped
+from kernrec_plugins.reports.text import chart_label, escaped, html_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -103,20 +102,7 @@ class Report:
         caption: str = "",
     ) -> None:
         """Cells are texts or numbers. Floats get three decimals, and columns of numbers align right."""
-        rows = list(rows)
-        numeric = {j for row in rows for j, value in enumerate(row) if _is_number(value)}
-        styles = [' class="number"' if j in numeric else "" for j in range(len(header))]
-
-        def cells(tag: str, row: Sequence[object]) -> str:
-            styled = zip(styles, row, strict=True)
-            return "".join(f"<{tag}{style}>{escaped(value)}</{tag}>" for style, value in styled)
-
-        body = "\n".join(
-            ('<tr class="marked">' if i in marked else "<tr>") + cells("td", row) + "</tr>"
-            for i, row in enumerate(rows)
-        )
-        head = f"<thead><tr>{cells('th', header)}</tr></thead>"
-        self._captioned(f"<table>{head}<tbody>\n{body}\n</tbody></table>", caption)
+        self._captioned(html_table(header, rows, marked=marked), caption)
 
     def bars(
         self, labels: Sequence[str], sizes: Any, *, axis: str, marked: Collection[int] = (), caption: str = ""
@@ -192,7 +178,3 @@ class Report:
     def _captioned(self, content: str, caption: str) -> None:
         below = f"<figcaption>{escaped(caption)}</figcaption>" if caption else ""
         self._blocks.append(f"<figure>{content}{below}</figure>")
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)

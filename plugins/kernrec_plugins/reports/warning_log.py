@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from kernrec_core.terminal import log
+
 _muted = ContextVar("muted", default=False)
 
 
@@ -18,7 +20,7 @@ def captured_warnings() -> Iterator[list[str]]:
             captured.append(record.getMessage())
         return False
 
-    handler, log = logging.Handler(), logging.getLogger("kernrec")
+    handler = logging.Handler()
     handler.addFilter(capture)
     log.addHandler(handler)
     try:
@@ -30,7 +32,7 @@ def captured_warnings() -> Iterator[list[str]]:
 @contextmanager
 def muted() -> Iterator[None]:
     """Drop what this thread logs inside the block."""
-    logging.getLogger("kernrec").addFilter(_is_not_muted)
+    log.addFilter(_is_not_muted)
     token = _muted.set(True)
     try:
         yield

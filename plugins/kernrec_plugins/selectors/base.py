@@ -12,11 +12,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernrec_core.data.frames import warn_of_other_order
-from kernrec_core.data.labels import encode_labels
+from kernrec_core.data.labels import encode_labels, require_same_rows
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_number
 from kernrec_plugins.declarations import Count, check_fields, estimator
-from kernrec_plugins.learners import label_matrix, require_same_rows
+from kernrec_plugins.learners import label_matrix
 
 
 @estimator
@@ -65,7 +65,7 @@ class ScoringSelector(SelectorMixin, BaseEstimator):
         """A (problems, rows) array of class numbers from 0."""
         if _is_vector_of_classes(y):
             targets = encode_labels(y)[1][None]
-            require_same_rows(n_rows, targets.size)
+            require_same_rows(n_rows, targets.size, entry="class")
         elif self.strategy == "powerset":
             targets = np.unique(label_matrix(y, n_rows), axis=0, return_inverse=True)[1].reshape(1, -1)
         else:

@@ -11,7 +11,7 @@ from kernrec_core.catalog import component_class, offer
 from kernrec_core.errors import suggest
 from kernrec_core.parameters import parameter_names
 from kernrec_core.recipes.choices import Choice, ManyOf
-from kernrec_core.recipes.fields import Count, Flag, Number, Positive, Seed, Several, Share, Text
+from kernrec_core.recipes.fields import Count, Number, Positive, Seed, Several, Share, Text
 from kernrec_core.recipes.section import Section, refusal
 from kernrec_plugins.study.comparators.pickers import Oracle
 
@@ -134,7 +134,7 @@ class StudyDesign(Section):
     """Whether each meta-feature is replaced by its rank among the training data sets."""
     log_base: Annotated[Number, Field(gt=1)] | Literal["e"] = 10.0
     """The base of the logarithm of cost in ARR."""
-    fill_empty: Flag = True
+    fill_empty: bool = True
     """Whether an empty recommendation gets its best-scored kernel. Otherwise it is a miss."""
     single_label_hit: Literal["applicable", "best"] = "applicable"
     """What a single-label method must pick to hit. `best` is the paper's rule; it spares the baselines."""

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from kernrec_core.terminal import counted
+from kernrec_core.terminal import ShownTable, counted
 from kernrec_plugins.reports import Report
 from kernrec_plugins.study.design import MULTI_LABEL, PARTS, VALIDATIONS, Cell, Method
 from kernrec_plugins.study.panels import Panels
 from kernrec_plugins.study.scoring import MEASURES
 from kernrec_plugins.study.significance import TESTED, Difference, method_tests
 from kernrec_plugins.study.study_run import StudyRun
-from kernrec_plugins.study.summaries import TextTable, over_seeds, own_tables, pairs_table
+from kernrec_plugins.study.summaries import over_seeds, own_tables, pairs_table
 
 _FEW_DATASETS = 30
 _TABULATED = tuple(name for name in MEASURES if not name.startswith("sampled_"))
@@ -83,8 +83,8 @@ class StudyReport:
                 with self.page.folded("At the other betas"):
                     self._text_tables(chain(*others))
 
-    def _text_tables(self, tables: Iterable[TextTable]) -> None:
-        for header, rows, title in tables:
+    def _text_tables(self, tables: Iterable[ShownTable]) -> None:
+        for header, rows, title, _ in tables:
             self.page.table(header, rows, caption=f"{title}.")
 
     def _summary(self) -> None:

@@ -8,7 +8,7 @@ from pydantic import Field
 from rich.table import Table
 
 from kernrec_core.errors import InputError
-from kernrec_core.recipes.fields import Count, Flag, RecipePath, Several, Text
+from kernrec_core.recipes.fields import Count, RecipePath, Several, Text
 from kernrec_core.recipes.section import Section
 from kernrec_core.recipes.step import Outcome, Run, Step
 from kernrec_core.terminal import counted, grid
@@ -60,7 +60,7 @@ class Study(StudyDesign, Step):
     """Measure nothing, and study this knowledge base."""
     collections: Several[Text] | None = None
     """Study only these collections. Default: `paper` of the shipped base, and otherwise all."""
-    reuse: Flag = True
+    reuse: bool = True
     """Whether shipped results serve for those of `data_dir` that have the same data and settings."""
     folder: Annotated[Text, Field(pattern=r"^\w[\w.-]*$")] | None = None
     """A subfolder of `out` to write to, so that one recipe can hold several studies."""
@@ -106,26 +106,21 @@ class Study(StudyDesign, Step):
 
         lead = ", ".join(f"{part} {self.lead.part(part)}" for part in PARTS)
         texts = [*([over_seeds(study)] if len(study.seeds) > 1 else []), *own_tables(study, self.betas[0])]
-        if any(entry and entry.endswith("*") for _, rows, _ in texts for row in rows for entry in row):
+        if any(entry and entry.endswith("*") for table in texts for row in table.rows for entry in row):
             notes.insert(0, f"A star marks a gain that is significant at {self.alpha:g}.")
         if measure:
             new, reused = measured["measured"], measured["reused"]
             notes.append(f"Measured {counted(new, 'result')}, and reused {reused:,}.")
-        return Outcome(
-            {
-                "datasets": studied,
-                **{key: measured[key] for key in ("failures", "measured", "reused")},
-                "report": report,
-                "summary": [dict(zip(tables.SUMMARY, row, strict=True)) for row in tables.summary(study)],
-            },
-            [
-                *(self._view(study, validation) for validation in self.validations),
-                *(grid(*table) for table in texts),
-                f"{self.lead.name} has {lead}. Any indented row changes one part.",
-                *notes,
-                f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
-            ],
-        )
+        summary = [dict(zip(tables.SUMMARY, row, strict=True)) for row in tables.summary(study)]
+        counts = {key: measured[key] for key in ("failures", "measured", "reused")}
+        view: list[Any] = [
+            *(self._view(study, validation) for validation in self.validations),
+            *(grid(*table) for table in texts),
+            f"{self.lead.name} has {lead}. Any indented row changes one part.",
+            *notes,
+            f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
+        ]
+        return Outcome({"datasets": studied, **counts, "report": report, "summary": summary}, view)
 
     def _measuring_step(self, run: Run) -> KnowledgeStep | None:
         if run.data_dir is None or self.knowledge is not None:

@@ -1,9 +1,9 @@
 """Short tables and notes on a study, which the terminal and the report both show."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Any
 
+from kernrec_core.terminal import ShownTable
 from kernrec_plugins.knowledge import Knowledge
 from kernrec_plugins.study.design import VALIDATIONS, Cell, Method, StudyDesign
 from kernrec_plugins.study.scoring import HEADLINE, MEASURES
@@ -12,11 +12,8 @@ from kernrec_plugins.study.study_run import StudyRun
 
 _RULES = ("C", "scaling", "meta_feature_scaling", "log_base", "fill_empty", "single_label_hit")
 
-#: A header, rows and a title, as `grid` takes them.
-TextTable = tuple[list[str], list[list[Any]], str]
 
-
-def over_seeds(study: StudyRun) -> TextTable:
+def over_seeds(study: StudyRun) -> ShownTable:
     """The lead recommender's headline figures, and how far one seed moves them."""
     design, rows = study.design, []
     for beta, validation in product(design.betas, design.validations):
@@ -24,22 +21,22 @@ def over_seeds(study: StudyRun) -> TextTable:
         shown = [f"{study.answers[cell].mean(m):.3f} ± {study.spread(cell, m):.3f}" for m in HEADLINE]
         rows.append([f"{beta:g}", VALIDATIONS[validation], *shown])
     title = f"{design.lead.name}: mean ± standard deviation over {len(study.seeds)} seeds"
-    return ["beta", "validation", *(MEASURES[name] for name in HEADLINE)], rows, title
+    return ShownTable(["beta", "validation", *(MEASURES[name] for name in HEADLINE)], rows, title)
 
 
-def own_tables(study: StudyRun, beta: float) -> Iterator[TextTable]:
+def own_tables(study: StudyRun, beta: float) -> Iterator[ShownTable]:
     """Own kernels, and then own components among the lead's other parts. tests.csv has every setting."""
     design = study.design
     if tests := kernel_tests(study, beta):
         rows = [[*pair, *(test.shown(design.alpha) for test in each)] for pair, each in tests.items()]
         title = f"Your kernel minus the paper's (p-value); beta = {beta:g}"
-        yield ["kernel", "against", *KERNEL_MEASURES.values()], rows, title
+        yield ShownTable(["kernel", "against", *KERNEL_MEASURES.values()], rows, title)
     near_lead = {design.lead, *design.rivals_of(design.lead), *(method for method, _ in design.against_lead)}
     if pairs := [(ours, theirs) for ours, theirs in design.against_built_in if ours in near_lead]:
         yield pairs_table(study, pairs, beta, "Yours minus the built-in")
 
 
-def pairs_table(study: StudyRun, pairs: Sequence[tuple[Method, Method]], beta: float, what: str) -> TextTable:
+def pairs_table(study: StudyRun, pairs: list[tuple[Method, Method]], beta: float, what: str) -> ShownTable:
     """A row for each pair of methods, under the strictest validation."""
     design, rows = study.design, []
     tests = [method_tests(study, Cell(beta, design.strictest, ours), theirs) for ours, theirs in pairs]
@@ -48,7 +45,7 @@ def pairs_table(study: StudyRun, pairs: Sequence[tuple[Method, Method]], beta: f
         shown = [each[name].shown(design.alpha) if name in each else None for name in measures]
         rows.append([ours.beside(theirs), theirs.beside(ours), *shown])
     title = f"{what} (p-value); beta = {beta:g}, {VALIDATIONS[design.strictest]}"
-    return ["tested", "against", *(MEASURES[name] for name in measures)], rows, title
+    return ShownTable(["tested", "against", *(MEASURES[name] for name in measures)], rows, title)
 
 
 def notes_on(study: StudyRun, knowledge: Knowledge, failures: Mapping[str, str]) -> Iterator[str]:

@@ -142,17 +142,13 @@ class Candidate:
         kernel = copy.copy(self.kernel)
         # A NumPy scalar, such as a gamma from `np.logspace`, would turn float32 formulas into float64 ones.
         vars(kernel).update({name: x.item() for name, x in vars(kernel).items() if isinstance(x, np.generic)})
-        if (
-            getattr(kernel, "expects_unscaled", False)
-            and self.scaling != "none"
-            and isinstance(X, np.ndarray)
-        ):
+        is_scaled = self.scaling != "none" and isinstance(X, np.ndarray)
+        if is_scaled and getattr(kernel, "expects_unscaled", False):
             message = f"The kernel {self.name} is meant for unscaled columns. Set the scaling to 'none'."
             warnings.warn(message, stacklevel=1)
         # A kernel's own `fit` is written for ndarrays.
-        kernel.fit(
-            X if isinstance(X, np.ndarray) or type(kernel).fit is Kernel.fit else _dense_for(self.name, X)
-        )
+        takes_rows_as_given = isinstance(X, np.ndarray) or type(kernel).fit is Kernel.fit
+        kernel.fit(X if takes_rows_as_given else _dense_for(self.name, X))
         return kernel
 
 

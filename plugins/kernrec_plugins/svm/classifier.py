@@ -87,9 +87,8 @@ class KernelSVC(TableClassifier, SingleSVM):
         data, rows, self._trained = weighted_rows(data)
         order = np.argsort(data.y, kind="stable")
         X = self._learn_scaling(data := data.take(order), candidate.scaling)
-        weights = candidate.row_weights(
-            data.y, None if class_weights is None else class_weights[self._trained], data.weights
-        )
+        of_trained = None if class_weights is None else class_weights[self._trained]
+        weights = candidate.row_weights(data.y, of_trained, data.weights)
         kernel, max_bytes = candidate.fitted_kernel(X), self.memory_mb * 2**20
         svm, capped = fit_svm(kernel, X, data.y, self.C, weights, solver=self.solver, max_bytes=max_bytes)
         self._set_svm(svm, capped, rows[order])

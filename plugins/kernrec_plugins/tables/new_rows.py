@@ -1,6 +1,5 @@
 """Read a new file with the columns of a training table. `Columns.values` then matches its categories."""
 
-import logging
 import os
 from collections.abc import Collection
 from contextlib import suppress
@@ -13,7 +12,7 @@ import numpy as np
 from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, Columns
 from kernrec_core.data.frames import positions_among
 from kernrec_core.errors import InputError, listed, nearest, suggest
-from kernrec_core.terminal import counted
+from kernrec_core.terminal import counted, log
 from kernrec_plugins.tables.layout import Layout, frame_of, in_percent, layout_of, remember
 from kernrec_plugins.tables.options import ReadOptions, as_texts
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
@@ -113,7 +112,7 @@ def read_test(path: str | os.PathLike[str], train: Table, **options: Any) -> tup
         return X, label_matrix(sheet, list(found.values()))
     Y, names = label_sets(sheet, found[train.target])
     if unseen := [name for name in names if name not in train.label_names]:
-        logging.getLogger("kernrec").warning(
+        log.warning(
             "%s has labels that no training row has, which were left out: %s.", source.name, listed(unseen)
         )
     by_name, never = dict(zip(names, Y.T, strict=True)), np.zeros(len(Y), dtype=np.int64)

@@ -2,14 +2,13 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationInfo, create_model, field_validator, model_validator
 
 from kernrec_core.recipes.fields import AnyNumberOf, InputFile, Text
 from kernrec_core.recipes.section import Section
-from kernrec_core.terminal import counted, plain
+from kernrec_core.terminal import counted, fact_lines, first_of
 from kernrec_plugins.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -127,23 +126,13 @@ class Data(_OriginAndOptions):
         if table.group:
             facts[counted(data["groups"], "group")] = table.group
         facts |= {"time": table.time} if table.time else {}
-        facts |= {
-            f"{len(data[kind]):,} {kind}": _some(data[kind])
-            for kind in ("numeric", "categorical", "text")
-            if data.get(kind)
-        }
+        kinds = filter(data.get, ("numeric", "categorical", "text"))
+        facts |= {f"{len(data[kind]):,} {kind}": _some(data[kind]) for kind in kinds}
         size = f"{counted(data['rows'], 'row')}, {counted(data['missing_cells'], 'missing cell')}"
-        width = max(map(len, facts))
-        return [
-            plain(f"{self.name}: {size}"),
-            *(plain(f"  {label:<{width}}  {text}") for label, text in facts.items()),
-        ]
+        return fact_lines(f"{self.name}: {size}", facts)
 
 
-def _some(names: Iterable[str]) -> str:
+def _some(names: list[str]) -> str:
     """As many names as fit on a line."""
-    names = list(names)
-    shown = names[:1]
-    while len(shown) < min(len(names), _MOST_NAMED) and len(", ".join(names[: len(shown) + 1])) <= 56:
-        shown = names[: len(shown) + 1]
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
+    fitting = (count for count in range(1, _MOST_NAMED + 1) if len(", ".join(names[:count])) <= 56)
+    return first_of(names, max(fitting, default=1))

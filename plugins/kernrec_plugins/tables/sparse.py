@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kernrec_core.data.columns import Columns
+from kernrec_core.data.columns import SPARSE_SHARE, SPARSE_WIDTH, Columns
 from kernrec_plugins.tables.reading.text import Column
 
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
     from kernrec_plugins.tables.reading.sheet import Sheet
 
-_FEWEST_COLUMNS, _MOST_FILLED = 500, 0.1
 # Below this, a table that declares its types or has several labels is more use as a DataFrame.
 _FEWEST_CELLS = 2**22
 
@@ -53,7 +52,7 @@ def sparse_features(sheet: "Sheet", positions: list[int], is_multi_label: bool) 
     columns, n_cells = sheet.cells.columns, len(sheet) * len(positions)
     if not isinstance(columns, SparseCells) or not columns.coded.isdisjoint(positions):
         return None
-    if len(positions) < _FEWEST_COLUMNS or columns.matrix.nnz > _MOST_FILLED * n_cells + len(sheet):
+    if len(positions) < SPARSE_WIDTH or columns.matrix.nnz > SPARSE_SHARE * n_cells + len(sheet):
         return None
     if (is_multi_label or not sheet.cells.sparse) and n_cells < _FEWEST_CELLS:
         return None

@@ -213,9 +213,8 @@ def read_table(
         layout["decimal"] = layout["decimal"] or converter.decimal
     remember(X, layout)
     y = column.labels() if isinstance(column, Text) else column
-    return Table(
-        X, y, target, source.notes, source.warnings, layout, suspect_columns=source.suspects, **found
-    )
+    found["suspect_columns"] = source.suspects
+    return Table(X, y, target, source.notes, source.warnings, layout, **found)
 
 
 def read_frame(path: str | os.PathLike[str], *, content: bytes | None = None, **options: Any) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """The distance and distribution measures that AliKSM reads."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.spatial.distance import pdist
 from scipy.special import gammainc, ndtr, stdtr
 
 from kernrec_core.data.dataset import Dataset
+from kernrec_plugins.declarations import declared
 from kernrec_plugins.meta_features import SampledFamily, mean_of
 
 _MAX_WIDTH = 200
@@ -14,7 +13,7 @@ _DISTANCES = ("euclidean", "city_block", "mahalanobis")
 _DISTRIBUTIONS = ("normal", "student_t", "uniform", "exponential", "rayleigh", "gamma", "lognormal")
 
 
-@dataclass(frozen=True)
+@declared(frozen=True)
 class AliSmith(SampledFamily):
     """Distances between rows, and how well standard distributions fit the columns, for `ali_ksm`.
 
@@ -23,13 +22,6 @@ class AliSmith(SampledFamily):
     exponential, Rayleigh, gamma and log-normal distributions: the Kolmogorov-Smirnov distance from each
     encoded column, averaged. Each is fitted by moments; those of positive values start at the column's
     minimum. Ali and Smith-Miles (2006) name the two groups of measures; the choice within them is ours.
-
-    Parameters
-    ----------
-    max_rows : int, default=500
-        The size of the stratified sample.
-    random_state : int, default=0
-        The seed of that sample.
 
     Examples
     --------

@@ -3,7 +3,6 @@
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from kernrec_core.catalog import component
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
 from kernrec_core.kernel import Kernel
-from kernrec_core.parameters import require_positive
+from kernrec_plugins.declarations import Positive, check_fields, declared
 from kernrec_plugins.evaluation import Protocol
 from kernrec_plugins.grouping import held_out_rows, stratified_folds
 from kernrec_plugins.study.comparators.base import KernelBuilder
@@ -22,14 +21,23 @@ from kernrec_plugins.svm import ovr_scores, weighted_auc, work_cost
 _MOST_VALUES = 2**27  # a GiB of Gram matrices
 
 
-@dataclass
+@declared()
 class _MKL(KernelBuilder):
-    C: float = 1.0
-    tol: float = 0.01
+    """A subclass writes `base_kernels`.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The SVM's penalty.
+    tol : float, default=0.01
+        The duality gap at which to stop, as a share of the objective.
+    """
+
+    C: Positive = 1.0
+    tol: Positive = 0.01
 
     def __post_init__(self) -> None:
-        require_positive("C", self.C)
-        require_positive("tol", self.tol)
+        check_fields(self)
         self.base_kernels()
 
     @abstractmethod
@@ -62,13 +70,12 @@ class _MKL(KernelBuilder):
             # Each combination passes over half of every Gram matrix twice: to sum them, and for the gradient.
             combining = problem.evaluations * len(kernels) * trained**2
             work = work_cost(value_cost, trained, held.sum(), support, problem.work) + combining
-            folds.append(
-                (weighted_auc(y[held], scores), seconds if protocol.cost == "cpu" else work, support)
-            )
+            cost = seconds if protocol.cost == "cpu" else work
+            folds.append((weighted_auc(y[held], scores), cost, support))
         return dict(zip(("auc", "cost", "support_vectors"), np.array(folds, np.float32).T, strict=True))
 
 
-@dataclass
+@declared()
 class PolynomialMKL(_MKL):
     """SimpleMKL (Rakotomamonjy and others, JMLR 9, 2008) over polynomial kernels.
 
@@ -77,10 +84,6 @@ class PolynomialMKL(_MKL):
 
     Parameters
     ----------
-    C : float, default=1.0
-        The SVM's penalty.
-    tol : float, default=0.01
-        The duality gap at which to stop, as a share of the objective.
     degrees : list of int, default=(1, 2, 3)
         One base kernel for each.
 
@@ -96,7 +99,7 @@ class PolynomialMKL(_MKL):
         return _varied("polynomial", "degree", self.degrees)
 
 
-@dataclass
+@declared()
 class RBFMKL(_MKL):
     """SimpleMKL (Rakotomamonjy and others, JMLR 9, 2008) over RBF kernels.
 
@@ -105,10 +108,6 @@ class RBFMKL(_MKL):
 
     Parameters
     ----------
-    C : float, default=1.0
-        The SVM's penalty.
-    tol : float, default=0.01
-        The duality gap at which to stop, as a share of the objective.
     widths : list of float, default=(0.25, 0.5, 1, 2, 4)
         One base kernel for each, relative to the default width.
 

@@ -78,9 +78,8 @@ class DelimitedReader(Reader):
         decimal = options.decimal or shown
         # Later rows may yet show that 1.234 is a thousand. Then every column comes back as text.
         suspects = {",": [], ";": [b",", b"."]}.get(dialect.delimiter, [b","])
-        if decimal == dialect.delimiter or (
-            not decimal and (marks or any(m in source.utf8 for m in suspects))
-        ):
+        is_unsure = not decimal and (marks or any(m in source.utf8 for m in suspects))
+        if decimal == dialect.delimiter or is_unsure:
             numeric, decimal = {}, None
 
         lines: Sequence[int] = range(header.first_line, n_lines + 1 + (not source.utf8.endswith(b"\n")))
@@ -111,9 +110,8 @@ class DelimitedReader(Reader):
 def _looks_tidy(source: TableFile, start: int, dialect: Dialect) -> bool:
     """Whether pandas knows the delimiter, and there is no comment or footer."""
     text = source.utf8
-    if len(dialect.delimiter.encode()) > 1 or (
-        b"#" in text and _COMMENT_LINE.search(text, max(0, start - 1))
-    ):
+    has_comments = b"#" in text and _COMMENT_LINE.search(text, max(0, start - 1))
+    if len(dialect.delimiter.encode()) > 1 or has_comments:
         return False
     try:
         last = next(dialect.rows(source.name, text[text.rfind(b"\n", 0, -1) + 1 :]))

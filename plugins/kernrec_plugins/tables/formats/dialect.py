@@ -69,13 +69,8 @@ class Dialect:
             ) from None
 
     def _reader(self, lines: Iterator[str], strict: bool = False) -> Iterator[list[str]]:
-        return csv.reader(
-            lines,
-            delimiter=self.delimiter.replace("  ", "\t"),
-            quotechar=self.quote,
-            skipinitialspace=True,
-            strict=strict,
-        )
+        delimiter, quote = self.delimiter.replace("  ", "\t"), self.quote
+        return csv.reader(lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=strict)
 
     def _is_one_row(self, lines: list[str], n_cells: int) -> bool:
         """Whether lines are joined by a cell with line breaks, and not by a stray quote."""

@@ -105,9 +105,8 @@ def find_header(source: TableFile, sample: list[Row], line: int | None, unit: st
     widest = max((extent(row.cells) for row in body if len(row.cells) == length), default=0)
     if names is None:
         return Header([""] * (widest or length), body[0].line)
-    if len(names) == widest - 1 and _lacks_first_name(
-        [row for row in body if len(row.cells) == length], source
-    ):
+    usual_rows = [row for row in body if len(row.cells) == length]
+    if len(names) == widest - 1 and _lacks_first_name(usual_rows, source):
         source.notes.append(
             "There is one name too few. The first column was taken to have none, as R writes it."
         )
@@ -159,11 +158,8 @@ def _guess(
     if at:
         source.skipped(f"The names are on {unit} {rows[at].line}; what is above was skipped (--header).")
         above = rows[at - 1]
-        if (
-            above.last_line + 1 == rows[at].line
-            and len(above.cells) == len(names)
-            and filled(above.cells) > 1
-        ):
+        is_adjacent = above.last_line + 1 == rows[at].line
+        if is_adjacent and len(above.cells) == len(names) and filled(above.cells) > 1:
             names = [name or upper for name, upper in zip(names, above.cells, strict=True)]  # merged cells
     while len(body) > 2 and body[0].line < rows[at].last_line + 3 and profile.is_units(body[0].cells):
         source.skipped(f"Skipped {unit} {body.pop(0).line}, which looks like units or more names.")
@@ -178,9 +174,8 @@ def _names_row(rows: list[Row], wide: list[int], profile: "_Profile") -> int | N
         if not profile.is_data(cells):
             candidates.append(k)
         elif filled(cells) + (not cells[0]) >= profile.filled:  # row labels have no name
-            if not any(filled(rows[c].cells) >= filled(cells) - 1 for c in candidates) and (
-                profile.could_be_names(cells)
-            ):
+            has_rival = any(filled(rows[c].cells) >= filled(cells) - 1 for c in candidates)
+            if not has_rival and profile.could_be_names(cells):
                 return k
             break
 

@@ -49,12 +49,10 @@ class ParquetReader(Reader):
         names = [field.name for field in fields]
         loaded = set(table.column_names)
         nested = {j: "lists or records" for j, field in enumerate(fields) if _is_nested(field.type)}
+        arrays = (table[name] if name in loaded else pa.nulls(len(table)) for name in names)
         return Cells(
             names,
-            [
-                _column(table[name] if name in loaded else pa.nulls(len(table)), j in as_written)
-                for j, name in enumerate(names)
-            ],
+            [_column(array, j in as_written) for j, array in enumerate(arrays)],
             unusable=nested,
             place=lambda row: f"row {row + 1}",
             declared={j for j, field in enumerate(fields) if pa.types.is_dictionary(field.type)},
@@ -108,7 +106,6 @@ def _column(values: Any, as_written: bool) -> Column:
             return days_of(moments.astype(f"{moments.dtype.kind}8[us]"))
     coded = (values if pa.types.is_dictionary(kind) else values.dictionary_encode()).combine_chunks()
     codes = coded.indices.cast(pa.int64()).fill_null(-1).to_numpy()
-    texts = [
-        None if value is None or value != value else text_of(value) for value in coded.dictionary.to_pylist()
-    ]
+    distinct = coded.dictionary.to_pylist()
+    texts = [None if value is None or value != value else text_of(value) for value in distinct]
     return Text.of([*texts, None])[codes]

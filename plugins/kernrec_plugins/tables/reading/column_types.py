@@ -110,12 +110,8 @@ class Converter:
                 self.notes.append("Numbers were read with a decimal comma: 1,5 is 1.5 (--decimal).")
         for j, column in converted.items():
             if not isinstance(column, Text) and (infinite := np.isinf(column)).any():
-                raise self.sheet.fault(
-                    int(infinite.argmax()),
-                    j,
-                    "the value is infinite. Replace it with a number, or mark it missing with "
-                    f"--missing={column[infinite][0]}.",
-                )
+                advice = f"Replace it with a number, or mark it missing with --missing={column[infinite][0]}."
+                raise self.sheet.fault(int(infinite.argmax()), j, f"the value is infinite. {advice}")
         return converted
 
     def _restore_lists(self) -> None:
@@ -182,12 +178,9 @@ class Converter:
         cells = self.sheet.cells
         mark = next(iter(shown_by_others)) if len(shown_by_others) == 1 else cells.decimal or self.decimal
         if mark is None and cells.usual_decimal not in text:
-            raise self.sheet.fault(
-                row,
-                j,
-                f"{shown(text)} is ambiguous: its mark may separate thousands or decimals, and no other "
-                "number in the file shows which. Give --decimal point or --decimal comma.",
-            )
+            why = "its mark may separate thousands or decimals, and no other number in the file shows which"
+            advice = "Give --decimal point or --decimal comma."
+            raise self.sheet.fault(row, j, f"{shown(text)} is ambiguous: {why}. {advice}")
         mark = mark or cells.usual_decimal
         if mark not in text:
             value = readings.under(mark)[column.codes[row]]
@@ -253,12 +246,8 @@ class Converter:
             if mixed.any() or not order:
                 row, text = column.first(mixed if mixed.any() else abs(day_first - month_first) > 0)
                 doubt = "other dates here have the opposite order" if mixed.any() else "it is ambiguous"
-                raise self.sheet.fault(
-                    row,
-                    j,
-                    f"cannot tell day from month in {shown(text)}: {doubt}. "
-                    "Give --date-order dmy or --date-order mdy.",
-                )
+                problem = f"cannot tell day from month in {shown(text)}: {doubt}."
+                raise self.sheet.fault(row, j, f"{problem} Give --date-order dmy or --date-order mdy.")
         self.date_order = order or self.date_order
         if order:
             self.notes.append(f"Dates in {self.sheet.names[j]!r} were read as {order} (--date-order).")
@@ -271,12 +260,9 @@ class Converter:
             count = int(column.counts[words].sum())
             wanted = "date" if self.types[j].kind == "date" else "number"
             if strict and count > column.counts.sum() / 2:
-                raise self.sheet.fault(
-                    row,
-                    j,
-                    f"{shown(word)} is not a {wanted}, but the model was trained on {wanted}s here. "
-                    "Correct it, or name a spelling of a missing value with --missing.",
-                )
+                problem = f"{shown(word)} is not a {wanted}, but the model was trained on {wanted}s here."
+                advice = "Correct it, or name a spelling of a missing value with --missing."
+                raise self.sheet.fault(row, j, f"{problem} {advice}")
             self.types[j].words = [column.values[k] for k in np.flatnonzero(words)[:_FEW_WORDS]]
             others = f", as were {counted(count - 1, 'more cell')} ({listed(self.types[j].words)})"
             self.warnings.append(

@@ -36,17 +36,9 @@ _FORMATS = {
     "mdy": ["%m %d %Y", "%m %d %y", "%d %b %y"],
     "ymd": ["%d %m %Y", "%y %m %d", "%y %b %d"],
 }
-_IN_ANY_ORDER = [
-    "%Y %m %d",
-    "%d %b %Y",
-    "%b %d %Y",
-    "%b %d %y",
-    "%Y %b %d",
-    "%Y %m",
-    "%m %Y",
-    "%b %Y",
-    "%Y %b",
-]
+_WHOLE_DATES = ["%Y %m %d", "%d %b %Y", "%b %d %Y", "%b %d %y", "%Y %b %d"]
+_MONTHS_OF_YEARS = ["%Y %m", "%m %Y", "%b %Y", "%Y %b"]
+_IN_ANY_ORDER = _WHOLE_DATES + _MONTHS_OF_YEARS
 
 
 def is_date(text: str) -> bool:

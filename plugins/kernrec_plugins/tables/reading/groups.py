@@ -67,11 +67,8 @@ def times_of(
             f"{listed(as_text(times).values, 3)}. For the order of the file's rows, give --time rows."
         )
     if (missing := np.isnan(times)).any():
-        raise sheet.fault(
-            int(missing.argmax()),
-            j,
-            f"the time is missing, as it is in {missing.sum():,} of the rows. Fill it in, or leave them out.",
-        )
+        problem = f"the time is missing, as it is in {missing.sum():,} of the rows."
+        raise sheet.fault(int(missing.argmax()), j, f"{problem} Fill it in, or leave them out.")
     return name, dates_of(times) if kind == "date" else times
 
 

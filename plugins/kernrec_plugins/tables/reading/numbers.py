@@ -62,9 +62,8 @@ def currencies(texts: list[str]) -> list[str]:
 def shared_unit(values: list[str]) -> str:
     """The unit that follows the number in nearly every value, such as " kg"; empty if there is none."""
     units = [match[1] for value in values if len(value) < 40 and (match := _WITH_UNIT.fullmatch(value))]
-    return (
-        units[0].strip() if len(units) >= 0.9 * len(values) and len(set(map(str.strip, units))) == 1 else ""
-    )
+    is_shared = len(units) >= 0.9 * len(values) and len(set(map(str.strip, units))) == 1
+    return units[0].strip() if is_shared else ""
 
 
 @dataclass(frozen=True)

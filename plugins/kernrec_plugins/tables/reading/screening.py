@@ -50,8 +50,8 @@ def features(
 ) -> dict[int, Column]:
     """The columns that are features. The others join `left_out`, and all of those are noted."""
     names, notes = sheet.names, sheet.source.notes
-    judged = columns.keys() - sheet.named_by(*_KEEPING_OPTIONS) if sheet.options.guess else set()
-    left_out |= {j: kind for j in judged if (kind := _instead_of_feature(sheet, j, columns[j], types[j]))}
+    screened = columns.keys() - sheet.named_by(*_KEEPING_OPTIONS) if sheet.options.guess else set()
+    left_out |= {j: kind for j in screened if (kind := _instead_of_feature(sheet, j, columns[j], types[j]))}
     kept = {j: column for j, column in columns.items() if j not in left_out}
     by_kind: dict[str, list[str]] = {}
     for j, kind in sorted(left_out.items()):
@@ -60,7 +60,7 @@ def features(
         reasons = "; ".join(f"{listed(group)}: {kind}" for kind, group in by_kind.items())
         raise InputError(f"{names.file} has no usable feature ({reasons}). Use one anyway with --keep.")
     notes += [f"Left out {listed(group)}: {kind} (--keep)." for kind, group in by_kind.items()]
-    for j in judged & kept.keys():
+    for j in screened & kept.keys():
         if isinstance(column := kept[j], Text) and holds_text(column.values, int((column.codes >= 0).sum())):
             types[j] = ColumnType("text")
     if not sheet.options.guess:
@@ -71,7 +71,7 @@ def features(
         )
     if dated := [names[j] for j in kept if types[j].kind == "date"]:
         notes.append(f"Dates and times in {listed(dated)} became numbers of days (--categorical).")
-    if 0 in kept and 0 in names.unnamed & judged and _may_be_identifier(kept[0]):
+    if 0 in kept and 0 in names.unnamed & screened and _may_be_identifier(kept[0]):
         sheet.source.warnings.append(f"If {names[0]!r} holds identifiers, leave it out with --drop.")
     for j, column in kept.items():
         if types[j].kind == "text":

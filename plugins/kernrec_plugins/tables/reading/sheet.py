@@ -101,9 +101,8 @@ class Sheet:
         """The cells of the rows in use, cleaned, without the spellings that always mean a missing value."""
         column = self.cells.columns[j] if self.rows is None else self.cells.columns[j][self.rows]
         spellings = {*self.options.missing, *missing}
-        codes = [
-            code for text in spellings if not math.isnan(code := number(text, self.options.decimal or "."))
-        ]
+        mark = self.options.decimal or "."
+        codes = [code for text in spellings if not math.isnan(code := number(text, mark))]
         if not isinstance(column, Text):
             return np.where(np.isin(column, codes), np.nan, column) if codes else column
         values = column.values

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import logging
 import lzma
 import math
 import os
@@ -20,6 +19,7 @@ import charset_normalizer
 import numpy as np
 
 from kernrec_core.errors import InputError, nearest
+from kernrec_core.terminal import log_warnings
 from kernrec_plugins.tables.reading import limits
 
 # RuntimeError: encrypted, or packed by an unknown method.
@@ -49,8 +49,7 @@ class TableFile:
 
     def log_warnings(self) -> None:
         """Pass the warnings on, once the whole file has been read."""
-        for warning in self.warnings:
-            logging.getLogger("kernrec").warning("%s", warning)
+        log_warnings(self.warnings)
 
     def skipped(self, note: str) -> None:
         """Say that rows were left out. Among rows to predict, that puts the answers out of step."""

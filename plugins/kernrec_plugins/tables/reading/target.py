@@ -167,11 +167,8 @@ def _point_out_slips(sheet: Sheet, labels: Text, is_declared: bool) -> None:
             + (f", and likewise {counted(int(lone.sum()) - 1, 'other label')}." if lone.sum() > 1 else ".")
         )
         last = labels.values[labels.codes[-1]]
-        if (
-            lone[labels.codes[-1]]
-            and sheet.source.content.endswith(last.encode())
-            and sum(label.startswith(last) for label in labels.values) > 1
-        ):
+        ends_the_file = lone[labels.codes[-1]] and sheet.source.content.endswith(last.encode())
+        if ends_the_file and sum(label.startswith(last) for label in labels.values) > 1:
             sheet.source.warnings.append(
                 f"The file ends in {shown(last)}, the start of another label. Check that it is not cut short."
             )
