@@ -1,4 +1,4 @@
-"""AutoSVC beside LightGBM, CatBoost and a random forest, on real tables of every size.
+"""AutoSVC beside boosting, a grid search and a random forest, on real tables of every size.
 
 python benchmarks/boosting.py SHARED_DIR [--sizes large,...] [--methods NAME...] [--released PYTHON]
 python benchmarks/boosting.py FOLDER --sizes whole,4000,1000
@@ -7,7 +7,8 @@ SHARED_DIR holds `large/` and `data/`. Each table has one stratified split, with
 10,000) for testing, and its family is out of the knowledge base. Times are CPU seconds on one thread.
 A FOLDER has one manifest, as those of `noisy_tables.py` do; a size is then the rows to train on.
 Results are kept in --out, one file for each table and method, and are not measured again.
-It needs `pip install lightgbm catboost`. CatBoost is slow, so it runs only on tables of two classes.
+It needs `pip install lightgbm catboost`. To save time, CatBoost runs only on tables of two classes, and the
+grid search on at most 1,500 rows.
 """
 
 import argparse
@@ -23,17 +24,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from autosvc_methods import CS, GAMMAS, auc_of
 from corpus import Entry, entries, geometric_mean, print_row
 from released import Released, warm_up
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.svm import SVC
 from sklearn.utils import _safe_indexing
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC
 from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import stratified_sample
+from kernrec_core.data.encoding import Encoder
 from kernrec_core.files import replacing
 from kernrec_core.knowledge import Knowledge
 
@@ -131,7 +136,24 @@ def catboost(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predi
     return lambda rows: model.predict_proba(framed(rows), thread_count=1)
 
 
+def grid_search(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Predict:
+    """The search of `autosvc.py`, tuned for AUC. It gives decision values, which rank as probabilities do."""
+    levels = np.zeros(values.shape[1], np.int64)
+    levels[categorical] = np.nanmax(values[:, categorical], axis=0) + 1
+    encoder = Encoder.learn(values, levels)
+    Z, folds = encoder.encode(values), StratifiedKFold(5, shuffle=True, random_state=0)
+    grid = {"C": CS, "gamma": GAMMAS / Z.var(axis=0).sum()}
+    search = GridSearchCV(SVC(), grid, scoring=auc_of, cv=folds).fit(Z, y)
+
+    def decisions(rows: np.ndarray) -> np.ndarray:
+        found = search.decision_function(encoder.encode(rows))
+        return np.column_stack([-found, found]) if found.ndim == 1 else found
+
+    return decisions
+
+
 PEERS: dict[str, Callable[..., Predict]] = {
+    "grid search": grid_search,
     "LightGBM": lightgbm,
     TUNED: tuned_lightgbm,
     "CatBoost": catboost,
@@ -251,7 +273,8 @@ def main() -> None:
             if (due := [m for m in args.methods if not paths[m].exists()]) and not args.report_only:
                 X, labels = entry.read()
                 classes, y = np.unique(labels, return_inverse=True)
-                for method in (m for m in due if m != "CatBoost" or len(classes) == 2):
+                too_slow = {"CatBoost": len(classes) > 2, "grid search": len(split(y, size)[0]) > 1500}
+                for method in (m for m in due if not too_slow.get(m)):
                     budget = json.loads(paths[TUNED].read_text())["fit"] if method == WITH_BUDGET else None
                     model = AutoSVC(knowledge=whole.without_families([entry.family]), budget=budget)
                     with replacing(paths[method]) as scratch:
