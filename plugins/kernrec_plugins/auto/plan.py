@@ -28,7 +28,6 @@ _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
 _LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
 _LEAD_OF_REGRESSION, _LEAD_OF_LARGE_SVM = -1.0, 1.0
-_LEAST_LOCAL_GAIN = 0.01  # of the held-out loss
 # The learned kernel's metrics take their usual steps once for each such part of a budget, up to a limit.
 _SECONDS_FOR_METRICS, _MOST_METRIC_STEPS = 1.0, 5
 _BYTES_FOR_DECISIONS = 2**30
@@ -119,7 +118,7 @@ def make_plan(
     learned = Effort(
         # On few rows of classes, exact SVMs do nearly the same as the smooth half, in less time.
         all_terms=is_large or has_budget or shape.is_regression or "svm" in ruled_out,
-        least_gain=-math.inf if has_budget or shape.is_regression else _LEAST_LOCAL_GAIN,
+        gives_up=not (has_budget or shape.is_regression),
         steps=min(max(seconds_for_a_fit / _SECONDS_FOR_METRICS, 1), _MOST_METRIC_STEPS),
     )
     return Plan(

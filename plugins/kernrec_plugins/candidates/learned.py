@@ -55,10 +55,10 @@ class LearnedKernel(CandidateKind):
         self._tuning, self._first_splits = tuning, [] if earlier else fits[: len(validation.splits.scored)]
         self._finished = (rows, fits[0]) if is_only else None
         self.failures |= fits[0].failures
-        calibrate = partial(self._stack, fits[0].usual_weights)
+        calibrate = partial(self._stack, usual := fits[0].usual_weights)
         scores = np.concatenate([fit.held_out for fit in fits])
-        trial = validation.trial(self.method, fits[0].candidates[0], _REASON, scores, calibrate)
-        return [replace(trial, candidate=fits[0].candidate(trial.calibration))]
+        trial = validation.trial(self.method, fits[0].candidate(usual), _REASON, scores, calibrate)
+        return [replace(trial, candidate=fits[0].candidate(trial.calibration.weights))]
 
     def quick_loss(self, seed: int) -> float:
         """The held-out squared error of the linear and additive terms alone, on a sample."""
@@ -73,7 +73,7 @@ class LearnedKernel(CandidateKind):
         rows = np.arange(len(self.table.data.y))
         fit = self._fit(self.table, Split(rows, rows[:0]), Tuning.usual(), Limits())
         self._finished, stacking = (len(rows), fit), Stacking(self.loss, fit.usual_weights)
-        return self.table.untested(self.method, fit.candidate(stacking), _REASON, stacking)
+        return self.table.untested(self.method, fit.candidate(stacking.weights), _REASON, stacking)
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LearnedMember:
         if self._finished and self._finished[0] >= len(rows):

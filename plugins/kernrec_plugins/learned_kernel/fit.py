@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -35,8 +36,15 @@ _METRIC = {
 }
 _SWEEPS_WITH_HELD_ROWS = 2
 _MOST_SCORES_OF_PAIRS = 8  # each class has its own weights, so many classes would take long
+# A fit gives up if, from this share of the metric's steps on, the noise has so many times the signal's
+# variance; or if the Manhattan term saves less than this share of the held-out loss.
+_TRIED_SHARE, _MOST_NOISE, _LEAST_GAIN = 0.4, 9.0, 0.01
 _WIDTHS = (1.0, 0.35)  # tried for a kernel of the user's, unless it has parameters of its own
 _PARTS_PER_BATCH = 16  # for each thread; the clock and Ctrl-C are heeded between batches
+
+
+class _NoSignal(Exception):
+    """The local terms are given up."""
 
 
 class Effort(NamedTuple):
@@ -44,8 +52,9 @@ class Effort(NamedTuple):
 
     #: Whether it has all its terms. If not, it has no pair terms and no Matérn term.
     all_terms: bool = True
-    #: The share of the held-out loss that the Manhattan term must save, or no local term is fitted.
-    least_gain: float = -math.inf
+    #: Whether the local terms are left out if the Manhattan term finds next to nothing. On a noisy table,
+    #: they would take most of the time.
+    gives_up: bool = False
     #: What multiplies the steps that learn a metric.
     steps: float = 1.0
 
@@ -84,7 +93,8 @@ class LearnedFit:
         seed: int = 0,
         deadline: float = math.inf,
     ) -> None:
-        self._rows, self._effort, self._seed, self._deadline = rows, effort, seed, deadline
+        self._rows, self._effort = rows, effort
+        self._n_jobs, self._seed, self._deadline = n_jobs, seed, deadline
         self._constant, self._offset, held = rows.loss.constant(rows.train), offset, rows.held_places
         self._linear = LinearFit(rows, tuning and tuning.linear_C, seed)
         linear = self._linear.scores()
@@ -99,14 +109,14 @@ class LearnedFit:
                 halves if effort.all_terms and rows.loss.width <= _MOST_SCORES_OF_PAIRS else [],
             )
             pairs = [fit.scores(held) for fit in self._pairs]
-            # One thread prepares a local term only when it is wanted. More can prepare both at once.
-            prepared = (run if n_jobs > 1 else map)(
-                lambda half: LocalFit(rows, self._coordinates(half), bases[half], seed),
-                halves[: len(tuning.local)] if tuning else halves,
-            )
-            self._choose_local_terms(prepared, kernels, tuning, run)
+            self._locals: list[LocalFit] = []
+            if not tuning or tuning.local:
+                with suppress(_NoSignal):
+                    self._locals = self._local_fits(bases, kernels, tuning, run)
             later = self._add_held_rows(linear) if then_held_rows else {}
-            self._solve_cells([later.get(half) for half in halves], n_jobs, run)
+            self._solve_cells([later.get(half) for half in halves], run)
+        self.tuning = Tuning(self._linear.C, [fit.tuning for fit in self._locals])
+        self.failures = {name: why for fit in self._locals for name, why in fit.failures.items()}
         self._rare = rows.loss.rare_classes(rows.train)
         share = kernel_share(additive[held], self._rare)
         terms = [
@@ -124,9 +134,11 @@ class LearnedFit:
         """The halves are averaged, and both have the linear term."""
         return np.array([1.0, *[0.5 if SMOOTH in self._halves else 1.0] * (self.held_out.shape[1] - 2)])
 
-    def candidate(self, stacking: Stacking) -> Candidate:
-        """The kernel, C and scaling of the local term that counts most, or of the one that was tried."""
-        return self.candidates[stacking.weights[-len(self.candidates) :].argmax()]
+    def candidate(self, weights: np.ndarray) -> Candidate:
+        """The kernel, C and scaling of the local term that counts most. Without any, that of the pairs."""
+        if not self._locals:
+            return replace(Candidate.of({"polynomial": {"degree": 2}}), scaling="rank")
+        return self._locals[weights[-len(self._locals) :].argmax()].candidate
 
     def model(self, stacking: Stacking) -> LearnedModel:
         """The terms, with these weights."""
@@ -170,24 +182,28 @@ class LearnedFit:
             fit.step(bases[half], counts)
         return bases
 
-    def _choose_local_terms(
-        self, fits: Iterable[LocalFit], kernels: Sequence[Candidate], known: Tuning | None, run: Map
-    ) -> None:
-        self._locals: list[LocalFit] = []
-        self.candidates: list[Candidate] = []
-        self.failures: dict[str, str] = {}
-        for place, (half, fit) in enumerate(zip(self._halves, fits, strict=False)):
-            choice = known.local[place] if known else None
-            fit.choose(_variants(kernels) or [_learned(fit.Z, half)], run, self._check, choice)
-            self.candidates.append(fit.candidate)
-            self.failures |= fit.failures
-            # On a noisy table, the cells would take most of the time, and add next to nothing.
-            if half is ROUGH and not known and len(fit.parts) > 1 and fit.gain < self._effort.least_gain:
-                break
-            self._locals.append(fit)
-        self.tuning = Tuning(self._linear.C, [fit.tuning for fit in self._locals])
+    def _local_fits(
+        self, bases: dict[Half, np.ndarray], kernels: Sequence[Candidate], known: Tuning | None, run: Map
+    ) -> list[LocalFit]:
+        """One for each half, with its kernel and C chosen."""
 
-    def _coordinates(self, half: Half) -> Coordinates:
+        def may_give_up(half: Half) -> bool:
+            return self._effort.gives_up and half is ROUGH and not known
+
+        def prepared(half: Half) -> LocalFit:
+            return LocalFit(self._rows, self._coordinates(half, may_give_up(half)), bases[half], self._seed)
+
+        # One thread prepares a term only when it is wanted. More can prepare both at once.
+        fits, chosen = (run if self._n_jobs > 1 else map)(prepared, self._halves), []
+        for place, (half, fit) in enumerate(zip(self._halves, fits, strict=True)):
+            candidates = _variants(kernels) or [_learned(fit.Z, half)]
+            fit.choose(candidates, run, self._check, known.local[place] if known else None)
+            if may_give_up(half) and len(fit.parts) > 1 and fit.gain < _LEAST_GAIN:
+                raise _NoSignal
+            chosen.append(fit)
+        return chosen
+
+    def _coordinates(self, half: Half, may_give_up: bool) -> Coordinates:
         rows = self._rows
         by_size, batches, least_noise = _METRIC[type(rows.loss)]
         # The smooth half's map is learned from the target itself, so that the halves differ.
@@ -196,8 +212,10 @@ class LearnedFit:
         steps = round(self._effort.steps * self._amount(by_size))
         with progress("Learning the kernel", steps) as advance:
 
-            def after_step() -> None:
+            def after_step(step: int, noise: float) -> None:
                 self._check()
+                if may_give_up and step >= _TRIED_SHARE * steps and noise > _MOST_NOISE:
+                    raise _NoSignal
                 advance()
 
             learn = partial(
@@ -216,7 +234,7 @@ class LearnedFit:
                 return embedding.mapped(rows.table, self._additive, learn)
             return embedding.warped(rows.table, self._additive, learn, self._paired)
 
-    def _solve_cells(self, later_offsets: list[np.ndarray | None], n_jobs: int, run: Map) -> None:
+    def _solve_cells(self, later_offsets: list[np.ndarray | None], run: Map) -> None:
         # The terms take turns, so that the pace so far says how long the rest will take.
         tasks = [
             (place / len(fit.parts), partial(fit.solve, part, offset))
@@ -224,7 +242,7 @@ class LearnedFit:
             for place, part in enumerate(fit.parts)
         ]
         tasks.sort(key=lambda task: task[0])
-        size = _PARTS_PER_BATCH * n_jobs
+        size = _PARTS_PER_BATCH * self._n_jobs
         with progress("Fitting the cells", len(tasks)) as advance:
             for first in range(0, len(tasks), size):
                 self._check()

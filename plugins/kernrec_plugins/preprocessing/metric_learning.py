@@ -72,7 +72,7 @@ def learn_metric(
     least_noise: float = 2e-3,
     seed: int = 0,
     groups: np.ndarray | None = None,
-    after_step: Callable[[], None] = lambda: None,
+    after_step: Callable[[int, float], None] = lambda step, noise: None,
 ) -> np.ndarray:
     """The metric under which a kernel with sigma = 1 best explains the `targets`, (rows, outputs).
 
@@ -81,6 +81,7 @@ def learn_metric(
 
     surprise: rows are drawn in proportion to it, and never if it is 0.
     least_noise: over the signal's variance. It keeps a float32 Cholesky factor in reach.
+    after_step: it is told the step's number, and the noise's variance so far over the signal's.
     groups: what rows of one group share is put down to the group, and not to their nearness.
     """
     random, X = np.random.default_rng(seed), X.astype(np.float32, copy=False)
@@ -126,7 +127,7 @@ def learn_metric(
             by_mixing = weighted.T @ by_mapped - _PULL_OF_MIXING * (mixing - unmixed)
             change = mixing_adam(by_mixing.ravel().astype(np.float64)).reshape(mixing.shape)
             mixing = (mixing + rate / np.sqrt(len(mixing)) * change).astype(np.float32)
-        after_step()
+        after_step(step, np.exp(log_noise))
     weights = np.exp(log_weights)
     return weights if mixing is None else weights[:, None] * mixing
 
