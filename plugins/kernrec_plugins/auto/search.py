@@ -1,12 +1,12 @@
 """The search: every kind of model gets a first round, and those that show promise a second."""
 
-import logging
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log
 from kernrec_plugins.auto.plan import Allowance, Plan
 from kernrec_plugins.candidates import CandidateKind, Limits
 from kernrec_plugins.svm import OutOfTime
@@ -71,9 +71,7 @@ class Entrant:
                 return
             rows = self.most_rows if rows == self.most_rows else before
         if rows < self.most_rows:
-            logging.getLogger("kernrec").info(
-                f"The budget allows a sample of about {rows:,} of the {len(table.data.y):,} rows."
-            )
+            log.info(f"The budget allows a sample of about {rows:,} of the {len(table.data.y):,} rows.")
         sample = table.sample(rows, limits.seed)
         try:
             trials = self.kind.validate(sample, self.latest, limits.share(_MOST_SHARE))

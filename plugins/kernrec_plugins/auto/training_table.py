@@ -1,6 +1,5 @@
 """What a user passes to `fit`, checked, and turned into what a search needs."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Number
@@ -12,7 +11,7 @@ from kernrec_core.data.columns import Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError, listed
 from kernrec_core.parameters import require_whole
-from kernrec_core.terminal import counted
+from kernrec_core.terminal import counted, log, log_warnings
 from kernrec_plugins.auto.plan import Plan, Shape, make_plan
 from kernrec_plugins.auto.settings import FitSettings
 from kernrec_plugins.candidates import Space
@@ -109,8 +108,7 @@ class TrainingTable:
             target = _numbers(data.numbers, positions, settings)
             data = replace(data, numbers=target.y)
         dependence = dependence or find_dependence(data, columns.names)
-        for warning in dependence.warnings:
-            logging.getLogger("kernrec").warning(warning)
+        log_warnings(dependence.warnings)
         if not splits:  # the user's own splits are left as they are
             data = _with_found_groups(data, dependence, notes)
         texts = {j: cells.iloc[positions] for j, cells in texts.items()}
@@ -175,18 +173,19 @@ def _if_splittable(times: np.ndarray, data: Dataset, seed: int) -> np.ndarray | 
     try:
         Splits.forward(data, times, 1, SHARE_IN_PERIODS, seed)
     except InputError as error:
-        logging.getLogger("kernrec").warning(f"{error} The candidates were compared on random rows instead.")
+        log.warning(f"{error} The candidates were compared on random rows instead.")
         return None
     return times
 
 
 def _numbers(y: np.ndarray, positions: np.ndarray, settings: FitSettings) -> Numbers:
-    warn = logging.getLogger("kernrec").warning
     if not np.ptp(y):
-        warn(f"The target is {y[0]:g} in every row, so the model always answers that. Check the target.")
+        log.warning(
+            f"The target is {y[0]:g} in every row, so the model always answers that. Check the target."
+        )
     tamed = without_wild_values(y) if settings.outliers == "clip" else y
     if len(wild := np.flatnonzero(tamed != y)):
-        warn(
+        log.warning(
             f"The target lies far from all its other values in {counted(len(wild), 'row')}, such as "
             f"{y[wild[0]]:g} in row {positions[wild[0]] + 1:,}. So that these do not decide the model, they "
             f"were clipped to the others' range, {tamed.min():g} to {tamed.max():g}. Check them for slips. "

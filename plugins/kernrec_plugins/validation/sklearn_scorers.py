@@ -1,7 +1,6 @@
 """Let a scikit-learn scorer, which asks an estimator, score predictions that are already there."""
 
 import inspect
-import logging
 import math
 import re
 import threading
@@ -17,6 +16,7 @@ from sklearn.utils import _safe_indexing
 
 from kernrec_core.errors import InputError, shown
 from kernrec_core.parameters import require_choice
+from kernrec_core.terminal import log
 from kernrec_plugins.models import log_odds
 from kernrec_plugins.validation.target import Classes, Target
 
@@ -109,9 +109,7 @@ class _SklearnScorer:
             except TypeError:
                 value, self._takes_weights = self._scorer(estimator, X, y), False
         if self._weighted:
-            logging.getLogger("kernrec").warning(
-                f"{self.name} takes no sample_weight, so it counts rows alike."
-            )
+            log.warning(f"{self.name} takes no sample_weight, so it counts rows alike.")
         return value
 
 

@@ -1,6 +1,5 @@
 """The splits that candidates are fitted on: kernrec's own, or those that a user gives as `cv`."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.errors import InputError
+from kernrec_core.terminal import log
 from kernrec_plugins.grouping import Split, forward_splits, held_out_split
 
 
@@ -95,7 +95,7 @@ def splits_of_cv(cv: Any, X: Any, y: np.ndarray, groups: Any) -> list[Split]:
 def warn_of_split_groups(splits: Sequence[Split], groups: np.ndarray) -> None:
     """The user's splits are followed even then."""
     if any(np.isin(groups[test], groups[train]).any() for train, test in splits):
-        logging.getLogger("kernrec").warning(
+        log.warning(
             "cv trains and tests on rows of the same group, so its scores are too high for new groups. "
             "Give a number of folds, or a splitter such as GroupKFold."
         )
