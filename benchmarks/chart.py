@@ -21,6 +21,7 @@ COLOURS = {
     "grid search": "#777777",
     "kernrec with the tuning's time": "#56b4e9",
 }
+TICKS = [-0.1, -0.03, -0.01, -0.005, 0, 0.005, 0.01, 0.03]
 OURS = "#0b4f8a"
 
 
@@ -42,6 +43,8 @@ def draw(axes: Axes, results: Path, names: list[str]) -> None:
     axes.scatter(1, 0, s=200, marker="*", color=OURS, label="kernrec", zorder=4)
     axes.axhline(0, color=OURS, linewidth=0.7, zorder=0)
     axes.set(xscale="log", xlabel="fitting time, in multiples of kernrec's")
+    axes.set_yscale("symlog", linthresh=0.01)  # a few large wins would hide the losses
+    axes.set_yticks(TICKS, [f"{tick:+g}" if tick else "0" for tick in TICKS])
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.spines[["top", "right"]].set_visible(False)
 
@@ -53,10 +56,10 @@ def main() -> None:
     parser.add_argument("-o", type=Path, default=Path(__file__).parents[1] / "docs" / "boosting.png")
     args = parser.parse_args()
     figure, names = Figure(figsize=(11, 4.4), layout="constrained"), list(entries(args.folder))
-    for axes, (suffix, title) in zip(figure.subplots(1, len(SIZES)), SIZES.items(), strict=True):
+    for axes, (suffix, title) in zip(figure.subplots(1, len(SIZES), sharey=True), SIZES.items(), strict=True):
         draw(axes, args.out, [name + suffix for name in names])
         axes.set_title(title)
-    figure.axes[0].set_ylabel("test AUC minus kernrec's")
+    figure.axes[0].set_ylabel("test AUC minus kernrec's (log scale beyond 0.01)")
     figure.legend(
         *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
     )

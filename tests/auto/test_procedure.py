@@ -42,6 +42,14 @@ def test_every_plan_has_every_kind(rows, columns, classes, grouped, folds, budge
     assert make_plan(shape, "svm").kinds["svm"].final_rows == rows
 
 
+def test_a_budget_goes_to_the_learned_kernel_of_a_large_table_and_the_svms_of_a_small_one():
+    large, small = (Shape(rows, None, 10, 2, rows // 2, is_sparse=False) for rows in (20_000, 500))
+    plain, patient = make_plan(large), make_plan(large, budget=60)
+    assert (patient.kinds["svm"], patient.effort) == (plain.kinds["svm"], plain.effort)
+    assert patient.learned.steps > plain.learned.steps
+    assert make_plan(small, budget=60).effort > make_plan(small).effort
+
+
 @pytest.mark.parametrize("rows", [900, 1500, 1501])
 def test_a_pattern_in_two_columns_is_found_at_every_size(rows):
     assert AutoSVC().fit(*checkerboard(rows)).score(*NEW_SQUARES) > 0.9

@@ -107,8 +107,9 @@ def make_plan(
         copies = 1 + shape.is_regression  # an SVR has two coefficients for each row
         is_asked_for = method == "svm" or {"C", "scaling"} & set(narrowed_by)
         final = rows if is_asked_for else (_SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND) // copies
-        lead = _LEAD_IF_CHEAP if has_budget else _LEAD_OF_LARGE_SVM if is_large else 0.0
-        first = _FIRST_ROWS_BESIDE_LEARNED if holds_out and not has_budget else _FIRST_ROWS // copies
+        # Even with a budget: SVMs of a large table's sample are compared on few rows, and win by chance.
+        lead = _LEAD_OF_LARGE_SVM if is_large else _LEAD_IF_CHEAP if has_budget else 0.0
+        first = _FIRST_ROWS_BESIDE_LEARNED if holds_out else _FIRST_ROWS // copies
         kinds["svm"] = Allowance(min(first, most), min(_SVM_ROWS_THEN // copies, most), final, lead, True)
         # Averaging would gain little, and multiply a long wait.
         most_members = 1 if min(rows, final) > _SVM_ROWS_IN_BLEND else _MOST_MEMBERS
@@ -121,12 +122,13 @@ def make_plan(
         gives_up=not (has_budget or shape.is_regression),
         steps=min(max(seconds_for_a_fit / _SECONDS_FOR_METRICS, 1), _MOST_METRIC_STEPS),
     )
+    usual_effort = _EFFORT_ALONE if "learned" in ruled_out else _EFFORT
     return Plan(
         shape,
         {name: allowance for name, allowance in kinds.items() if name not in ruled_out},
         folds,
         _held_out_share(shape) if holds_out else None,
-        _EFFORT_WITH_BUDGET if has_budget else _EFFORT_ALONE if "learned" in ruled_out else _EFFORT,
+        _EFFORT_WITH_BUDGET if has_budget and not holds_out else usual_effort,
         most_members,
         learned,
         ruled_out,

@@ -41,7 +41,8 @@ class LearnedKernel(CandidateKind):
 
     def cost(self, rows: float) -> float:
         outputs, columns = self.loss.width, self.table.data.values.shape[1]
-        return (0.05 + 0.002 * columns) * self._effort.steps + rows * (5e-5 + 3e-6 * outputs + 1e-6 * columns)
+        of_a_row = (2.5e-5 + 5e-7 * columns) * (1 if self.table.data.numbers is None else 2) + 3e-6 * outputs
+        return (0.05 + 0.002 * columns) * self._effort.steps + rows * of_a_row
 
     def validate(self, validation: Validation, earlier: Sequence[Trial], limits: Limits) -> list[Trial]:
         splits, rows = validation.splits.every, len(validation.data.y)
