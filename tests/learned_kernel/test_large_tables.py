@@ -14,6 +14,7 @@ import pytest
 from scipy.special import expit, softmax
 
 from kernrec_core import AutoSVC, AutoSVR, InputError, Kernel
+from kernrec_core.data.dataset import stratified_sample
 from kernrec_core.progress import shown_by
 
 
@@ -57,6 +58,15 @@ def test_weak_effects_of_pairs_are_found(classes):
     X, _, truth, additive = weak_pairs(2000, classes, seed=1)
     assert np.square(model.predict_proba(X) - truth).mean() < 0.2 * np.square(additive - truth).mean()
     assert "effects for pairs of columns" in model.explanation_
+
+
+def test_pair_terms_do_not_rule_out_the_true_class_of_an_unusual_row(real_table):
+    """The classes are nearly separable, so large weights cost little. No test row is one in a million."""
+    table = real_table("thyroid-ann")
+    y = np.unique(table.y, return_inverse=True)[1]
+    train = np.isin(np.arange(len(y)), stratified_sample(y, len(y) - len(y) // 5, seed=1))
+    probabilities = AutoSVC(method="learned").fit(table.X[train], y[train]).predict_proba(table.X[~train])
+    assert probabilities[np.arange(len(probabilities)), y[~train]].min() > 1e-6
 
 
 def test_local_terms_that_add_nothing_are_left_out_unless_there_is_a_budget():

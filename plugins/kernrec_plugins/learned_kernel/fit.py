@@ -52,8 +52,8 @@ class Effort(NamedTuple):
 
     #: Whether it has all its terms. If not, it has no pair terms and no Matérn term.
     all_terms: bool = True
-    #: Whether the local terms are left out if the Manhattan term finds next to nothing. On a noisy table,
-    #: they would take most of the time.
+    #: Whether the local terms are left out if the Manhattan term finds next to nothing, and there are pair
+    #: terms to stand in. On a noisy table, they would take most of the time.
     gives_up: bool = False
     #: What multiplies the steps that learn a metric.
     steps: float = 1.0
@@ -188,7 +188,7 @@ class LearnedFit:
         """One for each half, with its kernel and C chosen."""
 
         def may_give_up(half: Half) -> bool:
-            return self._effort.gives_up and half is ROUGH and not known
+            return self._effort.gives_up and bool(self._pairs) and half is ROUGH and not known
 
         def prepared(half: Half) -> LocalFit:
             return LocalFit(self._rows, self._coordinates(half, may_give_up(half)), bases[half], self._seed)

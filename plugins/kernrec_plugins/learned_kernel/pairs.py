@@ -41,7 +41,8 @@ class PairFit:
 
         # Score tests say which functions to keep. On top of the effects, a column's own is no reason.
         gradient, hessian = rows.loss.in_nats(offset, counts).derivatives(offset, counts)
-        pull, curvature = _products(Z, gradient), _products(Z * Z, hessian)
+        # The squared gradient keeps one badly wrong row from passing for strong evidence.
+        pull, curvature = _products(Z, gradient), _products(Z * Z, (hessian + gradient**2) / 2)
         expected = pull / (1 / self._variances(pull, curvature) + curvature)
         gains = (expected**2 * curvature)[:, 1 if half.uses_effects else 0 :, 1:].sum(axis=(0, 1))
         order = np.argsort(-gains, kind="stable")
