@@ -12,7 +12,7 @@ from kernrec_core import KernelSVC, component
 from kernrec_plugins.learned_kernel import logistic
 from kernrec_plugins.learned_kernel.additive import smooth
 from kernrec_plugins.learned_kernel.linear import LinearSolver
-from kernrec_plugins.learned_kernel.loss import LogisticLoss
+from kernrec_plugins.learned_kernel.loss import LogisticLoss, SquaredLoss
 from kernrec_plugins.learned_kernel.partition import bounded, memberships, place_centres
 from kernrec_plugins.learned_kernel.stacking import Stacking
 from kernrec_plugins.preprocessing import metric_learning
@@ -23,6 +23,14 @@ def test_the_new_kernels_follow_their_formulas():
     manhattan, matern = (component("kernels", name, sigma=2.0) for name in ("manhattan", "matern32"))
     np.testing.assert_allclose(manhattan(A, B), np.exp(-cdist(A, B, "cityblock") / 2))
     np.testing.assert_allclose(matern(A, B), Matern(2 * 3**0.5, nu=1.5)(A, B))
+
+
+def test_a_term_that_is_nearly_exact_gets_all_the_weight():
+    random, loss = np.random.default_rng(0), SquaredLoss(0.0, 1.0, -np.inf, np.inf)
+    y, (close, exact) = random.normal(size=300), random.normal(size=(2, 300)) * [[0.01], [0.001]]
+    terms = np.stack([0 * y, y + close, y + close[::-1], y + exact], axis=1)[:, :, None]
+    stacking = Stacking.learn(loss, terms, loss.counts(y, np.ones(300), np.arange(300), 300), np.full(3, 0.5))
+    np.testing.assert_allclose(stacking.weights, [0, 0, 1], atol=0.01)
 
 
 def test_the_filter_equals_a_gaussian_process():

@@ -51,7 +51,9 @@ class Entrant:
         table, kind = self.kind.table, self.kind
         splits = table.splits if self.allowance.all_splits_first else table.splits.first()
         most = min(self.allowance.first_rows, self.most_rows)
-        rows = kind.affordable_rows(_FIRST_SHARE * limits.seconds_left / len(splits.every), most)
+        seconds = _FIRST_SHARE * limits.seconds_left / len(splits.every)
+        # Where most of the cost does not depend on the rows, a tiny sample would save little.
+        rows = kind.affordable_rows(max(seconds, _LEAST_GROWTH * kind.cost(_FEWEST_ROWS)), most)
         sample = table.sample(max(rows, self.fewest_rows), limits.seed)
         if self.allowance.all_splits_first:  # it is a list of candidates, which the deadline cuts short
             limits = limits.share(_SECOND_SHARE if is_alone and rows == self.most_rows else _FIRST_SHARE)

@@ -7,6 +7,7 @@ import numpy as np
 from kernrec_plugins.learned_kernel.loss import LogisticLoss, Loss
 
 _PRIOR_PRECISION = 16.0  # a weight is taken to be within about 0.25 of the usual one
+_NOISE_ESTIMATES = 3
 _LEAST_WEIGHT = 0.05  # for a term to be worth its time in every prediction
 
 
@@ -24,8 +25,11 @@ class Stacking:
         base, others = terms[:, 0], np.ascontiguousarray(terms[:, 1:].swapaxes(0, 1))
         if not len(counts):
             return cls(loss, usual)
-        likelihood = loss.in_nats(np.append(1, usual) @ terms, counts)
-        weights = _newton(likelihood, base, others, counts, usual)
+        weights = usual
+        # A number's noise is estimated with the weights. From poor ones, the prior would count for too much.
+        for _ in range(1 if isinstance(loss, LogisticLoss) else _NOISE_ESTIMATES):
+            likelihood = loss.in_nats(np.append(1, weights) @ terms, counts)
+            weights = _newton(likelihood, base, others, counts, usual)
         kept = weights >= min(_LEAST_WEIGHT, weights.max())
         if weights[~kept].any():
             weights = np.zeros(len(usual))
