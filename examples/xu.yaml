@@ -3,7 +3,7 @@
 #     kernrec fetch multilabel DIR
 #     kernrec run examples/xu.yaml --data-dir DIR --out OUT
 #
-# It takes about 11 CPU minutes.
+# It takes about five CPU minutes.
 # Stop it at any time; the same command goes on where it was. To test your own learner, add it to `learners`.
 seed: 0
 steps:
