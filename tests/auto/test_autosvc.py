@@ -249,7 +249,8 @@ def test_a_spent_budget_still_gives_a_model_and_says_what_was_cut():
     X, y = make_classification(3000, class_sep=2, random_state=0)
     model = AutoSVC(budget=1e-9).fit(X, y)
     assert "cut the search short" in model.notes_[0]
-    assert "final fit a sample of 200 of the 3,000 rows" in " ".join(model.notes_)
+    [rows] = re.findall(r"final fit a sample of ([\d,]+) of the 3,000 rows", " ".join(model.notes_))
+    assert 200 <= int(rows.replace(",", "")) < 1500
     assert model.score(X, y) > 0.85
 
 

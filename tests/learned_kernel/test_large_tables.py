@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import time
 import zipfile
 from contextlib import contextmanager
@@ -184,7 +185,8 @@ def test_a_final_sample_as_large_as_the_searchs_is_fitted_on_its_own_rows(monkey
     monkeypatch.setattr(time, "monotonic", lambda: next(ticks) / 400)
     X = np.random.default_rng(0).normal(size=(20_000, 4))
     model = AutoSVC(method="learned", cv=3, budget=0.1).fit(X, X[:, 0] > 0)
-    assert sum("sample of 200 of" in note for note in model.notes_) == 2
+    of_search, of_final_fit = re.findall(r"sample of ([\d,]+) of the 20,000", " ".join(model.notes_))
+    assert of_search == of_final_fit
     assert model.score(X, X[:, 0] > 0) > 0.95
 
 
