@@ -82,7 +82,8 @@ def _search(make: Callable[..., Any], both_scores: bool = True) -> Method:
     return fit
 
 
-def _grid(unit: float, **options: Any) -> Any:
+def svc_grid(unit: float, **options: Any) -> Any:
+    """The grid search of every benchmark. `unit` is the gamma in the middle of the grid."""
     return GridSearchCV(SVC(), {"C": CS, "gamma": GAMMAS * unit}, **options)
 
 
@@ -112,7 +113,7 @@ def released(python: str) -> Method:
 
 BASELINE = "grid search"
 HEADLINE: dict[str, Method] = {
-    BASELINE: _search(_grid),
+    BASELINE: _search(svc_grid),
     "default SVC": default_svc,
     "AutoSVC": auto(),
     "method='svm'": auto(method="svm"),

@@ -24,14 +24,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from autosvc_methods import CS, GAMMAS, auc_of
+from autosvc_methods import auc_of, svc_grid
 from corpus import Entry, entries, geometric_mean, print_row
 from released import Released, warm_up
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
-from sklearn.svm import SVC
+from sklearn.model_selection import StratifiedKFold
 from sklearn.utils import _safe_indexing
 from threadpoolctl import threadpool_limits
 
@@ -142,8 +141,7 @@ def grid_search(values: np.ndarray, y: np.ndarray, categorical: list[int]) -> Pr
     levels[categorical] = np.nanmax(values[:, categorical], axis=0) + 1
     encoder = Encoder.learn(values, levels)
     Z, folds = encoder.encode(values), StratifiedKFold(5, shuffle=True, random_state=0)
-    grid = {"C": CS, "gamma": GAMMAS / Z.var(axis=0).sum()}
-    search = GridSearchCV(SVC(), grid, scoring=auc_of, cv=folds).fit(Z, y)
+    search = svc_grid(1 / Z.var(axis=0).sum(), scoring=auc_of, cv=folds).fit(Z, y)
 
     def decisions(rows: np.ndarray) -> np.ndarray:
         found = search.decision_function(encoder.encode(rows))
@@ -165,9 +163,9 @@ METHODS = ["kernrec", RELEASE, *PEERS, WITH_BUDGET]
 
 def split(y: np.ndarray, size: str) -> tuple[np.ndarray, np.ndarray]:
     """The rows to train on, and those to test."""
-    train = np.sort(stratified_sample(y, len(y) - min(len(y) // 5, 10_000), seed=1))
+    train = stratified_sample(y, len(y) - min(len(y) // 5, 10_000), seed=1)
     test = np.setdiff1d(np.arange(len(y)), train)
-    return train[np.sort(stratified_sample(y[train], int(size), seed=1))] if size.isdigit() else train, test
+    return train[stratified_sample(y[train], int(size), seed=1)] if size.isdigit() else train, test
 
 
 def measure(

@@ -17,11 +17,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from autosvc_methods import CS, GAMMAS, auc_of, encoded
+from autosvc_methods import auc_of, encoded, svc_grid
 from corpus import geometric_mean, print_row
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
+from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from kernrec_core import AutoSVC, read_table
@@ -52,8 +51,7 @@ def outer_splits(
 
 def grid_search(X: Any, y: np.ndarray, groups: np.ndarray) -> Any:
     encode, Z = encoded(X)
-    grid = {"C": CS, "gamma": GAMMAS / Z.var(axis=0).sum()}
-    search = GridSearchCV(SVC(), grid, scoring=auc_of, cv=StratifiedGroupKFold(5))
+    search = svc_grid(1 / Z.var(axis=0).sum(), scoring=auc_of, cv=StratifiedGroupKFold(5))
     return make_pipeline(encode, search.fit(Z, y, groups=groups).best_estimator_)
 
 

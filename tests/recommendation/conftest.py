@@ -4,6 +4,7 @@ import pytest
 
 from kernrec_core.knowledge import Knowledge
 from kernrec_core.recipes.runner import run_recipe
+from kernrec_plugins.recommendation.forecast import Forecast
 
 
 def make_table(shape, seed):
@@ -42,3 +43,19 @@ def own_knowledge(tmp_path_factory):
     }
     run_recipe({"jobs": 1, "steps": [{"knowledge": step}]}, folder, folder / "out")
     return Knowledge.of(folder / "out")
+
+
+@pytest.fixture
+def held_out_forecast():
+    """Gives each known data set's recommended set and chances, from a forecast that lacks its family."""
+
+    def forecast_of(known):
+        fold = np.unique([dataset.family for dataset in known.datasets], return_inverse=True)[1] % 4
+        sets, chances = np.empty((2, *known.applicable.shape))
+        for held in (fold == k for k in range(4)):
+            examples = (array[~held] for array in (known.features, known.rows, known.cost, known.applicable))
+            forecast = Forecast(known.names, known.kernels, 0.01).fit(*examples)
+            sets[held], chances[held] = forecast.predict(known.features[held], known.rows[held])
+        return sets, chances
+
+    return forecast_of

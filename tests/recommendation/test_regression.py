@@ -17,7 +17,6 @@ from kernrec_core.knowledge import Knowledge
 from kernrec_core.metrics import recommendation_measures
 from kernrec_plugins.evaluation import applicable_kernels
 from kernrec_plugins.meta_features.ridge import RidgeFolds
-from kernrec_plugins.recommendation.forecast import Forecast
 from kernrec_plugins.recommendation.settings import fitted_forecast
 
 X = np.random.RandomState(0).normal(size=(150, 4))
@@ -37,14 +36,9 @@ def test_a_straight_target_gets_the_linear_kernel_and_a_bent_one_does_not():
     assert recommend(X, 1e9 * BENT + 5, task="regression").scores == pytest.approx(bent.scores, abs=0.01)
 
 
-def test_it_beats_the_best_constant_answer_on_held_out_families():
+def test_it_beats_the_best_constant_answer_on_held_out_families(held_out_forecast):
     known, _ = fitted_forecast(Knowledge.of(None, "regression"), 0.01)
-    fold = np.unique([dataset.family for dataset in known.datasets], return_inverse=True)[1] % 4
-    sets, chances = np.empty((2, *known.applicable.shape))
-    for held in (fold == k for k in range(4)):
-        examples = (array[~held] for array in (known.features, known.rows, known.cost, known.applicable))
-        forecast = Forecast(known.names, known.kernels, 0.01).fit(*examples)
-        sets[held], chances[held] = forecast.predict(known.features[held], known.rows[held])
+    sets, chances = held_out_forecast(known)
     top = recommendation_measures(known.applicable, sets, chances)["top_hit_rate"].mean()
     assert len(known.datasets) == 85 and top > known.applicable.mean(axis=0).max() + 0.1
 

@@ -38,14 +38,9 @@ def test_naming_the_shipped_base_changes_nothing(table):
     assert ready.scores == pytest.approx(fitted.scores, abs=1e-6)
 
 
-def test_it_is_far_better_than_any_constant_answer_on_held_out_families():
+def test_it_is_far_better_than_any_constant_answer_on_held_out_families(held_out_forecast):
     known = shipped.load(0.01)[0]
-    fold = np.unique([dataset.family for dataset in known.datasets], return_inverse=True)[1] % 4
-    sets, chances = np.empty((2, *known.applicable.shape))
-    for held in (fold == k for k in range(4)):
-        examples = (array[~held] for array in (known.features, known.rows, known.cost, known.applicable))
-        forecast = Forecast(known.names, known.kernels, 0.01).fit(*examples)
-        sets[held], chances[held] = forecast.predict(known.features[held], known.rows[held])
+    sets, chances = held_out_forecast(known)
     found = {
         name: values.mean()
         for name, values in recommendation_measures(known.applicable, sets, chances).items()

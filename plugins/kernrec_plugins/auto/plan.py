@@ -28,8 +28,8 @@ _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
 _LEAD_IF_CHEAP, _LEAD_IF_COSTLY = -0.5, 1.25
 _LEAD_OF_REGRESSION = -1.0
-# For classes and for a number. A few large errors make a regression's standard error wide.
-_LEAD_OF_LARGE_SVM = 1.0, 0.0
+# A few large errors make a regression's standard error wide.
+_LEAD_OF_LARGE_SVC, _LEAD_OF_LARGE_SVR = 1.0, 0.0
 # The learned kernel's metrics take their usual steps once for each such part of a budget, up to a limit.
 _SECONDS_FOR_METRICS, _MOST_METRIC_STEPS = 1.0, 5
 _BYTES_FOR_DECISIONS = 2**30
@@ -109,8 +109,10 @@ def make_plan(
         copies = 1 + shape.is_regression  # an SVR has two coefficients for each row
         is_asked_for = method == "svm" or {"C", "scaling"} & set(narrowed_by)
         final = rows if is_asked_for else (_SVM_ROWS_ALONE if narrowed_by else _SVM_ROWS_IN_BLEND) // copies
-        # Even with a budget: SVMs of a large table's sample are compared on few rows, and win by chance.
-        lead = _LEAD_OF_LARGE_SVM[shape.is_regression] if is_large else _LEAD_IF_CHEAP if has_budget else 0.0
+        if is_large:  # even with a budget: a sample's SVMs are compared on few rows, and win by chance
+            lead = _LEAD_OF_LARGE_SVR if shape.is_regression else _LEAD_OF_LARGE_SVC
+        else:
+            lead = _LEAD_IF_CHEAP if has_budget else 0.0
         first = _FIRST_ROWS_BESIDE_LEARNED if holds_out else _FIRST_ROWS // copies
         kinds["svm"] = Allowance(min(first, most), min(_SVM_ROWS_THEN // copies, most), final, lead, True)
         # Averaging would gain little, and multiply a long wait.
