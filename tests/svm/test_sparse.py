@@ -3,10 +3,12 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import SVC
 
 from kernrec_core import AutoSVC, InputError, Kernel, KernelSVC, evaluate, read_table, recommend
@@ -34,6 +36,7 @@ def test_unscaled_it_is_svc_even_on_words_that_training_lacked(name, rows, memor
     model = KernelSVC(name, gamma=0.02 if name == "rbf" else 1, scaling="none", memory_mb=memory_mb).fit(X, y)
     np.testing.assert_allclose(model.decision_function(new), expected, atol=5e-3)
     np.testing.assert_allclose(model.decision_function(new.toarray()), expected, atol=5e-3)
+    np.testing.assert_allclose(model.decision_function(pd.DataFrame(new.toarray())), expected, atol=5e-3)
 
 
 def test_rank_is_the_root_of_tfidf_in_rows_of_unit_length():
@@ -42,6 +45,15 @@ def test_rank_is_the_root_of_tfidf_in_rows_of_unit_length():
     rooted = TfidfTransformer(norm="l1").fit_transform(X).sqrt()
     expected = SVC(gamma=0.5, tol=1e-6).fit(rooted, y).decision_function(rooted)
     model = KernelSVC(gamma=0.5, scaling="rank").fit(X, y)
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=5e-3)
+
+
+def test_range_divides_each_column_by_its_largest_value():
+    X, y = documents(classes=2)
+    X = X / X.max()  # within [-1, 1], so the encoding changes nothing
+    scaled = MaxAbsScaler().fit_transform(X)
+    expected = SVC(gamma=0.05, tol=1e-6).fit(scaled, y).decision_function(scaled)
+    model = KernelSVC(gamma=0.05, scaling="range").fit(X, y)
     np.testing.assert_allclose(model.decision_function(X), expected, atol=5e-3)
 
 

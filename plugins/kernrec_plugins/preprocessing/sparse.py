@@ -16,6 +16,7 @@ from scipy import sparse
 from kernrec_core.data.columns import LAYOUT_ATTRIBUTE, MAX_DENSE_CELLS, SPARSE_SHARE, SPARSE_WIDTH, Columns
 from kernrec_core.data.dataset import Dataset
 from kernrec_core.data.encoding import Encoder
+from kernrec_core.data.frames import as_table, is_frame
 from kernrec_core.errors import InputError
 
 
@@ -81,10 +82,11 @@ class SparseColumns(Columns):
 
     def values(self, X: Any, quiet: bool = False) -> SparseRows:
         """`X`, which may also be dense, as sparse rows of floats."""
-        if not sparse.issparse(X):
-            X = X if hasattr(X, "columns") else np.asarray(X)
-            if X.ndim != 2 or hasattr(X, "columns"):  # `Columns` matches names, and explains other shapes
+        if is_frame(X := as_table(X)):
+            is_whole = X.shape[1] == self.n_given and X.to_numpy().dtype.kind in "iufb"
+            if not (is_whole and self._positions(X) == self.kept):  # `Columns` matches names, and reads text
                 return SparseRows(np.pad(super().values(X, quiet), ((0, 0), (0, 1))))
+            X = X.to_numpy()
         if X.shape[1:] != (self.n_given,):
             raise InputError(
                 f"X has {X.shape[-1]} features, but kernrec is expecting {self.n_given} features as input."
