@@ -1,5 +1,7 @@
 """Layouts and cells that are easily misread, and the note that each guess must leave."""
 
+from datetime import date
+
 import pytest
 
 from kernrec_core import read_table
@@ -66,3 +68,17 @@ def test_a_doubtful_missing_value_is_noted(read, cells, word, flag):
 
 def test_numbers_taken_for_names_are_noted(read):
     assert says(read([[2021, 2022, "class"], *([k / 7, k / 3, k % 2] for k in range(20))]), "--header 0")
+
+
+def test_dates_that_only_a_leading_year_explains():
+    rows = "".join(f"{90 + k % 9}/{k % 12 + 1:02}/{k % 28 + 1:02},{k % 2}\n" for k in range(40))
+    table = read_table("t.csv", content=f"day,y\n{rows}".encode())
+    assert table.X["day"][1] == (date(1991, 2, 2) - date(1970, 1, 1)).days
+    assert says(table, "read as ymd")
+
+
+@pytest.mark.parametrize("name", ["patient", "animal", "DonorID"])
+def test_dropping_a_subject_does_not_silence_the_warning(name):
+    rows = "".join(f"{k // 4},{k * 0.37 % 1},{k % 2}\n" for k in range(80))
+    table = read_table("t.csv", drop=[name], content=f"{name},x,y\n{rows}".encode())
+    assert any("--group" in warning for warning in table.warnings)

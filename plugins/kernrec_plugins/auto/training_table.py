@@ -21,6 +21,7 @@ from kernrec_plugins.grouping import (
     Split,
     encode_times,
     find_dependence,
+    joined,
     random_splits,
     with_groups,
 )
@@ -161,10 +162,8 @@ def _with_found_groups(data: Dataset, found: Dependence, notes: list[str]) -> Da
             f"Rows with the same {found.subject.name!r} were kept in one fold of the search, as they seem to "
             "be one subject's. Give groups, or splits of your own as cv, to overrule that."
         )
-        groups = found.subject.groups(data.values)
-        if found.copies:  # they share their subject, even where its value is missing
-            _, first, original = np.unique(found.copies.groups, return_index=True, return_inverse=True)
-            groups = np.unique(groups[first], return_inverse=True)[1][original]
+        subjects = found.subject.groups(data.values)
+        groups = subjects if groups is None else joined(subjects, groups)
     return data if groups is data.groups else replace(data, groups=groups)
 
 

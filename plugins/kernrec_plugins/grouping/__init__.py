@@ -6,7 +6,7 @@ from kernrec_core.lazy import import_on_use
 
 if TYPE_CHECKING:
     from kernrec_plugins.grouping.codes import encode_groups, with_groups
-    from kernrec_plugins.grouping.copies import find_copies
+    from kernrec_plugins.grouping.copies import find_copies, joined
     from kernrec_plugins.grouping.dependence import Dependence, find_dependence
     from kernrec_plugins.grouping.folds import (
         Split,
@@ -25,5 +25,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.grouping.leaks import find_leaks
     from kernrec_plugins.grouping.near_copies import near_copies_warning
     from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds, usable_folds
+    from kernrec_plugins.grouping.subjects import SUBJECT, words_of
 else:
     __getattr__ = import_on_use(__name__)

@@ -53,7 +53,7 @@ def find_copies(data: Dataset) -> Copies | None:
     widespread = np.bincount(y, copies > 0) >= _LEAST_SHARE * np.bincount(y)
     if copies[widespread[y]].sum() < _FEWEST_COPIES:
         return None
-    return Copies(kind if data.groups is None else _joined(data.groups, kind), repeated)
+    return Copies(kind if data.groups is None else joined(data.groups, kind), repeated)
 
 
 def _cell_hashes(values: np.ndarray) -> np.ndarray:
@@ -108,10 +108,10 @@ def _occurrences(table: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _joined(groups: np.ndarray, kind: np.ndarray) -> np.ndarray:
+def joined(groups: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The finest grouping that splits neither of two others."""
     from scipy.sparse import coo_array, csgraph
 
-    nodes = groups.max() + kind.max() + 2
-    links = coo_array((np.ones(len(kind)), (groups, groups.max() + 1 + kind)), shape=(nodes, nodes))
+    nodes = groups.max() + others.max() + 2
+    links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + others)), shape=(nodes, nodes))
     return csgraph.connected_components(links, directed=False)[1][groups].astype(np.int64)

@@ -10,12 +10,13 @@ import pandas as pd
 from kernrec_core.data.frames import dates_of
 from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
+from kernrec_plugins.grouping import SUBJECT, words_of
 from kernrec_plugins.tables.reading.column_types import Converter
-from kernrec_plugins.tables.reading.screening import ID_WORDS, words_of
+from kernrec_plugins.tables.reading.screening import ID_WORDS
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing
 
-_SUBJECTS = re.compile(r"(subj(ect)?|pat(ient)?|participant|person|individual|speaker|user|customer)(id)?")
+_SUBJECTS = re.compile(f"({SUBJECT})(id)?")
 _FEWEST_SUBJECTS = 5
 _LEAST_REPEATED = 0.1  # of the rows
 _PROBES, _ROWS_FOR_REPLICATES = 300, 5000

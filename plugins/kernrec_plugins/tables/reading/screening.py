@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kernrec_core.errors import InputError, listed
+from kernrec_plugins.grouping import words_of
 from kernrec_plugins.tables.reading.column_types import ColumnType, Converter
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.target import spelling_variants
 from kernrec_plugins.tables.reading.text import Column, Text, as_text, missing_rows
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|labels?)?|index|idx|level_0")
 ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial"}
@@ -109,11 +109,6 @@ def is_free_text(column: Column, type_: ColumnType) -> bool:
     """Whether it is text that hardly repeats, and so is of no use as a category."""
     is_text = type_.kind == "text" and isinstance(column, Text)
     return is_text and bool(len(as_text(column).values) > np.count_nonzero(~missing_rows(column)) / 2)
-
-
-def words_of(name: str) -> list[str]:
-    """The words of a column's name, in lower case: PatientID has two."""
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def _instead_of_feature(sheet: Sheet, j: int, column: Column, type_: ColumnType) -> str | None:
