@@ -222,3 +222,18 @@ def test_a_small_budget_leaves_out_what_hundreds_of_classes_make_slow():
     model = AutoSVC(budget=0.5).fit(X, y)
     assert "Exact SVMs: not tried, as" in model.plan_
     assert model.score(X, y) > 0.5
+
+
+def test_a_product_of_two_factors_is_found_behind_many_columns():
+    random = np.random.default_rng(0)
+    factors = random.normal(size=(1000, 5))
+    X, y = factors @ random.normal(size=(5, 130)), factors[:, 0] * factors[:, 1]
+    # No linear or additive model explains any of a product of independent, centred factors.
+    assert AutoSVR(method="learned").fit(X[:800], y[:800]).score(X[800:], y[800:]) > 0.9
+
+
+@pytest.mark.parametrize("kernel", ["sigmoid", "multiquadric"])
+def test_a_kernel_that_is_not_positive_definite_still_learns_a_number(kernel):
+    X = np.random.default_rng(0).normal(size=(600, 3))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2]
+    assert AutoSVR([kernel], method="learned").fit(X[:450], y[:450]).score(X[450:], y[450:]) > 0.8

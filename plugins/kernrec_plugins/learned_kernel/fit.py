@@ -93,7 +93,7 @@ class LearnedFit:
         seed: int = 0,
         deadline: float = math.inf,
     ) -> None:
-        self._rows, self._effort = rows, effort
+        self._rows, self._effort, self._has_given_up = rows, effort, False
         self._n_jobs, self._seed, self._deadline = n_jobs, seed, deadline
         self._constant, self._offset, held = rows.loss.constant(rows.train), offset, rows.held_places
         self._linear = LinearFit(rows, tuning and tuning.linear_C, seed)
@@ -215,6 +215,8 @@ class LearnedFit:
             def after_step(step: int, noise: float) -> None:
                 self._check()
                 if may_give_up and step >= _TRIED_SHARE * steps and noise > _MOST_NOISE:
+                    self._has_given_up = True
+                if self._has_given_up:  # the other half's thread stops too
                     raise _NoSignal
                 advance()
 
