@@ -7,12 +7,11 @@
 """
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 from pydantic import ValidationError
 
@@ -29,33 +28,7 @@ BLOCK = re.compile(r"^(<!-- not run -->\n)?```(\w*)\n(.*?)^```$", re.MULTILINE |
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The files that the manual takes for granted."""
-    random = np.random.default_rng(0)
-    malignant = np.arange(160) % 5 < 2
-    radius = random.normal(12 + 4 * malignant, 2)
-    cells = pd.DataFrame(
-        {
-            "id": np.arange(1, 161),
-            "radius": radius.round(2),
-            "texture": np.where(
-                np.arange(160) % 40 == 7, np.nan, random.normal(18 + 3 * malignant, 4).round(2)
-            ),
-            "area": (np.pi * radius**2 * random.normal(1, 0.1, 160)).round(1),
-            "stain": np.where(random.random(160) < 0.3 + 0.4 * malignant, "dark", "pale"),
-            "class": np.where(malignant, "malignant", "benign"),
-        }
-    )
-    cells[:150].to_csv(tmp_path / "cells.csv", index=False)
-    cells[150:].drop(columns="class").to_csv(tmp_path / "new.csv", index=False)
-    when = pd.date_range("2024-01-01", periods=160, freq="31h")
-    words = np.array(["late", "kind", "rude", "quick", "driver", "car", "trip", "seat", "very", "the"])
-    remarks = [" ".join(random.choice(words, 6)) for _ in when]
-    rating = np.where(["rude" in remark for remark in remarks], "bad", "good")
-    pd.DataFrame({"booked": when, "km": cells.radius, "cancelled": when.hour < 8}).to_csv(
-        tmp_path / "bookings.csv", index=False
-    )
-    pd.DataFrame({"review": remarks, "km": cells.radius, "rating": rating}).to_csv(
-        tmp_path / "reviews.csv", index=False
-    )
+    runpy.run_path(ROOT / "examples/make_tables.py")["write_tables"](tmp_path)
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("out"))
     monkeypatch.chdir(tmp_path)
 
@@ -121,3 +94,14 @@ def test_the_regression_recipe_runs(folder, cli):
     # Least squares reaches an R² of about 0.49 on this table in cross-validation.
     assert 0.43 < fitted["assessment"]["r2"] < 0.55
     assert Path("examples/out/diabetes.csv").read_text().startswith("progression,lower,upper\n")
+
+
+def test_the_tutorial_shows_the_table_that_the_script_writes(folder):
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL)[1]
+    assert Path("cells.csv").read_text().startswith(shown)
+
+
+def test_the_script_of_tables_replaces_no_file(tmp_path):
+    (tmp_path / "cells.csv").write_text("mine")
+    written = runpy.run_path(ROOT / "examples/make_tables.py")["write_tables"](tmp_path)
+    assert (len(written), (tmp_path / "cells.csv").read_text()) == (4, "mine")
