@@ -1,7 +1,7 @@
 """Find the SVM kernels that suit a table, and get the fitted model.
 
-The names below are the whole public API. They load on first use, so that importing the package,
-or asking the command line for help, costs neither scikit-learn nor numba.
+The names below, with `knowledge`, `metrics` and `testing`, are the public API. They load on first use, so
+that importing the package, or asking the command line for help, costs neither scikit-learn nor numba.
 """
 
 from typing import TYPE_CHECKING

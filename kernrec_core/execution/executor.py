@@ -37,7 +37,7 @@ class Executor(ABC):
 
     @abstractmethod
     def run(self, function: Callable[..., Any], tasks: Iterable[Task]) -> Iterator[TaskResult]:
-        """Yield one outcome per task as each ends. Tasks start in order and are drawn only when needed."""
+        """Yield one result per task as each ends. Tasks start in order and are drawn only when needed."""
 
 
 def pack(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:

@@ -109,3 +109,9 @@ def test_importance_finds_a_column_among_many_that_is_not_correlated_with_the_ta
     squares = make_column_transformer((FunctionTransformer(np.square), [123]))
     found = assess(make_pipeline(squares, LinearRegression()), X, X[:, 123] ** 2, cv=3, importance=True)
     assert next(iter(found.importance)) == "x123"
+
+
+def test_the_verdict_tells_a_harmful_model_from_a_useless_one():
+    y, unrelated = np.random.default_rng(0).normal(size=(2, 400))
+    assert assessed(y, unrelated).verdict.startswith("The model is worse than always answering the mean")
+    assert assessed(y, 0 * y).verdict.startswith("This test cannot tell the model from always answering")

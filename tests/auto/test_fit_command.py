@@ -190,3 +190,16 @@ def test_transplants_in_new_patients_are_not_promised(fit, shared):
     done = fit(visits, "--group", "id", "--json").json
     assert done["assessment"]["recall"]["True"] < 0.3
     assert any("no better than the baseline" in warning for warning in done["warnings"])
+
+
+def test_a_recipe_weighs_classes_by_name_and_its_dry_run_writes_nothing(cli, tmp_path):
+    blobs(apart=0.5).to_csv(tmp_path / "t.csv", index=False)
+    recipe = tmp_path / "r.yaml"
+    steps = "[fit: {model: m, class_weight: {%s: 20}}, describe: {model: m}, predict: {model: m}]"
+    recipe.write_text(f"data: t.csv\nsteps: {steps % 'c1'}")
+    planned = cli("run", recipe, "--dry-run", "--json").json["steps"]
+    assert [len(step["plan"]) for step in planned] == [3, 1, 1]
+    assert not (tmp_path / "m").exists()
+    assert cli("run", recipe, "--json").json["steps"][2]["predictions"].count("c1") > 90
+    recipe.write_text(f"data: t.csv\nsteps: {steps % 'c2'}")
+    assert "class_weight names 'c2', which is no class" in cli("run", recipe).err

@@ -45,9 +45,9 @@ def test_every_plan_has_every_kind(rows, columns, classes, grouped, folds, budge
 def test_a_budget_goes_to_the_learned_kernel_of_a_large_table_and_the_svms_of_a_small_one():
     large, small = (Shape(rows, None, 10, 2, rows // 2, is_sparse=False) for rows in (20_000, 500))
     plain, patient = make_plan(large), make_plan(large, budget=60)
-    assert (patient.kinds["svm"], patient.effort) == (plain.kinds["svm"], plain.effort)
-    assert patient.learned.steps > plain.learned.steps
-    assert make_plan(small, budget=60).effort > make_plan(small).effort
+    assert (patient.kinds["svm"], patient.svm_paths) == (plain.kinds["svm"], plain.svm_paths)
+    assert patient.learned_effort.steps > plain.learned_effort.steps
+    assert make_plan(small, budget=60).svm_paths > make_plan(small).svm_paths
 
 
 @pytest.mark.parametrize("rows", [900, 1500, 1501])

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from kernrec_core import InputError, read_table
 from kernrec_core.data.columns import Columns
 from kernrec_plugins.tables.new_rows import read_like
-from kernrec_plugins.tables.spreadsheet import csv_text, write_csv
+from kernrec_plugins.tables.spreadsheet import csv_text, write_table
 
 SAMPLES = [path.read_bytes() for path in sorted((Path(__file__).parent / "samples").glob("*.*[vtxf]"))]
 # A letter at each end, so that the text is neither padded nor a number or a gap.
@@ -138,6 +138,6 @@ def test_formulas_are_defused(formula):
 
 def test_labels_are_written_as_they_are(tmp_path):
     rows = [["-1"], ["+1"], ["-0.5"], ["+"], ["01"], ["frêne"], ['a,"b"\rc']]
-    write_csv(tmp_path / "out.csv", ["class"], rows)
+    write_table(tmp_path / "out.csv", ["class"], rows)
     with (tmp_path / "out.csv").open(encoding="utf-8", newline="") as lines:
         assert list(csv.reader(lines)) == [["class"], *rows]

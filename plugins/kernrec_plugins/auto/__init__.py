@@ -1,4 +1,4 @@
-"""The one fitting procedure, and `AutoSVC`: plan, candidates, shared validation, blend."""
+"""The one fitting procedure behind `AutoSVC` and `AutoSVR`: plan, candidates, shared validation, blend."""
 
 from typing import TYPE_CHECKING
 

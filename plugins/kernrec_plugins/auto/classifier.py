@@ -1,4 +1,4 @@
-"""`AutoSVC`: from a table to a tuned SVM."""
+"""`AutoSVC`: from a table to a tuned kernel classifier."""
 
 from dataclasses import KW_ONLY
 from typing import Any
@@ -47,7 +47,7 @@ class AutoSVC(TableClassifier, AutoEstimator):
     _task = "classification"
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, calibrated on out-of-fold decision values."""
+        """Each class's probability, calibrated on held-out rows."""
         blocks = [self._model.predictions(values) for values in self._value_blocks(X)]
         return self._for_all_classes(np.concatenate(blocks), np.finfo(float).tiny)
 

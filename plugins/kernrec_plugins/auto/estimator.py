@@ -99,7 +99,7 @@ class AutoEstimator(TableEstimator):
     _task: ClassVar[str]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None) -> Self:
-        """Shortlist, cross-validate and fit.
+        """Choose a model by validation, and fit it.
 
         Parameters
         ----------

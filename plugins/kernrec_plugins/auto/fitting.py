@@ -102,18 +102,18 @@ def _notes(table: TrainingTable, kinds: list[CandidateKind], chosen: list[Chosen
 def _kinds(plan: Plan, table: Validation, space: Space, settings: FitSettings) -> dict[str, CandidateKind]:
     target = table.target
     kinds: list[CandidateKind] = [
-        LearnedKernel("learned", table, space, target.loss, plan.learned),
+        LearnedKernel("learned", table, space, target.loss, plan.learned_effort),
         LinearModel("linear", table, space, target.loss),
     ]
     if isinstance(target, Classes):
-        kinds.append(HingeSVMs(table, space, prior_of(Knowledge.of(settings.knowledge)), plan.effort))
+        kinds.append(HingeSVMs(table, space, prior_of(Knowledge.of(settings.knowledge)), plan.svm_paths))
     else:
         if logs := target.loss_of_logs:
             kinds += [
-                LearnedKernel("learned_log", table, space, logs, plan.learned),
+                LearnedKernel("learned_log", table, space, logs, plan.learned_effort),
                 LinearModel("linear_log", table, space, logs),
             ]
-        kinds.append(EpsilonSVMs(table, space, plan.effort))
+        kinds.append(EpsilonSVMs(table, space, plan.svm_paths))
     return {kind.method: kind for kind in kinds if kind.method in plan.kinds}
 
 

@@ -22,7 +22,7 @@ _FIRST_ROWS, _SVM_ROWS_THEN = 2000, 6000
 _FIRST_ROWS_BESIDE_LEARNED = 1000  # against a learned kernel on all rows of a large table, it seldom leads
 _SVM_ROWS_IN_BLEND, _SVM_ROWS_ALONE = 20_000, 50_000
 # The time for exact SVMs, in plain regularisation paths. Other kinds of model make up for a short list.
-_EFFORT, _EFFORT_ALONE, _EFFORT_WITH_BUDGET = 2.0, 4.0, 40.0
+_PATHS, _PATHS_ALONE, _PATHS_WITH_BUDGET = 2.0, 4.0, 40.0
 _ROWS_PER_COEFFICIENT, _MOST_LINEAR_CELLS = 30, 2**25
 _MOST_MEMBERS = 4
 # In standard errors. The learned kernel's other folds take several times as long as all else.
@@ -68,9 +68,9 @@ class Plan:
     kinds: dict[str, Allowance]
     folds: int
     held_out_share: float | None
-    effort: float
+    svm_paths: float
     most_members: int
-    learned: Effort
+    learned_effort: Effort
     ruled_out: dict[str, str] = field(default_factory=dict)
     #: Whether the learned kernel is fitted on only one of the target and its logarithm.
     one_scale: bool = False
@@ -126,13 +126,13 @@ def make_plan(
         gives_up=not (has_budget or shape.is_regression),
         steps=min(max(seconds_for_a_fit / _SECONDS_FOR_METRICS, 1), _MOST_METRIC_STEPS),
     )
-    usual_effort = _EFFORT_ALONE if "learned" in ruled_out else _EFFORT
+    usual_paths = _PATHS_ALONE if "learned" in ruled_out else _PATHS
     return Plan(
         shape,
         {name: allowance for name, allowance in kinds.items() if name not in ruled_out},
         folds,
         _held_out_share(shape) if holds_out else None,
-        _EFFORT_WITH_BUDGET if has_budget and not holds_out else usual_effort,
+        _PATHS_WITH_BUDGET if has_budget and not holds_out else usual_paths,
         most_members,
         learned,
         ruled_out,

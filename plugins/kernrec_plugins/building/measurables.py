@@ -121,7 +121,7 @@ class Experiment:
         """Candidates that differ only in C start from each other's solutions, so they stay together."""
         paths: dict[str, dict[str, Candidate]] = {}
         for key, candidate in self._candidates.items():
-            paths.setdefault(_path_of(candidate), {})[key] = candidate
+            paths.setdefault(candidate.path, {})[key] = candidate
         return list(paths.values())
 
     def _protocol(self, known: KnownDataset) -> Protocol:
@@ -145,19 +145,14 @@ def _label(candidate: Candidate) -> str:
     return ", ".join(compress(parts, shown))
 
 
-def _path_of(candidate: Candidate) -> str:
-    return canonical(candidate.key() | {"C": None})
-
-
 def _by_key(candidates: Sequence[Candidate]) -> dict[str, Candidate]:
     """Each key lists the smaller values of C on its regularisation path: its last digits depend on them."""
-    paths = [_path_of(candidate) for candidate in candidates]
     values: dict[str, set[float]] = {}
-    for path, candidate in zip(paths, candidates, strict=True):
-        values.setdefault(path, set()).add(candidate.C)
+    for candidate in candidates:
+        values.setdefault(candidate.path, set()).add(candidate.C)
     keyed = {}
-    for path, candidate in zip(paths, candidates, strict=True):
-        before = sorted(C for C in values[path] if C < candidate.C)
+    for candidate in candidates:
+        before = sorted(C for C in values[candidate.path] if C < candidate.C)
         key = candidate.key() | source_key(candidate.kernel) | ({"after": before} if before else {})
         keyed[canonical(key)] = candidate
     return keyed

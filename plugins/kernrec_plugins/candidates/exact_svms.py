@@ -30,11 +30,11 @@ _FEWEST_PATHS = 4  # a budget that allows fewer earns a note
 
 
 class ExactSVMs(CandidateKind):
-    """`effort` is the time to spend on the shortlist, in plain regularisation paths."""
+    """`paths` is the time to spend on the shortlist, in plain regularisation paths."""
 
-    def __init__(self, table: Validation, space: Space, prior: Prior | None, effort: float) -> None:
+    def __init__(self, table: Validation, space: Space, prior: Prior | None, paths: float) -> None:
         super().__init__("svm", table, space, table.target.loss)
-        self._prior, self._effort, self._encoder = prior, effort, encoder_for(space.scaling, table.data)
+        self._prior, self._paths, self._encoder = prior, paths, encoder_for(space.scaling, table.data)
         # Weights multiply C, so heavy ones call for a smaller C.
         self._unit_of_C = 1.0 if table.data.weights is None else 1 / float(table.data.weights.mean())
 
@@ -46,7 +46,7 @@ class ExactSVMs(CandidateKind):
         paths = _Paths(self, validation, limits)
         baseline = self.space.within(_baseline(self.space), self._unit_of_C)
         suggestions = self.space.within(_leaders(earlier)) if earlier else self._shortlist(validation)
-        paths.run(chain(islice(suggestions, 1), baseline, suggestions), math.inf if earlier else self._effort)
+        paths.run(chain(islice(suggestions, 1), baseline, suggestions), math.inf if earlier else self._paths)
         if paths.trials and not earlier:
             paths.run([] if self.space.Cs else _larger_Cs(paths.trials), math.inf)
             if paths.out_of_time and len(best_of_each_path(paths.trials)) < _FEWEST_PATHS:
@@ -131,15 +131,15 @@ class _Paths:
         self.trials: list[Trial] = []
         self.out_of_time = False
 
-    def run(self, suggestions: Iterable[Suggestion], effort: float) -> None:
-        """Go down a list until its costs add up to `effort`, or the next would end after the deadline."""
+    def run(self, suggestions: Iterable[Suggestion], most: float) -> None:
+        """Go down a list until its costs add up to `most`, or the next would end after the deadline."""
         spent = 0.0
         for suggestion in suggestions:
             start = time.monotonic()
             if self.trials and start + suggestion.cost * self._seconds_per_cost > self._limits.deadline:
-                self.out_of_time |= spent < effort or suggestion.required
+                self.out_of_time |= spent < most or suggestion.required
                 return
-            if self.trials and not suggestion.required and spent + suggestion.cost / 2 > effort:
+            if self.trials and not suggestion.required and spent + suggestion.cost / 2 > most:
                 return
             self._run(suggestion)
             rate = (time.monotonic() - start) / suggestion.cost

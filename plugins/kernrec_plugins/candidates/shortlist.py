@@ -52,7 +52,7 @@ class Suggestion:
     path: list[Candidate]
     cost: float  # the predicted time to cross-validate them, in plain paths
     reason: str
-    required: bool = False  # tried whatever the effort, if time allows
+    required: bool = False  # tried however long the list is, if time allows
 
 
 def shortlist(

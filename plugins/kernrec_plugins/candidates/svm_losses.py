@@ -26,8 +26,8 @@ _EPSILON = 0.05  # in deviations of the target
 class HingeSVMs(ExactSVMs):
     """C-support vector classifiers, one against one."""
 
-    def __init__(self, table: Validation, space: Space, prior: Prior | None, effort: float) -> None:
-        super().__init__(table, space, prior, effort)
+    def __init__(self, table: Validation, space: Space, prior: Prior | None, paths: float) -> None:
+        super().__init__(table, space, prior, paths)
         if prior is None:
             self.notes.append("The knowledge base has no grid of results, so the search had no guide.")
 
@@ -60,8 +60,8 @@ class EpsilonSVMs(ExactSVMs):
 
     loss: SquaredLoss
 
-    def __init__(self, table: Validation, space: Space, effort: float) -> None:
-        super().__init__(table, space, None, effort)
+    def __init__(self, table: Validation, space: Space, paths: float) -> None:
+        super().__init__(table, space, None, paths)
         self._unit_of_C *= float(f"{self.loss.scale:.1g}")
 
     def cost(self, rows: float) -> float:

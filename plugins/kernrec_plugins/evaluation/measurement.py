@@ -49,7 +49,7 @@ def measure_on(validation: SharedFolds, candidates: Sequence[Candidate]) -> Iter
     """Candidates that differ only in C share a warm start, from the smallest C upwards."""
     paths: dict[str, list[Candidate]] = {}
     for candidate in candidates:
-        paths.setdefault(repr(candidate.key() | {"C": None}), []).append(candidate)
+        paths.setdefault(candidate.path, []).append(candidate)
     for path in paths.values():
         path.sort(key=lambda candidate: candidate.C)
         try:

@@ -35,8 +35,7 @@ def write_report(path: Path, run: Run, result: Evaluation, subtitle: str) -> Non
     labels = [row[0] for row in rows[:-1]][:_MOST_BOXES]
     scores = getattr(result, name)[:, [result.kernels.index(label) for label in labels]]
     report.boxes(labels, scores, axis=title, marked=marked, caption=f"{title} over the folds.")
-    report.data(run.data_json)
-    report.notes(run.table.notes)
+    report.data(run.data_json, run.table.notes)
     report.versions()
     report.save(path)
 

@@ -41,7 +41,7 @@ class Evaluate(Step, CrossValidation):
     epsilon: Annotated[Number, Field(ge=0)] | None = None
     """In a regression, the error that costs nothing, in deviations of the target, as C is. Default: 0.1."""
     scaling: Text = "standard"
-    """How columns are scaled: `standard`, `rank`, `range`, `relevance`, `whitened` or `none`."""
+    """How columns are scaled: `standard`, `rank`, `range`, `none`, or another of `KernelSVC`'s."""
     max_rows: SampleSize | None = 20_000
     """The size of the stratified sample: by default 5,000 in a regression. `null` uses every row."""
     code: Language | None = None

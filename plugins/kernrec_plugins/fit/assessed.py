@@ -75,7 +75,7 @@ def fit_assessed(
         columns, _, data = training_data(table, y, settings.task == "regression")
     design = Design(y, data.y, encode_groups(groups, len(y)), times=encode_times(times, X, len(y)))
     design = design.screened(data, columns, warned_of)
-    del table, data  # a copy of the whole table, which the fits need not keep in memory
+    del table, data  # each fit encodes its own rows, so that none learns from those that test it
     log_warnings(design.warnings)
     folds = usual_folds(design, len(columns.names))
     return _AssessedFit(X, groups, settings, design, folds, deadline).run(repeats)

@@ -25,9 +25,7 @@ def fit(
         "Only exact SVMs, or only the learned kernel. Default: auto.", "|".join(METHODS)
     ),
     budget: float | None = flag("Seconds for the search, the fit and the assessment.", "SECONDS"),
-    scoring: str | None = flag(
-        "A scikit-learn scorer, such as f1. Default: AUC and accuracy, or R².", "NAME"
-    ),
+    scoring: str | None = flag("A scikit-learn scorer, such as f1. Default: the Brier score, or R².", "NAME"),
     class_weight: str | None = flag("Give each class the same total weight.", "balanced"),
     kernels: Kernels = None,
     C: list[str] | None = flag("Fix C, or list its values. Default: tuned.", "VALUE", names="--C"),

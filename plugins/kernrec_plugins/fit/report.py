@@ -31,8 +31,7 @@ def write_report(
     else:
         report.notes(["The model was not assessed, so this page cannot say how well it does on new rows."])
 
-    report.data(data)
-    report.notes(run.table.notes)
+    report.data(data, run.table.notes)
     report.heading("The model")
     for line in [*record["plan"].splitlines(), record["explanation"]]:
         report.text(line.removeprefix("- "))

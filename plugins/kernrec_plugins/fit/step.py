@@ -41,7 +41,7 @@ class Fit(Step):
     budget: Positive | None = None
     """Seconds for the search, the final fit and the assessment. With time to spare it searches longer."""
     scoring: Text | None = None
-    """What to be good at: the name of a scikit-learn scorer. Default: both AUC and accuracy, or R²."""
+    """What to be good at: the name of a scikit-learn scorer. Default: the Brier score, or R²."""
     C: Several[Positive] | None = None
     """The values of C to choose from. Default: those that suited similar tables."""
     scaling: Literal[SCALINGS] | None = None  # type: ignore[valid-type]

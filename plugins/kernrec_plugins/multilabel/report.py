@@ -60,12 +60,7 @@ def write_report(
     rows = [[name, *(_cost(of, key) for key in costs), described(of["params"])] for name, of in learned]
     caption = "CPU seconds on one thread. With folds: the mean, and the parameters chosen most often."
     report.table(["learner", *(COSTS[key] for key in costs), "parameters"], rows, caption=caption)
-    report.heading("How the table was read")
-    data = run.data_json
-    labels = [f"{label} ({count:,})" for label, count in data["labels"].items()]
-    counts = {f"{kind.capitalize()} columns": len(data[kind]) for kind in ("numeric", "categorical")}
-    report.facts({"Rows": data["rows"], "Labels": labels, **counts, "Missing cells": data["missing_cells"]})
-    report.notes(run.table.notes)
+    report.data(run.data_json, run.table.notes)
     report.versions()
     report.save(path)
 

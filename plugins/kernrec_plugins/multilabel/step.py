@@ -16,7 +16,7 @@ from kernrec_plugins.multilabel.fitting import LabelPredictions, baseline, fit_a
 from kernrec_plugins.multilabel.report import write_report
 from kernrec_plugins.multilabel.rows import TrainTest, overlap_warnings, split_of
 from kernrec_plugins.multilabel.settings import ABOUT_BASELINE, BASELINE, HEADINGS, Folds, Methods
-from kernrec_plugins.tables import read_test, require_room, write_csv, write_xlsx
+from kernrec_plugins.tables import read_test, require_room, write_table
 
 _SHOWN = ("hamming_loss", "accuracy", "micro_f1", "macro_f1", "ranking_loss")
 
@@ -123,4 +123,4 @@ def _write_predictions(path: Path, labels: list[str], predicted: dict[str, Label
         if name != BASELINE
         for row, (chosen, scores) in enumerate(zip(each.sets, each.scores, strict=True), start=1)
     )
-    (write_xlsx if path.suffix.lower() == ".xlsx" else write_csv)(path, header, rows)
+    write_table(path, header, rows)

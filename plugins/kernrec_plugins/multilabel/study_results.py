@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from kernrec_plugins.multilabel.report import COSTS, described
 from kernrec_plugins.multilabel.settings import ABOUT_BASELINE, BASELINE, HEADINGS, OF_SETS, sign
 from kernrec_plugins.reports import Report
-from kernrec_plugins.tables import write_csv
+from kernrec_plugins.tables import write_table
 
 # Xu's six measures, which are the means over rows.
 _BY_ROW = OF_SETS[:6]
@@ -55,7 +55,7 @@ class StudyResults:
             [data, name, *map(row.get, keys), json.dumps(row.get("params", {}))]
             for data, name, row in self.cells()
         )
-        write_csv(path, ["data", "learner", *keys, "params"], rows)
+        write_table(path, ["data", "learner", *keys, "params"], rows)
 
     def write_report(self, path: Path, notes: list[str], recipe: dict[str, Any]) -> None:
         """The overview, and then each figure on each benchmark."""

@@ -144,9 +144,8 @@ class Predict(Step):
 
     def _written(self, done: "Labelling") -> list[Any]:
         assert self.output
-        is_xlsx = self.output.suffix.lower() == ".xlsx"
-        table = done.table(bool(self.probabilities or self.interval), as_text=not is_xlsx)
-        (tables.write_xlsx if is_xlsx else tables.write_csv)(self.output, *table)
+        table = done.table(bool(self.probabilities or self.interval), not tables.is_workbook(self.output))
+        tables.write_table(self.output, *table)
         view = done.shown_assessment.terminal_view() if done.shown_assessment else []
         return [*view, f"Wrote {counted(len(done.labels), 'prediction')} to {self.output}"]
 

@@ -142,7 +142,6 @@ def _write_report(path: Path, run: Run, result: "Recommendation", title: str, as
     report.bars(kernels, scores, axis="score", marked=range(len(result.recommended)))
     report.heading(_SIMILAR_TITLE)
     report.table(*_similar(result))
-    report.data(run.data_json)
-    report.notes(run.table.notes)
+    report.data(run.data_json, run.table.notes)
     report.versions()
     report.save(path)

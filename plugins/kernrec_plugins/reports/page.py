@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kernrec_core.files import replacing
+from kernrec_core.terminal import first_of
 from kernrec_plugins.reports.charts import ACCENT, INK, MUTED, name_rows, styled_figure, svg
 from kernrec_plugins.reports.text import chart_label, escaped, html_table
 
@@ -75,18 +76,20 @@ class Report:
         items = "".join(f"<dt>{escaped(name)}</dt><dd>{escaped(value)}</dd>" for name, value in facts.items())
         self._blocks.append(f"<dl>{items}</dl>")
 
-    def data(self, summary: Mapping[str, Any]) -> None:
+    def data(self, summary: Mapping[str, Any], notes: Iterable[str]) -> None:
         """A section on how a table was read, from the `data` object of the commands' JSON output."""
         self.heading("How the table was read")
-        facts = {"Rows": summary["rows"], "Target": summary["target"]}
+        facts = {"Rows": summary["rows"]} | ({"Target": summary["target"]} if summary["target"] else {})
         if "group" in summary:
             facts["Groups"] = f"{summary['group']} ({summary['groups']:,})"
-        if "classes" in summary:
-            facts["Classes"] = [f"{label} ({count:,})" for label, count in summary["classes"].items()]
-        else:
+        for key in summary.keys() & {"classes", "labels"}:
+            facts[key.capitalize()] = [f"{label} ({count:,})" for label, count in summary[key].items()]
+        if "range" in summary:
             facts["Range"] = "{:,.6g} to {:,.6g}".format(*summary["range"])
-        facts |= {f"{kind.capitalize()} columns": summary[kind] for kind in ("numeric", "categorical")}
+        kinds = (kind for kind in ("numeric", "categorical", "text") if kind in summary)
+        facts |= {f"{kind.capitalize()} columns": first_of(summary[kind], 100) or "none" for kind in kinds}
         self.facts(facts | {"Missing cells": summary["missing_cells"]})
+        self.notes(notes)
 
     def versions(self) -> None:
         """The versions of Python and of the packages that results depend on."""

@@ -11,7 +11,7 @@ from kernrec_plugins.study.design import PARTS, Cell
 from kernrec_plugins.study.scoring import HEADLINE, MEASURES
 from kernrec_plugins.study.significance import KERNEL_MEASURES, kernel_tests, method_tests
 from kernrec_plugins.study.study_run import StudyRun
-from kernrec_plugins.tables import write_csv
+from kernrec_plugins.tables import write_table
 
 _CELL = ("beta", "validation", "method", "meta_features", *PARTS)
 _DATASET = ("dataset", "family")
@@ -29,7 +29,7 @@ def write_tables(out: Path, study: StudyRun) -> None:
         "summary": (SUMMARY, summary(study)),
     }
     for name, (header, rows) in files.items():
-        write_csv(out / f"{name}.csv", header, (map(_written, row) for row in rows))
+        write_table(out / f"{name}.csv", header, (map(_written, row) for row in rows))
 
 
 def summary(study: StudyRun) -> Iterator[_Row]:

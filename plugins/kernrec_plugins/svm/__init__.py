@@ -1,4 +1,4 @@
-"""Support vector machines on Gram matrices: the solver, cross-validation and `KernelSVC`."""
+"""Support vector machines on Gram matrices: the solver, calibration, `KernelSVC` and `KernelSVR`."""
 
 from typing import TYPE_CHECKING
 

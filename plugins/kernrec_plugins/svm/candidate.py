@@ -84,6 +84,11 @@ class Candidate:
             "balanced": self.balanced,
         }
 
+    @cached_property
+    def path(self) -> str:
+        """Names its regularisation path: the same for candidates that differ only in C."""
+        return repr(self.key() | {"C": None})
+
     @property
     def changed_params(self) -> dict[str, Any]:
         """The kernel's parameters that are not at their defaults."""

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from kernrec_plugins.tables.new_rows import NewRows, read_like, read_test
     from kernrec_plugins.tables.openml import read_openml
     from kernrec_plugins.tables.reading.screening import holds_text, numbered_identifiers
-    from kernrec_plugins.tables.spreadsheet import csv_text, require_room, write_csv, write_xlsx
+    from kernrec_plugins.tables.spreadsheet import csv_text, is_workbook, require_room, write_table
     from kernrec_plugins.tables.table import Table, read_table
 else:
     __getattr__ = import_on_use(__name__)

@@ -26,20 +26,26 @@ def csv_text(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def write_csv(path: Path, header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
-    """Replace `path` with `csv_text` in UTF-8, whole or not at all."""
+def is_workbook(path: Path) -> bool:
+    """Whether `write_table` would write xlsx, and not CSV."""
+    return path.suffix.lower() == ".xlsx"
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Replace `path` with a workbook, or with `csv_text` in UTF-8, whole or not at all."""
+    content = _workbook(header, rows) if is_workbook(path) else csv_text(header, rows).encode()
     with replacing(path) as scratch:
-        scratch.write_text(csv_text(header, rows), encoding="utf-8", newline="")
+        scratch.write_bytes(content)
 
 
 def require_room(path: Path, n_rows: int) -> None:
     """Refuse more rows than the file can hold, before any work goes into them."""
-    if path.suffix.lower() == ".xlsx" and n_rows > _MOST_SHEET_ROWS:
+    if is_workbook(path) and n_rows > _MOST_SHEET_ROWS:
         raise InputError(f"{n_rows:,} rows are beyond the limits of an xlsx sheet. Write a CSV file.")
 
 
-def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Replace `path` with a workbook of one sheet, whole or not at all. Text stays text."""
+def _workbook(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """It has one sheet. Text stays text."""
     from xlsxwriter import Workbook
     from xlsxwriter.worksheet import Worksheet
 
@@ -54,8 +60,7 @@ def write_xlsx(path: Path, header: Sequence[str], rows: Iterable[Sequence[object
                     f"Row {number + 1:,} is beyond the limits of an xlsx sheet. Write a CSV file."
                 )
         sheet.autofit()
-    with replacing(path) as scratch:
-        scratch.write_bytes(content.getvalue())
+    return content.getvalue()
 
 
 def _defused(cell: object) -> object:

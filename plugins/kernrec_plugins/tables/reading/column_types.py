@@ -100,8 +100,8 @@ class Converter:
                 self._point_out_signs(j, list(compress(column.values, abs(numbers) > 0)))
             elif isinstance(column, Text) and j in self._days:
                 converted[j] = self._spread(j, column, days := self._dates(j, column, orders), j in strict)
-                for k, doubt in dates.doubts(column.values, days):
-                    self.warnings.append(f"Column {self.sheet.names[j]!r}: {shown(column.values[k])} {doubt}")
+                for k, risk in dates.possible_misreadings(column.values, days):
+                    self.warnings.append(f"Column {self.sheet.names[j]!r}: {shown(column.values[k])} {risk}")
         if len(orders) > 1:  # no one order can be remembered for all columns
             self.date_order = None
         if with_comma:
@@ -245,8 +245,8 @@ class Converter:
             mixed = np.isnan(day_first) != np.isnan(month_first)
             if mixed.any() or not order:
                 row, text = column.first(mixed if mixed.any() else abs(day_first - month_first) > 0)
-                doubt = "other dates here have the opposite order" if mixed.any() else "it is ambiguous"
-                problem = f"cannot tell day from month in {shown(text)}: {doubt}."
+                why = "other dates here have the opposite order" if mixed.any() else "it is ambiguous"
+                problem = f"cannot tell day from month in {shown(text)}: {why}."
                 raise self.sheet.fault(row, j, f"{problem} Give --date-order dmy or --date-order mdy.")
         self.date_order = order or self.date_order
         if order:

@@ -66,8 +66,8 @@ def all_days(values: list[str], order: str) -> np.ndarray:
     return days_of(found)
 
 
-def doubts(values: list[str], days: np.ndarray) -> Iterator[tuple[int, str]]:
-    """Where `all_days` may have misread its texts: the position of one, and what to say after quoting it."""
+def possible_misreadings(values: list[str], days: np.ndarray) -> Iterator[tuple[int, str]]:
+    """For each way that `all_days` may have erred: a text's position, and what to say after quoting it."""
     future = np.flatnonzero(days > days_of(np.array(np.datetime64("now")))).tolist()
     for k in [k for k in future if not re.search(r"\d{4}", values[k])][:1]:
         year = np.datetime64(int(days[k]), "D").astype("M8[Y]")

@@ -98,15 +98,15 @@ def _lists(sheet: Sheet, j: int, cells: list[str]) -> list[list[str]]:
         lists = [[*map(_unquoted, _ITEM.findall(m[1]))] if m else c.split(mark) for c, m in inner.items()]
     except (ValueError, SyntaxError) as error:
         raise InputError(f"{column} has a label in faulty quotes ({error}). Correct it.") from None
-    doubt = ""
+    fault = ""
     if others:
-        doubt = f"was split at {mark!r}, and not at {listed(others)}"
+        fault = f"was split at {mark!r}, and not at {listed(others)}"
     elif any(len(labels) > 2 and set(labels) <= {"0", "1"} for labels in lists):
-        doubt = "seems to hold rows of 0 and 1, but was read as listing the labels '0' and '1'"
+        fault = "seems to hold rows of 0 and 1, but was read as listing the labels '0' and '1'"
     elif not sheet.source.is_new and all(len(labels) < 2 for labels in lists):
-        doubt = "has no row with several labels"
-    if doubt:
-        sheet.source.warnings.append(f"{column} {doubt}. Separate the labels' names as in a,b or ['a', 'b'].")
+        fault = "has no row with several labels"
+    if fault:
+        sheet.source.warnings.append(f"{column} {fault}. Separate the labels' names as in a,b or ['a', 'b'].")
     return lists
 
 

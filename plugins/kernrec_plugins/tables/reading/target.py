@@ -52,9 +52,9 @@ def read(sheet: Sheet, j: int, is_named: bool) -> tuple[Column, Converter | None
         notes, said = sheet.source.notes, len(sheet.source.notes)
         labels = as_text(_without_missing(sheet, labels_of(sheet, j)))
         is_forced = j in sheet.named_by("categorical") or sheet.options.task == "classification"
-        doubt = None if is_forced or len(labels.values) < 2 else _doubt(sheet, j, labels)
-        if not (sheet.options.task == "auto" and doubt and doubt.startswith(_CONTINUOUS)):
-            _check_classes(sheet, j, labels, is_named, doubt)
+        why_not = None if is_forced or len(labels.values) < 2 else _why_not_classes(sheet, j, labels)
+        if not (sheet.options.task == "auto" and why_not and why_not.startswith(_CONTINUOUS)):
+            _check_classes(sheet, j, labels, is_named, why_not)
             return labels, None
         sheet.rows = None  # the numbers are read afresh
         notes[said:] = [f"The target {sheet.names[j]!r} is continuous, so the task is regression (--task)."]
@@ -120,7 +120,7 @@ def _is_declared(sheet: Sheet, j: int) -> bool:
     return j in sheet.named_by("categorical") or j in sheet.cells.declared
 
 
-def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool, doubt: str | None) -> None:
+def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool, why_not: str | None) -> None:
     """Refuse a target that cannot be classified, and point out labels that look like slips."""
     n_classes = len(labels.values)
     for label in labels.values[:MAX_CLASSES]:
@@ -137,9 +137,9 @@ def _check_classes(sheet: Sheet, j: int, labels: Text, is_named: bool, doubt: st
         fault = "is empty, so no row has a class"
     elif n_classes == 1:
         fault = f"holds only one class, {shown(labels.values[0])}, so there is nothing to separate"
-    elif doubt:
+    elif why_not:
         fault = (
-            f"{doubt}. If these really are classes, give --categorical {sheet.names[j]!r}, and if they are "
+            f"{why_not}. If these really are classes, give --categorical {sheet.names[j]!r}, and if they are "
             "numbers to predict, --task regression (in Python, task='regression')"
         )
     elif n_classes > MAX_CLASSES:
@@ -187,7 +187,7 @@ def spelling_variants(values: list[str]) -> list[list[str]]:
     return [alike for alike in groups.values() if len(alike) > 1]
 
 
-def _doubt(sheet: Sheet, j: int, labels: Text) -> str | None:
+def _why_not_classes(sheet: Sheet, j: int, labels: Text) -> str | None:
     """Why the values look like anything but classes."""
     n_classes, counts = len(labels.values), labels.counts
     spread = f"{n_classes:,} different values in {counted(len(labels), 'row')}"
