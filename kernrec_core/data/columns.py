@@ -194,6 +194,7 @@ class Columns:
                 "Convert it, or read its file with the model's read_rows."
             ) from error
         differs = kind != "days" and column.kind not in (kind, "numeric", "categorical")
+        differs = differs and not np.isnan(numbers).all()
         return numbers, differs * f"held {_HELD[kind]} in training. Its {column.kind}s were counted in days."
 
 

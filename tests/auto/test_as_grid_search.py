@@ -258,3 +258,10 @@ def test_results_are_tables_in_a_notebook():
 def test_bad_settings_are_refused(options, weights, mentions):
     with pytest.raises(InputError, match=mentions):
         AutoSVC(**options).fit(*WINE, weights)
+
+
+def test_it_says_that_balanced_accuracy_shifts_the_probabilities():
+    X, y = np.random.default_rng(0).normal(size=(200, 2)), np.arange(200) % 10 == 0
+    model = AutoSVC(scoring="balanced_accuracy").fit(X, y)
+    assert model.predict_proba(X)[:, 1].mean() > 0.3
+    assert any("equally common" in note for note in model.notes_)

@@ -219,3 +219,12 @@ def test_a_large_table_is_fitted_on_the_scale_on_which_its_effects_add_up(of_sum
     X = np.random.default_rng(0).normal(size=(1600, 4))
     y = of_sum(X.sum(axis=1) / 2) if of_sum else np.exp(X).sum(axis=1)
     assert f"{ruled_out} out, as a quick fit" in AutoSVR().fit(X, y).plan_
+
+
+@pytest.mark.parametrize("method", ["auto", "svm"])
+def test_the_best_parameters_build_an_svr_in_the_targets_units(method):
+    X = np.random.default_rng(0).normal(size=(200, 4))
+    y = 1e4 * (X[:, :3] @ [1, 2, 1] + 0.5 * X[:, 3])  # the last column is noise, which explains 4%
+    search = AutoSVR(method=method).fit(X[:, :3], y)
+    assert search.best_params_ == search.cv_results_["params"][search.best_index_]
+    assert KernelSVR(**search.best_params_).fit(X[:, :3], y).score(X[:, :3], y) > 0.9

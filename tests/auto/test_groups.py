@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import GroupKFold, KFold
 
-from kernrec_core import AutoSVC, Dataset
+from kernrec_core import AutoSVC, Dataset, assess
 from kernrec_plugins.evaluation.measurement import measure
 from kernrec_plugins.evaluation.protocol import Protocol
 from kernrec_plugins.svm.candidate import candidates_for
@@ -109,3 +109,11 @@ def test_splits_that_cut_through_groups_draw_a_warning(cv, warns, caplog):
 def test_too_few_groups_have_a_stated_fallback():
     assert "used 3 folds, not 5" in AutoSVC(["linear"], cv=5).fit(X, Y, groups=SUBJECT % 3).notes_[0]
     assert "no cross-validation" in AutoSVC(["linear"]).fit(X, Y, groups=Y).notes_[0]
+
+
+def test_assess_ignores_the_column_of_groups_as_fit_does():
+    site = np.repeat(np.arange(50) * 3 + 100, 4)
+    X = pd.DataFrame({"site": site, "noise": np.random.default_rng(0).normal(size=200)})
+    result = assess(AutoSVC(), X, site > 175, groups=site, cv=3)
+    assert result.auc < 0.65  # only noise is left
+    assert result.suspect_columns == []

@@ -208,3 +208,13 @@ def test_text_that_never_repeats_is_warned_of(table, caplog):
     AutoSVC().fit(X.assign(day=pd.date_range("2024-01-01", periods=len(X)).astype(str)), y)
     assert "'day' holds text that hardly repeats" in caplog.text
     assert "shade" not in caplog.text
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], ["a", "the longest", "z"]])
+def test_a_class_of_no_weight_keeps_its_column_of_probabilities(labels, tmp_path):
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.array(labels * 20)
+    model = AutoSVC().fit(X, y, sample_weight=y != labels[1])
+    model.save(tmp_path / "m")
+    loaded = AutoSVC.load(tmp_path / "m")
+    assert loaded.classes_.tolist() == labels
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))

@@ -77,8 +77,14 @@ def test_dates_that_only_a_leading_year_explains():
     assert says(table, "read as ymd")
 
 
-@pytest.mark.parametrize("name", ["patient", "animal", "DonorID"])
-def test_dropping_a_subject_does_not_silence_the_warning(name):
+@pytest.mark.parametrize(
+    ("name", "warns"),
+    [
+        *((name, True) for name in ("patient", "animal", "DonorID", "patient_id_hash", "user_key")),
+        *((name, False) for name in ("household_size", "patient_age", "area_id")),
+    ],
+)
+def test_dropping_a_subject_does_not_silence_the_warning(name, warns):
     rows = "".join(f"{k // 4},{k * 0.37 % 1},{k % 2}\n" for k in range(80))
     table = read_table("t.csv", drop=[name], content=f"{name},x,y\n{rows}".encode())
-    assert any("--group" in warning for warning in table.warnings)
+    assert any("--group" in warning for warning in table.warnings) == warns

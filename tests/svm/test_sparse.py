@@ -36,7 +36,19 @@ def test_unscaled_it_is_svc_even_on_words_that_training_lacked(name, rows, memor
     model = KernelSVC(name, gamma=0.02 if name == "rbf" else 1, scaling="none", memory_mb=memory_mb).fit(X, y)
     np.testing.assert_allclose(model.decision_function(new), expected, atol=5e-3)
     np.testing.assert_allclose(model.decision_function(new.toarray()), expected, atol=5e-3)
-    np.testing.assert_allclose(model.decision_function(pd.DataFrame(new.toarray())), expected, atol=5e-3)
+
+
+def test_unscaled_it_is_svc_on_frames_and_files_too(tmp_path):
+    (X, y), new = documents(60, width=600, classes=2), documents(30, width=600, seed=1)[0].toarray()
+    expected = SVC(gamma=0.02, tol=1e-6).fit(X, y).decision_function(new)
+    model = KernelSVC(gamma=0.02, scaling="none").fit(X, y)
+    named = pd.DataFrame(new).add_prefix("x")
+    for frame in pd.DataFrame(new), named.assign(id=9), named.iloc[:, ::-1], named.astype("Float64"):
+        np.testing.assert_allclose(model.decision_function(frame), expected, atol=5e-3)
+    named.to_csv(tmp_path / "new.csv", index=False)
+    auto = AutoSVC({"rbf": {"gamma": 0.02}}, C=1, scaling="none").fit(X, y)
+    from_file = auto.predict_proba(auto.read_rows(tmp_path / "new.csv"))
+    np.testing.assert_allclose(from_file, auto.predict_proba(new))
 
 
 def test_rank_is_the_root_of_tfidf_in_rows_of_unit_length():

@@ -19,7 +19,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from kernrec_core.data.frames import warn_of_other_order
-from kernrec_core.data.labels import encode_labels
+from kernrec_core.data.labels import encode_labels, label_array
 from kernrec_core.errors import InputError
 from kernrec_core.parameters import require_whole
 from kernrec_core.terminal import log_warnings
@@ -30,7 +30,7 @@ from kernrec_plugins.assessment.predictions import Answers, positive_class
 from kernrec_plugins.assessment.resampling import Design, Test, Tests, run_splits, usual_folds
 from kernrec_plugins.assessment.result import Assessment
 from kernrec_plugins.classifiers import draw_seed
-from kernrec_plugins.grouping import Split, encode_groups, encode_times
+from kernrec_plugins.grouping import Split, encode_groups, encode_times, with_groups
 from kernrec_plugins.preprocessing import (
     checked_sample_weight,
     numeric_target,
@@ -130,11 +130,14 @@ def assess(
     if times is not None and ((repeats or 1) > 1 or not isinstance(cv, Integral | None)):
         raise InputError("time decides the splits. Leave out repeats, and give cv only as a number of steps.")
     X, names = _shufflable(estimator, X) if importance else (X, [])
+    given = label_array(groups).ravel()
     groups, weights = encode_groups(groups, rows), checked_sample_weight(sample_weight, codes, classes)
+    # Our fits ignore a column that holds the groups, and know a numeric one by its values.
+    given_groups = given if given.dtype.kind in "iuf" else groups
     estimator, is_routed = _taking_weights(estimator, weights)
     with config_context(enable_metadata_routing=is_routed):
-        params = _fit_params(estimator, groups, times, weights)
-    design = _screened(Design(labels, codes, groups, weights, times), estimator, X)
+        params = _fit_params(estimator, given_groups, times, weights)
+    design = _screened(Design(labels, codes, groups, weights, times), estimator, X, given_groups)
     log_warnings([*design.dependence.warnings, *design.warnings])
 
     # scikit-learn keeps its configuration for each thread, so the other threads need this one's.
@@ -143,17 +146,18 @@ def assess(
     # `AutoSVC` plans by a table's size, and its copies must follow the plan of the whole table.
     if copier := getattr(estimator, "_copier_for_parts_of", None):
         with muted():  # the screening has said what there is to say about the table
-            copy = copier(X, labels, weights, groups)
+            copy = copier(X, labels, weights, given_groups)
 
     def answer(split: Split) -> Test:
         train, test = (_safe_indexing(X, part) for part in split)
         if get_tags(estimator).input_tags.pairwise:
             train, test = (_safe_indexing(part, split.train, axis=1) for part in (train, test))
-        given = {name: values[split.train] for name, values in params.items()}
+        metadata = {name: values[split.train] for name, values in params.items()}
         with config_context(**config):
             if groups is not None and np.ptp(groups[split.train]) == 0:
-                given.pop(_route(estimator, "groups") or "", None)  # one of two sites can only split its rows
-            model = copy().fit(train, labels[split.train], **given)
+                # A fit on one of two sites has no groups to keep apart.
+                metadata.pop(_route(estimator, "groups") or "", None)
+            model = copy().fit(train, labels[split.train], **metadata)
             answers = _answers(model, test, split.test)
         # The folds' models are kept only if they are needed, as they may be large.
         return answers, Tested(test, answers.classes, partial(_scores, model if importance else None))
@@ -201,7 +205,7 @@ def _shufflable(estimator: Any, X: Any) -> tuple[Any, list[str]]:
     return X, [str(name) for name in getattr(X, "columns", (f"x{j}" for j in range(X.shape[1])))]
 
 
-def _screened(design: Design, estimator: Any, X: Any) -> Design:
+def _screened(design: Design, estimator: Any, X: Any, groups: Any) -> Design:
     is_ours = isinstance(estimator, TableEstimator)
     try:
         with nullcontext() if is_ours else muted():  # advice on our encoding is no use to other estimators
@@ -212,7 +216,8 @@ def _screened(design: Design, estimator: Any, X: Any) -> Design:
             raise
         design = replace(design, notes=["X is not a plain table, so it was not checked for copies or leaks."])
     else:
-        design = design.screened(data, columns)
+        takes_groups = is_ours and has_fit_parameter(estimator, "groups")
+        design = design.screened(with_groups(data, columns.names, groups) if takes_groups else data, columns)
     parts = _parts(estimator)
     if any(isinstance(part, FrozenEstimator) or str(getattr(part, "cv", "")) == "prefit" for part in parts):
         frozen = (

@@ -48,8 +48,8 @@ class AutoEstimator(TableEstimator):
         Any scorer that `GridSearchCV` takes. It picks the winner. Default: R² for a number, and for
         classes 1 - the Brier score, which rewards both AUC and accuracy.
     cv : int, splitter or iterable of (train, test) indices, optional
-        Default: five folds below 300 rows, three up to 1,500, and above that one held-out part. Folds
-        are stratified, and never split a group.
+        Default: five folds below 300 rows, three up to 1,500, and above that one held-out part, unless
+        only exact SVMs are searched or X is sparse. Folds are stratified, and never split a group.
     text : list of str, optional
         The columns whose words are read. Default: those that look like text, unless they are categories.
     date_parts : bool, default=True
@@ -69,7 +69,8 @@ class AutoEstimator(TableEstimator):
         The name of the winner's kernel.
     params_ : dict
         The winner's other settings: `KernelSVC(model.kernel_, **model.params_)` rebuilds it, or for a
-        number `KernelSVR`. If the winner is no exact SVM, these name the one that is most like it.
+        number `KernelSVR`. If the winner is no exact SVM, these name an SVM with a similar kernel, which
+        was not validated. A kernel that is a function has to be passed again in place of its name.
     best_params_ : dict
         Both together: `KernelSVC(**model.best_params_)`.
     gamma_ : float or None
@@ -199,6 +200,8 @@ class AutoEstimator(TableEstimator):
         if isinstance(weights := parameters.get("class_weight"), Mapping):
             parameters["class_weight"] = {str(label): weight for label, weight in weights.items()}
         own = getattr(self, "record_", {"parameters": parameters, "plan": self.plan_, "notes": self.notes_})
+        if len(classes := getattr(self, "classes_", ())) > len(self._model.classes):
+            own["weightless_classes"] = np.setdiff1d(classes, self._model.classes).tolist()
         save_model(path, self._model, own | (record or {}))
 
     def to_onnx(self, path: str | os.PathLike[str], *, double: bool = False) -> None:
@@ -240,7 +243,8 @@ class AutoEstimator(TableEstimator):
         loaded.plan_ = Account(loaded.record_.get("plan", "The file keeps no account of the search."))
         if model.columns.named:
             loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
-        loaded._set_model(model, model.classes)
+        classes = sorted([*model.classes.tolist(), *loaded.record_.get("weightless_classes", ())])
+        loaded._set_model(model, np.array(classes, dtype=model.classes.dtype))
         return loaded
 
     def _copier_for_parts_of(

@@ -17,7 +17,8 @@ class AutoSVR(TableRegressor, AutoEstimator):
     It is fitted as `AutoSVC` is: exact SVRs, a kernel that it learns from the rows, and a linear model are
     validated on the same splits, and the best few are averaged. If the target has a long tail, its
     logarithm is tried too. Neither X nor y needs scaling. Predictions stay within half the target's range
-    beyond its training values, and do not cross zero if those never did.
+    beyond its training values, and do not cross zero if those never did. An SVR that you set in full has no
+    bounds.
 
     Parameters
     ----------

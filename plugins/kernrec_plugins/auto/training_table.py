@@ -94,13 +94,16 @@ class TrainingTable:
             splits = splits_of_cv(settings.cv, X, labels, groups)
             if data.groups is not None:
                 warn_of_split_groups(splits, data.groups)
-        class_weight, rows = settings.class_weight, len(data.y)
+        class_weight, rows, notes = settings.class_weight, len(data.y), []
         if class_weight is None and settings.scoring == "balanced_accuracy" and not space.only_svm:
             class_weight = "balanced"
+            notes.append(
+                "For balanced_accuracy, probabilities and predictions count every class as equally common. "
+                "A class_weight overrules that."
+            )
         class_weights = weights_of_classes(class_weight, classes, data.class_totals)
 
         data, positions, trained = weighted_rows(data)
-        notes = []
         if data.numbers is None:
             target: Target = Classes(classes[trained], data.y, settings.positive)
             if weightless := np.delete(classes, trained).tolist():

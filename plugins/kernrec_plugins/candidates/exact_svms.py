@@ -36,7 +36,7 @@ class ExactSVMs(CandidateKind):
         super().__init__("svm", table, space, table.target.loss)
         self._prior, self._paths, self._encoder = prior, paths, encoder_for(space.scaling, table.data)
         # Weights multiply C, so heavy ones call for a smaller C.
-        self._unit_of_C = 1.0 if table.data.weights is None else 1 / float(table.data.weights.mean())
+        self._unit_of_C *= 1.0 if table.data.weights is None else 1 / float(table.data.weights.mean())
 
     def cost(self, rows: float) -> float:
         """It grows faster than the square, as ever fewer kernel rows fit in the cache."""
@@ -90,10 +90,6 @@ class ExactSVMs(CandidateKind):
         weights = given * totals / sample_totals
         mean = np.average(given, weights=totals) if self.space.Cs else 1.0
         return weights * mean / np.average(weights, weights=sample_totals)
-
-    def completed(self, candidate: Candidate) -> Candidate:
-        """With any setting that the loss needs besides C."""
-        return candidate
 
     @abstractmethod
     def calibrate(self, decisions: np.ndarray, rows: HeldOut) -> Any:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from kernrec_plugins.candidates.limits import Limits
 from kernrec_plugins.candidates.space import Space
 from kernrec_plugins.learned_kernel import Loss, Stacking
 from kernrec_plugins.models import Member
-from kernrec_plugins.validation import HeldOut, Trial, Validation, counts_of
+from kernrec_plugins.svm import Candidate
+from kernrec_plugins.validation import HeldOut, Numbers, Trial, Validation, counts_of
+
+_EPSILON = 0.05  # in deviations of the target
 
 
 class CandidateKind(ABC):
@@ -21,6 +25,9 @@ class CandidateKind(ABC):
     def __init__(self, method: str, table: Validation, space: Space, loss: Loss) -> None:
         """`method` is its name in the plan, and in its trials."""
         self.method, self.table, self.space, self.loss = method, table, space, loss
+        self._deviation = table.target.loss.scale if isinstance(table.target, Numbers) else None
+        #: An SVR's C is in the target's units, and so is that of every candidate.
+        self._unit_of_C = float(f"{self._deviation or 1:.1g}")
         #: Why kernels failed, by label.
         self.failures: dict[str, str] = {}
         #: What the user should know of the corners that were cut.
@@ -46,6 +53,16 @@ class CandidateKind(ABC):
         """The most rows, up to `most`, whose `cost` is within so many seconds."""
         sizes = most / 1.1 ** np.arange(150)
         return int(next((size for size in sizes if self.cost(size) <= seconds), 0))
+
+    def completed(self, candidate: Candidate) -> Candidate:
+        """With the epsilon that an SVR needs, if the target is a number."""
+        if self._deviation is None:
+            return candidate
+        return replace(candidate, epsilon=float(f"{_EPSILON * self._deviation:.1g}"))
+
+    def _as_svm(self, candidate: Candidate) -> Candidate:
+        """From one whose C suits a standardised target."""
+        return self.completed(replace(candidate, C=candidate.C * self._unit_of_C))
 
     def _stack(self, usual: np.ndarray, terms: np.ndarray, rows: HeldOut) -> Stacking:
         """The calibration of a model whose score is a sum of terms."""

@@ -59,7 +59,7 @@ class LearnedKernel(CandidateKind):
         calibrate = partial(self._stack, usual := fits[0].usual_weights)
         scores = np.concatenate([fit.held_out for fit in fits])
         trial = validation.trial(self.method, fits[0].candidate(usual), _REASON, scores, calibrate)
-        return [replace(trial, candidate=fits[0].candidate(trial.calibration.weights))]
+        return [replace(trial, candidate=self._as_svm(fits[0].candidate(trial.calibration.weights)))]
 
     def quick_loss(self, seed: int) -> float:
         """The held-out squared error of the linear and additive terms alone, on a sample."""
@@ -74,7 +74,8 @@ class LearnedKernel(CandidateKind):
         rows = np.arange(len(self.table.data.y))
         fit = self._fit(self.table, Split(rows, rows[:0]), Tuning.usual(), Limits())
         self._finished, stacking = (len(rows), fit), Stacking(self.loss, fit.usual_weights)
-        return self.table.untested(self.method, fit.candidate(stacking.weights), _REASON, stacking)
+        candidate = self._as_svm(fit.candidate(stacking.weights))
+        return self.table.untested(self.method, candidate, _REASON, stacking)
 
     def fit(self, trial: Trial, rows: np.ndarray, limits: Limits) -> LearnedMember:
         if self._finished and self._finished[0] >= len(rows):

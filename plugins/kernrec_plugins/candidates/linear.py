@@ -43,7 +43,7 @@ class LinearModel(CandidateKind):
             return sum(loss.value(part, counts[split.test]) for part, split in scored)
 
         if earlier and earlier[0].rows == len(data.y):
-            held_out_loss(C := earlier[0].candidate.C)
+            held_out_loss(C := earlier[0].candidate.C / self._unit_of_C)
         else:
             C = best_C(held_out_loss)
         constant = loss.constant(counts)
@@ -61,7 +61,7 @@ class LinearModel(CandidateKind):
         scaling, X = self._scaled(data.encoded)
         counts = counts_of(self.table.target.take(rows), loss, data.weights)
         solver, constant = LinearSolver(X, loss), loss.constant(counts)
-        coef, intercept = solver.coefficients(solver.solve(trial.candidate.C, counts))
+        coef, intercept = solver.coefficients(solver.solve(trial.candidate.C / self._unit_of_C, counts))
         [weight], shift = stacking.weights, stacking.shift + self._sampling_offset(counts, len(rows))
         intercept = constant + weight * (intercept - constant) + shift
         return LinearMember(trial.candidate, 1.0, scaling, weight * coef, intercept, loss)
@@ -73,7 +73,7 @@ class LinearModel(CandidateKind):
     def _candidate(self, C: float) -> Candidate:
         """The exact SVM that is most like it. Sparse rows are mostly text, which wants TF-IDF."""
         scaling = "rank" if self._is_sparse else "standard"
-        return replace(Candidate.of({"linear": {"gamma": 1}}, C), scaling=scaling)
+        return self._as_svm(replace(Candidate.of({"linear": {"gamma": 1}}, C), scaling=scaling))
 
     def _scaled(self, X: Any) -> tuple[Scaling, Any]:
         scaling = Scaling.without_labels("rank", X, 0) if self._is_sparse else Scaling()

@@ -20,8 +20,6 @@ from kernrec_plugins.svm import (
 )
 from kernrec_plugins.validation import HeldOut, Validation
 
-_EPSILON = 0.05  # in deviations of the target
-
 
 class HingeSVMs(ExactSVMs):
     """C-support vector classifiers, one against one."""
@@ -62,13 +60,9 @@ class EpsilonSVMs(ExactSVMs):
 
     def __init__(self, table: Validation, space: Space, paths: float) -> None:
         super().__init__(table, space, None, paths)
-        self._unit_of_C *= float(f"{self.loss.scale:.1g}")
 
     def cost(self, rows: float) -> float:
         return super().cost(2 * rows)
-
-    def completed(self, candidate: Candidate) -> Candidate:
-        return replace(candidate, epsilon=float(f"{_EPSILON * self.loss.scale:.1g}"))
 
     def calibrate(self, decisions: np.ndarray, rows: HeldOut) -> MeanCorrection:
         if self.space.only_svm or not len(decisions):

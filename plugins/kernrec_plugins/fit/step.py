@@ -31,7 +31,7 @@ class Fit(Step):
     importance: bool | None = None
     """Measure how much each column matters. Default: yes, but under a budget only for a report."""
     positive: Text | None = None
-    """The class that precision, recall, the curves and the threshold speak of. Default: the rarer one."""
+    """The class that precision, recall, the curves and a scorer such as `f1` speak of."""
     outliers: Literal["clip", "keep"] = "clip"
     """In a regression, what to do with a few targets that a wide gap parts from all others."""
     date_parts: bool = True

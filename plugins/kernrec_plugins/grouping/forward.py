@@ -39,7 +39,7 @@ def encode_times(time: Any, X: Any, n_rows: int) -> np.ndarray | None:
     column = TypedColumn(pd.Series(time))
     try:
         times = np.asarray(column.numbers(column.kind.replace("categorical", "date")), dtype=np.float64)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(f"time must hold numbers or dates: {error}. Use pandas.to_datetime.") from error
     if (missing := ~np.isfinite(times)).any():
         raise InputError(

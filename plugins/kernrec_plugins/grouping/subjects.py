@@ -10,13 +10,13 @@ from kernrec_core.data.dataset import Dataset
 from kernrec_plugins.grouping.disagreement import Disagreement
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-#: The words for what may have several rows, as a regular expression.
-SUBJECT = (
-    "subject|subj|patient|pat|participant|person|individual|speaker|user|customer|donor|animal|household|"
+_SUBJECT = (
+    "subject|subj|patient|participant|person|individual|speaker|user|customer|donor|animal|household|"
     "respondent|volunteer|mouse|rat"
 )
 _ID_NAME = re.compile(
-    rf"(.* )?(id|identifier|uuid)|id .*|(p|u|{SUBJECT})id|({SUBJECT})( (no|nr|num|number|code|name))?"
+    rf"(.* )?(id|identifier|identification|uuid|guid)( .*)?|(pat|p|u|{_SUBJECT})id"
+    rf"|({_SUBJECT})( (no|nr|num|number|code|name|key|ref))?"
 )
 # These number the kinds or places that new rows will share, and not subjects.
 _CODE_NAME = re.compile(
@@ -60,8 +60,7 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)).tolist():
         # Where most rows share one value, it is the code of a category.
-        is_named = is_named_like_an_id(names[j]) and not _CODE_NAME.search(" ".join(words_of(names[j])))
-        if is_named and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2:
+        if names_subjects(names[j]) and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2:
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1
@@ -77,6 +76,11 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
 def is_named_like_an_id(name: str) -> bool:
     """Such as "id", "PatientID" or "subject no", but not "lipid" or "patient_age"."""
     return bool(_ID_NAME.fullmatch(" ".join(words_of(name))))
+
+
+def names_subjects(name: str) -> bool:
+    """Whether it is named like an identifier, but not like that of a kind or a place."""
+    return is_named_like_an_id(name) and not _CODE_NAME.search(" ".join(words_of(name)))
 
 
 def words_of(name: str) -> list[str]:

@@ -5,7 +5,8 @@ that occurs everywhere.
 """
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -82,11 +83,8 @@ class SparseColumns(Columns):
 
     def values(self, X: Any, quiet: bool = False) -> SparseRows:
         """`X`, which may also be dense, as sparse rows of floats."""
-        if is_frame(X := as_table(X)):
-            is_whole = X.shape[1] == self.n_given and X.to_numpy().dtype.kind in "iufb"
-            if not (is_whole and self._positions(X) == self.kept):  # `Columns` matches names, and reads text
-                return SparseRows(np.pad(super().values(X, quiet), ((0, 0), (0, 1))))
-            X = X.to_numpy()
+        if is_frame(X := as_table(X)):  # `Columns` matches its names, and reads its text
+            return SparseRows(np.column_stack([super().values(X, quiet), self._length_of_rest(X)]))
         if X.shape[1:] != (self.n_given,):
             raise InputError(
                 f"X has {X.shape[-1]} features, but kernrec is expecting {self.n_given} features as input."
@@ -96,6 +94,20 @@ class SparseColumns(Columns):
     def values_in_blocks(self, X: Any) -> Iterator[SparseRows]:
         """`values`, all at once, since they stay small."""
         yield self.values(X)
+
+    def unfilled(self, names: Sequence[str]) -> list[int]:
+        """The places, among a new table's names, of the numbered columns that training left empty."""
+        own = set(self.names)
+        return [j for j, name in enumerate(names) if re.fullmatch(r"x\d+", name) and name not in own]
+
+    def _length_of_rest(self, frame: Any) -> np.ndarray:
+        import pandas as pd
+
+        places = self.unfilled(list(map(str, frame.columns)))
+        if frame.shape[1] == self.n_given and self._positions(frame) == self.kept:
+            places = np.delete(np.arange(self.n_given), self.kept).tolist()
+        rest = frame.iloc[:, places].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
+        return np.sqrt(np.nansum(rest**2, axis=1))
 
     def _narrowed(self, X: SparseRows) -> SparseRows:
         kept = np.array(self.kept)

@@ -28,7 +28,8 @@ class KernelSVC(TableClassifier, SingleSVM):
     class_weight : "balanced" or dict, optional
         Multiplies C for the rows of each class.
     balanced : bool, default=False
-        The same as `class_weight="balanced"`, under the name that `AutoSVC.params_` uses.
+        The name that `AutoSVC.params_` uses for `class_weight="balanced"`. Unlike that, it does not count
+        rows of weight 0.
     solver : {"smo", "libsvm"}, default="smo"
         kernrec's own solver, or scikit-learn's LIBSVM.
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -87,7 +87,9 @@ def read_like(
 
     X = sparse_like(sheet, places, columns) if columns.sparse else None
     if X is None:
-        X = frame_of(_converted(sheet, places, columns, layout))
+        rest = [] if sparse or not columns.sparse else cast(Any, columns).unfilled(names)
+        numbers = {names[j]: column for j in rest if not isinstance(column := sheet.column(j), Text)}
+        X = frame_of(_converted(sheet, places, columns, layout) | numbers)
     remember(X, layout)
     y = None if at["target"] is None else _target(sheet, at["target"], layout)
     groups = None if at["group"] is None else as_text(sheet.column(at["group"])).labels()

@@ -10,13 +10,11 @@ import pandas as pd
 from kernrec_core.data.frames import dates_of
 from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
-from kernrec_plugins.grouping import SUBJECT, words_of
+from kernrec_plugins.grouping import names_subjects
 from kernrec_plugins.tables.reading.column_types import Converter
-from kernrec_plugins.tables.reading.screening import ID_WORDS
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing
 
-_SUBJECTS = re.compile(f"({SUBJECT})(id)?")
 _FEWEST_SUBJECTS = 5
 _LEAST_REPEATED = 0.1  # of the rows
 _PROBES, _ROWS_FOR_REPLICATES = 300, 5000
@@ -76,8 +74,7 @@ def times_of(
 def warn_of_subjects(sheet: Sheet, dropped: set[int], identifiers: set[int]) -> None:
     """Leaving out a subject's column hides it from later checks, but its rows still share their subject."""
     for j in sorted(dropped | identifiers):
-        is_named = any(word in ID_WORDS or _SUBJECTS.fullmatch(word) for word in words_of(sheet.names[j]))
-        if not (is_named or j in identifiers):
+        if not (names_subjects(sheet.names[j]) or j in identifiers):
             continue
         if _warn_of_replicates(sheet, j):
             return

@@ -13,7 +13,7 @@ from kernrec_plugins.tables.reading.target import spelling_variants
 from kernrec_plugins.tables.reading.text import Column, Text, as_text, missing_rows
 
 _ROW_NAMES = re.compile(r"unnamed: ?\d+(\.\d+)?|\.\.\.\d+|#|row[ _.]?(names?|labels?)?|index|idx|level_0")
-ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "identification"}
 _SERIAL_WORDS = {"no", "nr", "num", "number", "key", "code", "serial"}
 _TIME_WORDS = {"year", "age", "time", "day", "week", "month", "hour", "date"}
 _KEEPING_OPTIONS = "keep", "numeric", "categorical", "text"
@@ -127,7 +127,7 @@ def _instead_of_feature(sheet: Sheet, j: int, column: Column, type_: ColumnType)
 
 def _identifier_kind(name: str, column: Column, is_first: bool) -> str | None:
     words = words_of(name)
-    is_id = bool(ID_WORDS.intersection(words) or _ROW_NAMES.fullmatch(name.lower()))
+    is_id = bool(_ID_WORDS.intersection(words) or _ROW_NAMES.fullmatch(name.lower()))
     if isinstance(column, Text):
         return "identifiers" if _is_identifier(column, is_id) else None
     is_serial = bool(words) and words[-1] in _SERIAL_WORDS and (is_first or len(column) >= 50)
