@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 from kernrec_core import AutoSVC, InputError, KernelSVC
 from kernrec_core.registry import preset
 from kernrec_plugins.auto.plan import Shape, make_plan
+from kernrec_plugins.auto.search import Entrant
 
 
 def checkerboard(rows, seed=0):
@@ -48,6 +49,23 @@ def test_a_budget_goes_to_the_learned_kernel_of_a_large_table_and_the_svms_of_a_
     assert (patient.kinds["svm"], patient.svm_paths) == (plain.kinds["svm"], plain.svm_paths)
     assert patient.learned_effort.steps > plain.learned_effort.steps
     assert make_plan(small, budget=60).svm_paths > make_plan(small).svm_paths
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_generous_budget_gives_the_linear_model_every_fold(seed):
+    X, y = checkerboard(100, seed)
+    model = AutoSVC(budget=600).fit(X, X[:, 0] > X[:, 1] ** 2 + 0.3 * y)
+    assert "A linear model: tried on all rows." in model.plan_
+
+
+@pytest.mark.parametrize("is_far_ahead", [False, True])
+def test_a_kind_that_gets_one_fold_narrows_the_comparison_only_if_far_ahead(is_far_ahead, monkeypatch):
+    monkeypatch.setattr(Entrant, "second_round", lambda self, limits: None)  # as when the time is up
+    X, y = checkerboard(600)
+    model = AutoSVC(budget=600).fit(X, y if is_far_ahead else X[:, 0] + np.arange(600) % 7 / 7 > 1)
+    assert ("on the first split only" in model.plan_.splitlines()[0]) == is_far_ahead
+    tested = "on 200 rows held out from 600 rows" if is_far_ahead else "in cross-validation on 600 rows"
+    assert tested in model.explanation_
 
 
 @pytest.mark.parametrize("rows", [900, 1500, 1501])

@@ -24,15 +24,16 @@ def explain(chosen: Sequence[Chosen], count: int, baseline: Trial | None) -> str
         return f"Fitted {name} without cross-validation: {winner.reason}."
     is_asked = winner.scoring and math.isfinite(winner.test_score)
     measure = winner.scoring if is_asked else winner.held_out.target.score_name
-    how = "in cross-validation on" if len(winner.held_out.by_split) > 1 else "on a held-out part of"
+    tested = len(set(winner.held_out.positions.tolist()))
+    how = "in cross-validation on" if tested >= winner.rows else f"on {tested:,} rows held out from"
     outcome = f"{winner.test_score if is_asked else winner.score:.3f} {how} {winner.rows:,} rows"
     if count == 1:
         sentences = [f"Fitted {name}, {winner.reason}. Its {measure} was {outcome}."]
     else:
-        sentences = [f"Of {count} candidates, {name} had the best {measure}: {outcome} ({winner.reason})."]
+        sentences = [f"Of {count} candidates, {name} had the best {measure}: {outcome}."]
     if len(chosen) > 1:
         others = "the runner-up" if len(chosen) == 2 else f"{len(chosen) - 1} runners-up"
-        sentences.append(f"The model averages it with {others} that validation could hardly tell from it.")
+        sentences.append(f"The model averages it with {others}.")
     sentences += [_terms(each.member) for each in chosen if isinstance(each.member, LearnedMember)]
     if baseline:
         kernel, is_as_good = baseline.candidate.name.upper(), default_is_as_good(winner, baseline)

@@ -99,6 +99,8 @@ def make_plan(
             0.0 if is_large else _LEAD_IF_CHEAP,
         ),
     }
+    if has_budget and not is_large:  # on one small split, the best of a long list of SVMs leads by chance
+        kinds["linear"] = kinds["linear"]._replace(least_lead=-math.inf)
     if shape.is_regression:
         kinds["learned"] = kinds["learned"]._replace(least_lead=_LEAD_OF_REGRESSION)
     if shape.has_long_tail:

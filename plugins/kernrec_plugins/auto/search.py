@@ -15,6 +15,7 @@ from kernrec_plugins.validation import Trial, best_of, on_common_rows
 _FEWEST_ROWS = 200  # however small the budget
 _MANY_CLASSES, _ALWAYS_AFFORDABLE = 100, 0.3  # seconds
 _NEGLIGIBLE = 0.02  # a share of the loss that counts as noise, however many rows there are
+_LEAD_ON_ONE_SPLIT = 2.0  # in standard errors
 _LEAST_GROWTH = 1.5  # in rows, for a second round to be worth its time
 # Of the time left: what a first round may take, what a second is sized for, and when that is stopped.
 _FIRST_SHARE, _SECOND_SHARE, _MOST_SHARE = 0.2, 0.5, 0.8
@@ -105,10 +106,14 @@ def search(plan: Plan, kinds: Sequence[CandidateKind], limits: Limits) -> list[E
         if entrant in staying:
             continue
         rivals = [trial for trial, other in zip(best, entrants, strict=True) if other in staying]
-        if rivals and _lead(own, rival := best_of(rivals)) < entrant.allowance.least_lead:
-            entrant.dropped = own.test_score, rival.test_score
-        else:
+        lead = _lead(own, best_of(rivals)) if rivals else math.inf
+        if earns_more := lead >= entrant.allowance.least_lead:
             entrant.second_round(limits)
+        # If time ran out on its other splits, keeping it would have all kinds compared on one split.
+        narrows = not entrant.has_all_splits and all(other.has_all_splits for other in staying)
+        if not earns_more or (narrows and lead < _LEAD_ON_ONE_SPLIT):
+            entrant.dropped = own.test_score, best_of(rivals).test_score
+        else:
             staying.append(entrant)
     return entrants
 

@@ -36,6 +36,8 @@ def account(
 ) -> Account:
     """A line on the splits, and one for each kind of model."""
     lines, fared = [_splits(table, cv, by_time)], {entrant.kind.method: entrant for entrant in entrants}
+    if any(not (entrant.dropped or entrant.has_all_splits) for entrant in entrants):
+        lines = ["The budget was so short that candidates were compared on the first split only."]
     for method, name in _NAMES.items():
         if method in plan.ruled_out:
             text = f"ruled out, as {plan.ruled_out[method]}."
@@ -98,7 +100,7 @@ def _tried(entrant: Entrant, table: Validation) -> str:
     if entrant.dropped:
         own, rival = entrant.dropped
         outcome = "its lead was within the noise" if own > rival else "it was not ahead"
-        return f"{text}, and dropped as {outcome}: {own:.3f} against {rival:.3f}."
+        return f"{text}, and dropped as {outcome}: there it scored {own:.3f}, and its best rival {rival:.3f}."
     return f"{text}."
 
 
