@@ -37,7 +37,7 @@ def blobs(rows=100, classes=2, apart=2.0):
 def test_the_verdict_comes_first_and_describe_repeats_it(fit, cli, tmp_path):
     out = fit(blobs(), "--scoring", "f1", candidates=["--kernels", "rbf", "--C", "1,10"]).out
     places = [
-        out.index(text) for text in ("better than guessing", "you asked for", "gamma=", "Candidates, each")
+        out.index(text) for text in ("better than guessing", "you asked for", "gamma=", "Candidates, at")
     ]
     assert places == sorted(places)
     said = out[out.index("The model is") : out.index("Saved")]

@@ -1,7 +1,7 @@
 """Run the examples of the README and the manual. Each page runs top to bottom in a folder of its own.
 
 - `python` blocks run, and so does each `$ kernrec` line of a `console` block.
-- A block that starts with `# file: NAME` is written to that file instead.
+- A block that starts with `# file: NAME`, or follows "as `NAME`:", is written to that file instead.
 - The keys, values and components of a `yaml` block with `steps:` are checked.
 - `<!-- not run -->` on the line above a block skips it.
 """
@@ -54,11 +54,10 @@ def test_examples_run(page, folder, cli):
         skipped, language, code = block.groups()
         if skipped:
             continue
-        if named := re.match(r"# file: (\S+)", code):
+        before = text[: block.start()]
+        if named := re.match(r"# file: (\S+)", code) or re.search(r"as `(\S+)`:\n\n\Z", before):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
-            Path(named[1]).write_text(
-                code if language in ("python", "yaml") else code.partition("\n")[2], "utf-8"
-            )
+            Path(named[1]).write_text(code, "utf-8")
         elif language == "python":
             exec(compile("\n" * text.count("\n", 0, block.start(3)) + code, page, "exec"), namespace)
         elif language == "console":

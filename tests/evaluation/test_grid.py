@@ -53,6 +53,7 @@ def test_the_command_shows_a_baseline_explains_its_terms_and_plots_the_grid(cli,
     frame.assign(label=labels).to_csv(tmp_path / "t.csv", index=False)
     flags = ["--group", "patient_id", "--kernels", "rbf", "--C", "1,10", "--widths", "0.5, 1", "--repeats", 1]
     shown = cli("evaluate", tmp_path / "t.csv", *flags, "--report", tmp_path / "r.html").out
+    shown = " ".join(shown.split())  # wherever the lines break
     assert all(words in shown for words in ("split by 'patient_id'", "baseline", "With beta = 0.01"))
     assert "AUC by C and width" in (tmp_path / "r.html").read_text()
     found = cli("evaluate", tmp_path / "t.csv", *flags, "--json").json

@@ -132,8 +132,8 @@ class NumberAssessment(Assessment):
             conclusion = "This test cannot tell the model from always answering the mean."
         sentences = [
             conclusion,
-            f"{errors}; always answering the mean, {amount(self.mean)}, would get "
-            f"{amount(self.baseline_mae)} and {amount(self.baseline_rmse)}.",
+            f"{errors}. Always answering these rows' mean, {amount(self.mean)}, would be off by "
+            f"{amount(self.baseline_mae)}, with an RMSE of {amount(self.baseline_rmse)}.",
             f"Its R² is {self.r2:.3f} (95% interval {low:.3f} to {high:.3f}; the mean gets 0).",
         ]
         if self.coverage is not None and self.interval_width is not None:

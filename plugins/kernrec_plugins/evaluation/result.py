@@ -138,7 +138,8 @@ def legend(result: Evaluation) -> str:
         )
     return (
         f"Applicable: not significantly worse than the best by ARR, which is a kernel's {score} over the "
-        f"others', discounted for cost. {units}With beta = {result.beta:g}, ten times the speed is worth "
-        f"{100 * result.beta:g}% of {score}. Cost is relative to the cheapest. The best of many scores is "
-        "optimistic; `fit` gives a fair one."
+        "others', discounted for cost. The test ranks the kernels in each fold, so a high mean ARR can fail "
+        f"it. {units}With beta = {result.beta:g}, ten times the speed is worth {100 * result.beta:g}% of "
+        f"{score}. Cost is relative to the cheapest. The best of many scores is optimistic; `fit` gives a "
+        "fair one."
     )

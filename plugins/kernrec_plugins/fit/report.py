@@ -18,8 +18,9 @@ def write_report(
     """How good the model is comes first, and how it was chosen last."""
     data, assessment, names = record["data"], result.assessment, result.fitted.model.columns.names
     size = f"{counted(data['rows'], 'row')} and {counted(len(names), 'column')}"
-    methods = " and ".join(dict.fromkeys(member.method for member in result.fitted.model.members))
-    title = f"{methods[0].upper()}{methods[1:]} for {run.data_name}"
+    methods = list(dict.fromkeys(member.method for member in result.fitted.model.members))
+    method = "a blend of models" if methods[1:] else methods[0]
+    title = f"{method[0].upper()}{method[1:]} for {run.data_name}"
     report = Report(title, f"It predicts {data['target']}, and was fitted on {size}.")
     said = assessment.warnings if assessment else []
     report.notes(warning for warning in record["warnings"] if warning not in said)

@@ -23,7 +23,7 @@ def record_view(record: Mapping[str, Any], members: Sequence[Any] = ()) -> list[
     if leading := [f"{name} ({drop:.3f})" for name, drop in drops.items() if drop >= least][:_MOST_COLUMNS]:
         view.append(plain(f"The score falls most when these columns are shuffled: {', '.join(leading)}."))
     view += map(plain, words(record))
-    view += [record[key] for key in ("plan", "explanation") if record.get(key)]
+    view += [f"\n{record[key]}" for key in ("plan", "explanation") if record.get(key)]
     view += members
     if (table := candidates(record)).rows:
         view += [grid(*table), CANDIDATES_CAUTION]
@@ -61,5 +61,7 @@ def candidates(record: Mapping[str, Any]) -> ShownTable:
         scores = [amount(score) if is_regression and score is not None else score for score in scores]
         rows.append([name, f"{trial['params']['C']:.4g}", scaling, *scores, trial["weight"] or None])
     used = [place for place, trial in enumerate(best.values()) if trial["weight"]]
-    title = "Candidates, each at its best C" + " (* balanced classes)" * (not is_regression)
+    title = "Candidates, at their best C unless marked default" + " (* balanced classes)" * (
+        not is_regression
+    )
     return ShownTable(["kernel", "C", "scaling", *metrics, "weight"], rows, title, bold=used)

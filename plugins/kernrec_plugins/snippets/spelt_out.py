@@ -79,7 +79,7 @@ class SpeltOut:
             settings += f", and a width relative to {typical:.4g}, the typical distance between rows"
         return (
             f"The advice assumes {columns}{', with balanced classes' * candidate.balanced}. "
-            f"In scikit-learn's terms, {candidate.label} has {settings}. "
+            f"On those columns, {candidate.label} has {settings}. "
             "With other settings, another kernel may do better."
         )
 

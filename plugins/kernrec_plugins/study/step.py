@@ -116,7 +116,7 @@ class Study(StudyDesign, Step):
         view: list[Any] = [
             *(self._view(study, validation) for validation in self.validations),
             *(grid(*table) for table in texts),
-            f"{self.lead.name} has {lead}. Any indented row changes one part.",
+            f"{self.lead.name} has {lead}." + " An indented row changes one part." * bool(self.against_lead),
             *notes,
             f"Studied {studied:,} data sets. The report is {report}, and summary.csv has every method.",
         ]

@@ -19,7 +19,7 @@ class Classes:
 
     #: A loss so small that no difference below it matters.
     negligible_loss = 0.005
-    score_name = "1 - Brier score (half the mean squared error of the probabilities)"
+    score_name = "1 - Brier score (a measure of the probabilities; 1 is perfect)"
 
     @property
     def loss(self) -> LogisticLoss:
