@@ -217,4 +217,6 @@ def test_a_class_of_no_weight_keeps_its_column_of_probabilities(labels, tmp_path
     model.save(tmp_path / "m")
     loaded = AutoSVC.load(tmp_path / "m")
     assert loaded.classes_.tolist() == labels
+    AutoSVC().fit(X[y != labels[1]], y[y != labels[1]]).save(tmp_path / "other", record=loaded.record_)
+    assert AutoSVC.load(tmp_path / "other").classes_.tolist() == labels[::2]
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))

@@ -63,7 +63,7 @@ def test_a_kind_that_gets_one_fold_narrows_the_comparison_only_if_far_ahead(is_f
     monkeypatch.setattr(Entrant, "second_round", lambda self, limits: None)  # as when the time is up
     X, y = checkerboard(600)
     model = AutoSVC(budget=600).fit(X, y if is_far_ahead else X[:, 0] + np.arange(600) % 7 / 7 > 1)
-    assert ("on the first split only" in model.plan_.splitlines()[0]) == is_far_ahead
+    assert ("only the first of those splits decided" in model.plan_) == is_far_ahead
     tested = "on 200 rows held out from 600 rows" if is_far_ahead else "in cross-validation on 600 rows"
     assert tested in model.explanation_
 

@@ -174,6 +174,16 @@ def test_a_sparse_table_is_tested_on_a_short_file(cli):
     assert found["learners"]["mlknn"]["params"] == {}  # scaling would make it dense
 
 
+def test_a_sparse_table_is_tested_on_a_csv_file(cli):
+    names = [*(f"w{j}" for j in range(2100)), "a", "b"]
+    header = "".join(f"@attribute {name} {'numeric' if name[1:] else '{0,1}'}\n" for name in names)
+    rows = "".join(f"{{{i % 2} 1,{2 + i % 2098} 0.1,{2100 + i % 2} 1}}\n" for i in range(2100))
+    Path("train.arff").write_text(f"@relation words\n{header}@data\n{rows}")
+    Path("test.csv").write_text(f"{','.join(names)}\n1,{'0,' * 2099}1,0\n0,1,{'0,' * 2098}0,1\n")
+    flags = ["--labels", 2, "--test", "test.csv", "--learners", "mlknn", "--json"]
+    assert cli("multilabel", "train.arff", *flags).json["learners"]["mlknn"]["hamming_loss"] == 0
+
+
 def test_tuning_never_sees_the_test_labels(parts):
     def tuned():
         step = {

@@ -81,6 +81,7 @@ def test_dates_that_only_a_leading_year_explains():
     ("name", "warns"),
     [
         *((name, True) for name in ("patient", "animal", "DonorID", "patient_id_hash", "user_key")),
+        *((name, True) for name in ("patient_mrn", "pat_no", "study_subject", "customer_email")),
         *((name, False) for name in ("household_size", "patient_age", "area_id")),
     ],
 )

@@ -45,7 +45,9 @@ def test_unscaled_it_is_svc_on_frames_and_files_too(tmp_path):
     named = pd.DataFrame(new).add_prefix("x")
     for frame in pd.DataFrame(new), named.assign(id=9), named.iloc[:, ::-1], named.astype("Float64"):
         np.testing.assert_allclose(model.decision_function(frame), expected, atol=5e-3)
-    named.to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(InputError, match="infinity"):
+        model.predict(named.assign(**{f"x{np.setdiff1d(range(600), X.indices)[0]}": np.inf}))
+    named.rename(columns=str.upper).to_csv(tmp_path / "new.csv", index=False)
     auto = AutoSVC({"rbf": {"gamma": 0.02}}, C=1, scaling="none").fit(X, y)
     from_file = auto.predict_proba(auto.read_rows(tmp_path / "new.csv"))
     np.testing.assert_allclose(from_file, auto.predict_proba(new))

@@ -21,7 +21,7 @@ from kernrec_plugins.auto.wording import Account
 from kernrec_plugins.candidates import Space
 from kernrec_plugins.classifiers import draw_seed
 from kernrec_plugins.declarations import estimator
-from kernrec_plugins.models import Model, load_model, save_model
+from kernrec_plugins.models import WEIGHTLESS_CLASSES, Model, all_classes, load_model, save_model
 from kernrec_plugins.svm import TableEstimator
 
 if TYPE_CHECKING:
@@ -200,9 +200,10 @@ class AutoEstimator(TableEstimator):
         if isinstance(weights := parameters.get("class_weight"), Mapping):
             parameters["class_weight"] = {str(label): weight for label, weight in weights.items()}
         own = getattr(self, "record_", {"parameters": parameters, "plan": self.plan_, "notes": self.notes_})
+        record = {key: value for key, value in (own | (record or {})).items() if key != WEIGHTLESS_CLASSES}
         if len(classes := getattr(self, "classes_", ())) > len(self._model.classes):
-            own["weightless_classes"] = np.setdiff1d(classes, self._model.classes).tolist()
-        save_model(path, self._model, own | (record or {}))
+            record[WEIGHTLESS_CLASSES] = np.setdiff1d(classes, self._model.classes).tolist()
+        save_model(path, self._model, record)
 
     def to_onnx(self, path: str | os.PathLike[str], *, double: bool = False) -> None:
         """Write an ONNX file that predicts without kernrec, as `kernrec export` does.
@@ -243,8 +244,7 @@ class AutoEstimator(TableEstimator):
         loaded.plan_ = Account(loaded.record_.get("plan", "The file keeps no account of the search."))
         if model.columns.named:
             loaded.feature_names_in_ = np.array(model.columns.names, dtype=object)
-        classes = sorted([*model.classes.tolist(), *loaded.record_.get("weightless_classes", ())])
-        loaded._set_model(model, np.array(classes, dtype=model.classes.dtype))
+        loaded._set_model(model, all_classes(model, loaded.record_))
         return loaded
 
     def _copier_for_parts_of(

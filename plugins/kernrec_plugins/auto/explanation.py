@@ -48,7 +48,8 @@ def explain(chosen: Sequence[Chosen], count: int, baseline: Trial | None) -> str
 
 def _named(member: Member) -> str:
     if isinstance(member, LinearMember):
-        return f"linear {member.method} with C={member.candidate.C:.4g}"
+        is_ridge = member.candidate.epsilon is not None  # its C is that of the SVR most like it
+        return f"linear {member.method}" + f" with C={member.candidate.C:.4g}" * (not is_ridge)
     return member.method if isinstance(member, LearnedMember) else described(member.candidate, member.gamma)
 
 

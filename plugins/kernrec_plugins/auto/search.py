@@ -15,7 +15,7 @@ from kernrec_plugins.validation import Trial, best_of, on_common_rows
 _FEWEST_ROWS = 200  # however small the budget
 _MANY_CLASSES, _ALWAYS_AFFORDABLE = 100, 0.3  # seconds
 _NEGLIGIBLE = 0.02  # a share of the loss that counts as noise, however many rows there are
-_LEAD_ON_ONE_SPLIT = 2.0  # in standard errors
+_LEAD_ON_ONE_SPLIT = 0.5  # in standard errors; asking for more gained nothing
 _LEAST_GROWTH = 1.5  # in rows, for a second round to be worth its time
 # Of the time left: what a first round may take, what a second is sized for, and when that is stopped.
 _FIRST_SHARE, _SECOND_SHARE, _MOST_SHARE = 0.2, 0.5, 0.8
@@ -106,16 +106,22 @@ def search(plan: Plan, kinds: Sequence[CandidateKind], limits: Limits) -> list[E
         if entrant in staying:
             continue
         rivals = [trial for trial, other in zip(best, entrants, strict=True) if other in staying]
-        lead = _lead(own, best_of(rivals)) if rivals else math.inf
-        if earns_more := lead >= entrant.allowance.least_lead:
-            entrant.second_round(limits)
-        # If time ran out on its other splits, keeping it would have all kinds compared on one split.
-        narrows = not entrant.has_all_splits and all(other.has_all_splits for other in staying)
-        if not earns_more or (narrows and lead < _LEAD_ON_ONE_SPLIT):
-            entrant.dropped = own.test_score, best_of(rivals).test_score
+        if rivals and _lead(own, rival := best_of(rivals)) < entrant.allowance.least_lead:
+            entrant.dropped = own.test_score, rival.test_score
         else:
+            entrant.second_round(limits)
             staying.append(entrant)
+    _drop_half_tested({e: own for own, e in zip(best, entrants, strict=True) if e in staying})
     return entrants
+
+
+def _drop_half_tested(first_results: dict[Entrant, Trial]) -> None:
+    """If time ran out on a kind's other splits, keeping it has all kinds compared on the first alone."""
+    if finished := [trial for entrant, trial in first_results.items() if entrant.is_finished]:
+        rival = best_of(finished)
+        for entrant, own in first_results.items():
+            if not entrant.has_all_splits and _lead(own, rival) < _LEAD_ON_ONE_SPLIT:
+                entrant.dropped = own.test_score, rival.test_score
 
 
 def _lead(own: Trial, rival: Trial) -> float:

@@ -37,7 +37,7 @@ def account(
     """A line on the splits, and one for each kind of model."""
     lines, fared = [_splits(table, cv, by_time)], {entrant.kind.method: entrant for entrant in entrants}
     if any(not (entrant.dropped or entrant.has_all_splits) for entrant in entrants):
-        lines = ["The budget was so short that candidates were compared on the first split only."]
+        lines[0] += " But the budget was so short that only the first of those splits decided."
     for method, name in _NAMES.items():
         if method in plan.ruled_out:
             text = f"ruled out, as {plan.ruled_out[method]}."
@@ -84,7 +84,7 @@ def _splits(table: Validation, cv: Any, by_time: bool) -> str:
         held = f"one held-out part{whole}, {len(scored[0].test):,} of the {rows}"
         return f"Candidates were compared on {held}, which is enough to choose on."
     folds = f"{len(scored)} folds{whole} of the {rows}"
-    return f"Candidates were compared in {folds}, so that every row is tested."
+    return f"Candidates were compared in {folds}."
 
 
 def _tried(entrant: Entrant, table: Validation) -> str:

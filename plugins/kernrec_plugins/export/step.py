@@ -36,10 +36,10 @@ class Export(Step):
         return [f"Export {self.model} to {self.output}."]
 
     def run(self, run: Run) -> Outcome:
-        from kernrec_plugins.models import load_model
+        from kernrec_plugins.models import all_classes, load_model
 
-        model, _ = load_model(self.model)
-        found = write_onnx(self.output, model, model.classes, self.double)
+        model, record = load_model(self.model)
+        found = write_onnx(self.output, model, all_classes(model, record), self.double)
         rows = [list(entry.values()) for entry in found["inputs"]]
         view: list[Any] = [
             *([grid(["input", "type", "holds"], rows)] if len(rows) <= _MOST_LISTED else []),

@@ -25,6 +25,6 @@ if TYPE_CHECKING:
     from kernrec_plugins.grouping.leaks import find_leaks
     from kernrec_plugins.grouping.near_copies import near_copies_warning
     from kernrec_plugins.grouping.stratified import held_out_rows, stratified_folds, usable_folds
-    from kernrec_plugins.grouping.subjects import names_subjects, words_of
+    from kernrec_plugins.grouping.subjects import may_name_subjects, words_of
 else:
     __getattr__ = import_on_use(__name__)

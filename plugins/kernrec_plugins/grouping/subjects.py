@@ -14,14 +14,15 @@ _SUBJECT = (
     "subject|subj|patient|participant|person|individual|speaker|user|customer|donor|animal|household|"
     "respondent|volunteer|mouse|rat"
 )
-_ID_NAME = re.compile(
-    rf"(.* )?(id|identifier|identification|uuid|guid)( .*)?|(pat|p|u|{_SUBJECT})id"
-    rf"|({_SUBJECT})( (no|nr|num|number|code|name|key|ref))?"
-)
+_ID = f"id|identifier|uuid|guid|(pat|p|u|{_SUBJECT})id"
+_SERIAL = "no|nr|num|number|code|name|key|ref|hash"
+_ID_NAME = re.compile(rf"((.* )?({_ID})|{_SUBJECT})( ({_SERIAL}))?|id .*")
+_SUBJECT_WORD = re.compile(rf"\b({_ID}|identification|pat|{_SUBJECT})\b")
+_MEASURE_NAME = re.compile(r"\b(age|size|count|score|weight|height|income|days|years)\b")
 # These number the kinds or places that new rows will share, and not subjects.
 _CODE_NAME = re.compile(
     r"\b(type|kind|category|class|status|model|package|plan|brand|channel|source|method|level|"
-    r"area|zone|region|district|city|state|country) id$"
+    r"area|zone|region|district|city|state|country) id\b"
 )
 _FEWEST_NAMED_VALUES, _FEWEST_VALUES = 5, 20
 _LEAST_ROWS_PER_VALUE = 1.5
@@ -60,7 +61,8 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)).tolist():
         # Where most rows share one value, it is the code of a category.
-        if names_subjects(names[j]) and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2:
+        is_named = is_named_like_an_id(names[j]) and not _CODE_NAME.search(" ".join(words_of(names[j])))
+        if is_named and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2:
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
     tenth = len(data.y) // 10 + 1
@@ -78,9 +80,10 @@ def is_named_like_an_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(" ".join(words_of(name))))
 
 
-def names_subjects(name: str) -> bool:
-    """Whether it is named like an identifier, but not like that of a kind or a place."""
-    return is_named_like_an_id(name) and not _CODE_NAME.search(" ".join(words_of(name)))
+def may_name_subjects(name: str) -> bool:
+    """A looser test, for a column that the user dropped: "customer_email" passes, but not "patient_age"."""
+    words = " ".join(words_of(name))
+    return bool(_SUBJECT_WORD.search(words)) and not (_CODE_NAME.search(words) or _MEASURE_NAME.search(words))
 
 
 def words_of(name: str) -> list[str]:

@@ -23,6 +23,8 @@ from kernrec_plugins.models.model import Model
 from kernrec_plugins.preprocessing import DerivedColumns, TextScores
 
 FORMAT, FORMAT_VERSION = "kernrec model", 3
+#: The record's key for the classes that had no row of any weight, which the model therefore never saw.
+WEIGHTLESS_CLASSES = "weightless_classes"
 
 _INDEX = "model.json"
 _COLUMN_KEYS = ("names", "kinds", "categories", "kept", "n_given", "ranges")
@@ -76,6 +78,12 @@ def save_model(path: str | os.PathLike[str], model: Model, record: dict[str, Any
         for number, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, array, allow_pickle=False)
+
+
+def all_classes(model: Model, record: dict[str, Any]) -> np.ndarray:
+    """The classes that have a column of probabilities."""
+    classes = {*model.classes.tolist(), *record.get(WEIGHTLESS_CLASSES, ())}
+    return np.array(sorted(classes), dtype=model.classes.dtype)
 
 
 def load_model(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:

@@ -97,8 +97,8 @@ class SparseColumns(Columns):
 
     def unfilled(self, names: Sequence[str]) -> list[int]:
         """The places, among a new table's names, of the numbered columns that training left empty."""
-        own = set(self.names)
-        return [j for j, name in enumerate(names) if re.fullmatch(r"x\d+", name) and name not in own]
+        own, lowered = set(map(str.lower, self.names)), map(str.lower, names)
+        return [j for j, name in enumerate(lowered) if re.fullmatch(r"x\d+", name) and name not in own]
 
     def _length_of_rest(self, frame: Any) -> np.ndarray:
         import pandas as pd
@@ -107,6 +107,8 @@ class SparseColumns(Columns):
         if frame.shape[1] == self.n_given and self._positions(frame) == self.kept:
             places = np.delete(np.arange(self.n_given), self.kept).tolist()
         rest = frame.iloc[:, places].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
+        if np.isinf(rest).any():
+            raise InputError("X holds infinity. Write a number or NaN.")
         return np.sqrt(np.nansum(rest**2, axis=1))
 
     def _narrowed(self, X: SparseRows) -> SparseRows:

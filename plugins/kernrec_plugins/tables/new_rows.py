@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,7 +87,8 @@ def read_like(
 
     X = sparse_like(sheet, places, columns) if columns.sparse else None
     if X is None:
-        rest = [] if sparse or not columns.sparse else cast(Any, columns).unfilled(names)
+        rest = columns.unfilled(names) if hasattr(columns, "unfilled") and not sparse else []
+        rest = [j for j in rest if j not in at.values()]
         numbers = {names[j]: column for j in rest if not isinstance(column := sheet.column(j), Text)}
         X = frame_of(_converted(sheet, places, columns, layout) | numbers)
     remember(X, layout)

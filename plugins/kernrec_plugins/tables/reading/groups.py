@@ -10,7 +10,7 @@ import pandas as pd
 from kernrec_core.data.frames import dates_of
 from kernrec_core.errors import InputError, listed, shown
 from kernrec_core.terminal import counted
-from kernrec_plugins.grouping import names_subjects
+from kernrec_plugins.grouping import may_name_subjects
 from kernrec_plugins.tables.reading.column_types import Converter
 from kernrec_plugins.tables.reading.sheet import Sheet
 from kernrec_plugins.tables.reading.text import MISSING, NULLS, Text, as_text, nulls_are_missing
@@ -74,7 +74,7 @@ def times_of(
 def warn_of_subjects(sheet: Sheet, dropped: set[int], identifiers: set[int]) -> None:
     """Leaving out a subject's column hides it from later checks, but its rows still share their subject."""
     for j in sorted(dropped | identifiers):
-        if not (names_subjects(sheet.names[j]) or j in identifiers):
+        if not (may_name_subjects(sheet.names[j]) or j in identifiers):
             continue
         if _warn_of_replicates(sheet, j):
             return
