@@ -61,7 +61,6 @@ def candidates(record: Mapping[str, Any]) -> ShownTable:
         scores = [amount(score) if is_regression and score is not None else score for score in scores]
         rows.append([name, f"{trial['params']['C']:.4g}", scaling, *scores, trial["weight"] or None])
     used = [place for place, trial in enumerate(best.values()) if trial["weight"]]
-    title = "Candidates, at their best C unless marked default" + " (* balanced classes)" * (
-        not is_regression
-    )
+    title = "Candidates, at their best C unless marked default"
+    title += " (* balanced classes)" * (not is_regression)
     return ShownTable(["kernel", "C", "scaling", *metrics, "weight"], rows, title, bold=used)
