@@ -61,7 +61,7 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
     repeating = distinct * _LEAST_ROWS_PER_VALUE <= np.count_nonzero(~np.isnan(ordered), axis=1)
     for j in np.flatnonzero(repeating & (distinct >= _FEWEST_NAMED_VALUES)).tolist():
         # Where most rows share one value, it is the code of a category.
-        is_named = is_named_like_an_id(names[j]) and not _CODE_NAME.search(" ".join(words_of(names[j])))
+        is_named = is_named_like_an_id(names[j]) and not _CODE_NAME.search(_spaced(names[j]))
         if is_named and np.unique(ordered[j], return_counts=True)[1].max() <= len(data.y) / 2:
             return Subject(j, names[j], f"is named like an identifier, and its {distinct[j]:,} values repeat")
     # No subject has a tenth of the rows, as 0 often has in a column of counts.
@@ -77,18 +77,22 @@ def find_subject(data: Dataset, names: Sequence[str]) -> Subject | None:
 
 def is_named_like_an_id(name: str) -> bool:
     """Such as "id", "PatientID" or "subject no", but not "lipid" or "patient_age"."""
-    return bool(_ID_NAME.fullmatch(" ".join(words_of(name))))
+    return bool(_ID_NAME.fullmatch(_spaced(name)))
 
 
 def may_name_subjects(name: str) -> bool:
     """A looser test, for a column that the user dropped: "customer_email" passes, but not "patient_age"."""
-    words = " ".join(words_of(name))
+    words = _spaced(name)
     return bool(_SUBJECT_WORD.search(words)) and not (_CODE_NAME.search(words) or _MEASURE_NAME.search(words))
 
 
 def words_of(name: str) -> list[str]:
     """The words of a column's name, in lower case: PatientID has two."""
     return [word.lower() for word in _WORDS.findall(name)]
+
+
+def _spaced(name: str) -> str:
+    return " ".join(words_of(name))
 
 
 def _nearly_fix_the_target(data: Dataset, columns: np.ndarray) -> np.ndarray:

@@ -103,9 +103,10 @@ class SparseColumns(Columns):
     def _length_of_rest(self, frame: Any) -> np.ndarray:
         import pandas as pd
 
-        places = self.unfilled(list(map(str, frame.columns)))
         if frame.shape[1] == self.n_given and self._positions(frame) == self.kept:
             places = np.delete(np.arange(self.n_given), self.kept).tolist()
+        else:
+            places = self.unfilled(list(map(str, frame.columns)))
         rest = frame.iloc[:, places].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)
         if np.isinf(rest).any():
             raise InputError("X holds infinity. Write a number or NaN.")
